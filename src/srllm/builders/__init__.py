@@ -1,0 +1,1 @@
+"""Corpora and tasks to a dataset with its card."""

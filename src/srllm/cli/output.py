@@ -1,0 +1,56 @@
+"""Where commands print: results to standard output or a file, everything else to standard error."""
+
+import io
+import logging
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, TextIO
+
+import typer
+
+from srllm.core.atomic import atomic_file
+from srllm.core.console import log
+from srllm.core.errors import SrllmError
+
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write the result to this file.")]
+
+
+@contextmanager
+def results_to(path: Path | None) -> Iterator[TextIO]:
+    """Standard output, or a file that is replaced only if the command finishes."""
+    if path is None:
+        yield sys.stdout
+    else:
+        with atomic_file(path) as stream:
+            yield stream
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], stream: TextIO, *, names: int = 1) -> None:
+    """Print text as it is, never as markup and never cut. Columns after the first ``names`` are aligned right."""
+    from rich.cells import cell_len
+
+    widths = [max(cell_len(row[column]) for row in [header, *rows]) for column in range(len(header))]
+    for row in [header, ["-" * width for width in widths], *rows]:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        cells = [cell + gaps[column] if column < names else gaps[column] + cell for column, cell in enumerate(row)]
+        print("  ".join(cells).rstrip(), file=stream)
+
+
+@contextmanager
+def reporting_errors() -> Iterator[None]:
+    """Show progress on standard error, and turn srllm's errors into one message and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    handler, level = logging.StreamHandler(sys.stderr), log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    except SrllmError as error:
+        print(f"error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, reading and writing files, configuration, progress."""

@@ -1,0 +1,57 @@
+"""The base class of every section of a recipe."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
+
+from srllm.core.errors import unknown
+
+
+class Section(BaseModel):
+    """Immutable settings that refuse unknown keys. A validator reports a wrong value by raising ``ValueError``."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", protected_namespaces=(), coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        if isinstance(values, dict):
+            for key in values:
+                if key not in cls.model_fields:
+                    raise ValueError(unknown("key", str(key), cls.model_fields))
+        return values
+
+
+def as_list(value: Any) -> Any:
+    """Let one value stand for a list of one."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _locate(path: Any, info: ValidationInfo) -> Any:
+    if not isinstance(path, str | Path):
+        return path
+    located = Path(path).expanduser()
+    beside = (info.context or {}).get("recipe_folder")
+    if beside is not None and not _matches(located) and _matches(beside / located):
+        located = beside / located
+    return str(located.absolute())
+
+
+def _matches(pattern: Path) -> bool:
+    return pattern.exists() or bool(expand(str(pattern)))
+
+
+def expand(pattern: str) -> list[Path]:
+    """The files that a path or a glob names, in order."""
+    path = Path(pattern).absolute()
+    if path.is_file():
+        return [path]
+    if not any(sign in pattern for sign in "*?["):
+        return []
+    return sorted(file for file in Path(path.anchor).glob(str(path.relative_to(path.anchor))) if file.is_file())
+
+
+#: An input path or glob in a recipe: looked for in the working folder, then beside the recipe, and made absolute.
+InputPath = Annotated[str, BeforeValidator(_locate)]
+InputPaths = Annotated[list[InputPath], BeforeValidator(as_list)]

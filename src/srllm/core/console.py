@@ -1,0 +1,67 @@
+"""Progress and warnings. All of it goes to standard error, and only from the main process."""
+
+import logging
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+log = logging.getLogger("srllm")
+_warned: set[str] = set()
+_SECONDS_BETWEEN_LINES = 20
+
+
+def is_main_process() -> bool:
+    return int(os.environ.get("RANK", "0")) == 0
+
+
+def inform(message: str) -> None:
+    if is_main_process():
+        log.info("%s", message)
+
+
+def warn(message: str, *, once: bool = False) -> None:
+    if not is_main_process() or (once and message in _warned):
+        return
+    if once:
+        _warned.add(message)
+    log.warning("warning: %s", message)
+
+
+@contextmanager
+def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    """Give a function to call with each number of items done.
+
+    A terminal shows a bar; a log gets a line now and then. Quick work shows nothing.
+    """
+    if sys.stderr.isatty() and is_main_process() and log.isEnabledFor(logging.INFO):
+        with _bar(label, total) as advance:
+            yield advance
+        return
+    done, shown_at = 0, time.monotonic()
+
+    def report(count: int) -> None:
+        nonlocal done, shown_at
+        done += count
+        if time.monotonic() - shown_at > _SECONDS_BETWEEN_LINES:
+            shown_at = time.monotonic()
+            inform(f"{label}: {done:,}" + (f" of {total:,}" if total else ""))
+
+    yield report
+
+
+@contextmanager
+def _bar(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+    )
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda count: bar.advance(task, count)

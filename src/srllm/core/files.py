@@ -1,0 +1,109 @@
+"""Reading text files as people save them: any common encoding, any line ending, or a pipe."""
+
+import codecs
+import functools
+import io
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from srllm.core.console import warn
+from srllm.core.errors import InputError
+
+_BLOCK = 1 << 20
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_PACKED = {b"PK\x03\x04": "a zip archive or an Excel workbook", b"\x1f\x8b": "gzip-compressed", b"PAR1": "Parquet"}
+
+
+def read_lines(path: str | Path) -> Iterator[tuple[int, str]]:
+    """Stream ``(line number, text)`` without line endings or byte-order marks. ``-`` is standard input.
+
+    A path can be read more than once, even a pipe.
+    """
+    encoding = _encoding(path)
+    with io.TextIOWrapper(open_bytes(path), encoding=encoding, newline=None) as stream:
+        try:
+            for number, line in enumerate(stream, 1):
+                # Joining files with `cat` leaves marks in the middle.
+                yield number, line.removesuffix("\n").lstrip("\ufeff")
+        except UnicodeError as error:
+            raise InputError(f"is damaged {encoding} text ({error}). Save it again as UTF-8.", path) from error
+
+
+def read_text(path: str | Path) -> str:
+    """The whole of :func:`read_lines`, each line ended by a newline."""
+    return "".join(line + "\n" for _, line in read_lines(path))
+
+
+def open_bytes(path: str | Path) -> BinaryIO:
+    """Open a file for reading, or raise an :class:`InputError` that says why not."""
+    try:
+        if str(path) != "-" and Path(path).is_file():
+            return Path(path).open("rb")
+        return io.BytesIO(_drain(str(path)))
+    except FileNotFoundError:
+        raise InputError("no such file. Check the path.", path) from None
+    except IsADirectoryError:
+        raise InputError("is a folder. Name a file in it.", path) from None
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}.", path) from error
+
+
+@functools.cache
+def _drain(pipe: str) -> bytes:
+    return sys.stdin.buffer.read() if pipe == "-" else Path(pipe).read_bytes()
+
+
+def _encoding(path: str | Path) -> str:
+    with open_bytes(path) as stream:
+        head = stream.read(_BLOCK)
+    for magic, kind in _PACKED.items():
+        if head.startswith(magic):
+            raise InputError(f"is {kind}, not text. Unpack it, or export it as text.", path)
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    even, odd = head[0::2].count(0), head[1::2].count(0)
+    if max(even, odd) > max(1, len(head) // 20):
+        return "utf-16-be" if even > odd else "utf-16-le"
+    broken_at = _first_undecodable_line(path, "utf-8")
+    return "utf-8" if broken_at is None else _legacy_encoding(path, head, broken_at)
+
+
+def _legacy_encoding(path: str | Path, head: bytes, broken_at: int) -> str:
+    """Tell GB18030 from Windows-1252, and both from UTF-8 with a damaged byte."""
+    as_utf8 = _non_ascii(head.decode("utf-8", "replace"))
+    if as_utf8.count("\ufffd") >= len(as_utf8) / 2:
+        as_chinese = _non_ascii(head.decode("gb18030", "ignore"))
+        # Accented Latin letters often decode as GB18030 too, but to rare characters outside GB2312.
+        common = len(as_chinese.encode("gb2312", "ignore")) / 2
+        encoding = "gb18030" if common > 0.8 * len(as_chinese) else "cp1252"
+        if _first_undecodable_line(path, encoding) is None:
+            warn(f"{path} is not UTF-8; reading it as {encoding}.", once=True)
+            return encoding
+    raise InputError("has bytes that are not UTF-8, GB18030 or Windows-1252. Save it again as UTF-8.", path, broken_at)
+
+
+def _non_ascii(text: str) -> str:
+    return re.sub(r"[\x00-\x7f]+", "", text)
+
+
+def _first_undecodable_line(path: str | Path, encoding: str) -> int | None:
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line = 1
+    with open_bytes(path) as stream:
+        try:
+            while block := stream.read(_BLOCK):
+                decoder.decode(block)
+                line += block.count(b"\n")
+            decoder.decode(b"", final=True)
+        except UnicodeDecodeError as error:
+            return line + error.object[: error.start].count(b"\n")
+    return None

@@ -1,0 +1,1 @@
+"""Optimal node alignment between two graphs, and voting on top of it."""

@@ -1,0 +1,1 @@
+"""Per-item statistics, the scores made from them, and their intervals and paired tests."""

@@ -1,0 +1,1 @@
+"""One generation interface over local models and servers."""

@@ -1,0 +1,73 @@
+"""The interface that every model offers, wherever it runs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeAlias, runtime_checkable
+
+from pydantic import Field
+
+from srllm.core.config import Section
+
+Message: TypeAlias = dict[str, str]
+Conversation: TypeAlias = Sequence[Message]
+
+
+class Decoding(Section):
+    """How to generate. Temperature 0 is greedy."""
+
+    max_new_tokens: int = Field(default=256, gt=0)
+    temperature: float = Field(default=0.0, ge=0)
+    top_p: float = Field(default=1.0, gt=0, le=1)
+
+
+@dataclass(frozen=True)
+class Request:
+    """One reply to ask for. Several samples of one prompt are several requests that differ in ``seed``."""
+
+    messages: Conversation
+    seed: int = 0
+    #: A grammar in llguidance's Lark syntax that the reply must follow.
+    grammar: str | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A model's answer, without any thinking block.
+
+    ``finish`` is ``length`` if the answer was cut off, ``overlong`` if the prompt did not fit the context,
+    and ``failed`` if no answer could be had; ``error`` then says why.
+    """
+
+    text: str
+    finish: Literal["stop", "length", "overlong", "failed"] = "stop"
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    error: str | None = None
+
+
+#: Called with a request's position and its reply as soon as that is known, in any order, on the caller's thread.
+OnReply: TypeAlias = Callable[[int, Reply], None]
+
+
+class Model(Protocol):
+    @property
+    def fingerprint(self) -> str:
+        """Differs between any two models that may answer differently. Holds no secret."""
+
+    def generate(self, requests: Sequence[Request], decoding: Decoding, on_reply: OnReply | None = None) -> list[Reply]:
+        """One reply for each request, in their order."""
+
+
+@runtime_checkable
+class Ranker(Protocol):
+    """A model that can score given answers. A server cannot."""
+
+    def likelihoods(
+        self, prompts: Sequence[Conversation], answers: Sequence[str], advance: Callable[[int], None] | None = None
+    ) -> list[list[float] | None]:
+        """For each prompt, the log-probability of each answer; ``None`` where they do not fit the context."""
+
+
+def without_thinking(text: str) -> str:
+    """The answer that follows a thinking block. A block that never closes holds no answer."""
+    return text.rpartition("</think>")[2].partition("<think>")[0].strip()

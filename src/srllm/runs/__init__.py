@@ -1,0 +1,1 @@
+"""A recipe as a whole: its stages and its run folder."""

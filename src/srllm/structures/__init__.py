@@ -1,0 +1,1 @@
+"""Reading, writing, repairing and describing each structure. Pure functions, no models."""

@@ -1,0 +1,1 @@
+"""What a task is: its sources, instruction, answers and metric."""

@@ -1,0 +1,43 @@
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from srllm.cli.app import main
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real corpora (data/) and reference values (expected/), which cannot ship with the project."""
+    folder = Path(os.environ.get("SRLLM_TEST_DATA", ROOT.parent / "shared"))
+    if not (folder / "data").is_dir():
+        pytest.skip("needs the reference corpora: set SRLLM_TEST_DATA")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("SRLLM_CACHE", str(tmp_path / "srllm-cache"))
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the srllm command in this process."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Outcome(stop.value.code or 0, *capsys.readouterr())
+
+    return run
