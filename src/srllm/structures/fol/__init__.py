@@ -1,0 +1,1 @@
+"""First-order logic (FOL): reading, writing and describing formulas."""

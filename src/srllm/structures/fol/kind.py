@@ -1,0 +1,98 @@
+"""First-order logic as a :class:`~srllm.structures.kinds.Kind`."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from srllm.core.errors import InputError
+from srllm.structures.facts import Facts
+from srllm.structures.fol.description import describe_formula, formula_facts
+from srllm.structures.fol.formula import Formula, write_formula
+from srllm.structures.fol.grammar import read_formula
+from srllm.structures.items import Item
+from srllm.structures.replies import answer_part
+
+_EXAMPLE = "as in ∀x (Owl(x) → Bird(x))"
+_SYMBOLS = "∧∨⊕→↔"
+# Words alone, such as "salt and pepper", fit the grammar but are not logic.
+_LOGIC = re.compile(rf"\w\(|[∀∃¬=≠<>≤≥∈∉&|~\\{_SYMBOLS}]")
+_APPLIED = r"(?<![\w'’-])[\w'’-]+\((?!e?s\)\s+\w)"
+_START = re.compile(
+    rf"(?:[(\[¬~!]\s*|-(?=\S)|\bnot ){{0,60}}(?:[∀∃]|\\(?:forall|exists|neg|lnot|text)|{_APPLIED}|"
+    rf"\b(?i:forall|all|exists) [a-z]\d?\b|\b\w+ [=≠] )"
+)
+_DECORATION = re.compile(r"^\s*(?:[-*•>]|\d+[.)])\s+|\*\*|`|\\[()\[\]]|\$(?!\d)|\s*(?::::|#\s|//).*")
+# "Owl(x): x is an owl" and "∀x means for all x" explain a formula's parts.
+_GLOSS = re.compile(
+    r"(?:¬?[\w'’-]+\([^()]*\)|[∀∃]\w*)[\"']?\s*(?::|[-–—=]\s+[\"']?\w+ \w|"
+    r"(?:means?|is|be|represents?|denotes?|stands?|indicates?|says|states)\b)"
+)
+_EXPLANATION = re.compile(r"\W*(?:explanation|where|here,|note|in this|this (?:formula|means|says|reads))\b", re.I)
+
+
+def normalise(text: str) -> str:
+    return "\n".join(map(write_formula, _formulas(text)))
+
+
+def extract(reply: str) -> str:
+    found: list[str] = []
+    for line in _joined(_DECORATION.sub("", line) for line in answer_part(reply, _START).splitlines()):
+        if found and _EXPLANATION.match(line):
+            break
+        if (formula := _formula_in(line)) is not None:
+            found.append(normalise(formula))
+    if not found:
+        raise InputError(f"the reply holds no formula. Write one on a line of its own, {_EXAMPLE}.")
+    return "\n".join(dict.fromkeys(found))
+
+
+def describe(text: str) -> str:
+    return "\n".join(map(describe_formula, _formulas(text)))
+
+
+def facts(text: str) -> Facts:
+    return formula_facts(_formulas(text))
+
+
+def split(lines: Iterable[tuple[int, str]]) -> Iterator[Item]:
+    """One formula a line."""
+    return (Item(number, None, line) for number, line in lines if line.strip() and not line.lstrip().startswith("#"))
+
+
+def _formula_in(line: str) -> str | None:
+    """What follows the words that introduce a formula. Never a part of one, even if the whole is broken."""
+    start = _START.search(line)
+    if start is None or _GLOSS.match(line, start.start()):
+        return None
+    before, formula = line[: start.start()], line[start.start() :]
+    lead = before.rpartition(":")[2]
+    if re.search(rf"[∀∃¬&|{_SYMBOLS}]|->", lead) or lead.count("(") > lead.count(")"):
+        return lead + formula
+    if lead.strip(" \"'“") and not re.search(r"\b(?:is|be|as)\W*$", lead):
+        # In "If Owl(x) then Bird(x)" or "every Owl(x)", the words are part of what is said.
+        return lead + formula if re.search(rf"[∀∃{_SYMBOLS}]", formula) else None
+    return formula.rstrip(" .,;\"'”")
+
+
+def _formulas(text: str) -> list[Formula]:
+    formulas = []
+    for line in _joined(text.splitlines()):
+        if not _LOGIC.search(line):
+            raise InputError(f"{line[:40]!r} is not a formula. Apply predicates to arguments, {_EXAMPLE}.")
+        formulas.append(read_formula(line))
+    if not formulas:
+        raise InputError(f"there is no formula. Write one, {_EXAMPLE}.")
+    return formulas
+
+
+def _joined(lines: Iterable[str]) -> Iterator[str]:
+    """The lines that are not blank, with each that carries on a formula joined to the one before."""
+    held: list[str] = []
+    depth = 0
+    for line in filter(None, map(str.strip, lines)):
+        if held and not (depth > 0 or line[0] in _SYMBOLS or held[-1].endswith((*_SYMBOLS, "&", "|", "->"))):
+            yield " ".join(held)
+            held, depth = [], 0
+        held.append(line)
+        depth += line.count("(") - line.count(")")
+    if held:
+        yield " ".join(held)

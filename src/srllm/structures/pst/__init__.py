@@ -1,0 +1,1 @@
+"""Phrase structure trees (PST): reading, writing, comparing and describing them."""
