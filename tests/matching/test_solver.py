@@ -1,0 +1,128 @@
+import itertools
+import random
+import subprocess
+import sys
+import time
+
+import pytest
+
+from srllm.core.errors import InputError
+from srllm.matching import integer_program, relaxation
+from srllm.matching.graph import MAX_NODES, UNMAPPED, Alignment, count_matched, labelled
+from srllm.matching.greedy import align_greedily
+from srllm.matching.problem import pose
+from srllm.matching.solver import align
+
+
+def random_graph(rng, size, edges, kinds=2):
+    """Few kinds of label make many mappings look alike. Loops, parallel edges and bare nodes all occur."""
+    return labelled(
+        size,
+        [(rng.randrange(size), rng.randrange(kinds)) for _ in range(size)],
+        [(rng.randrange(size), rng.randrange(kinds), rng.randrange(size)) for _ in range(edges)],
+    )
+
+
+def small_pairs(count):
+    rng = random.Random(count)
+    return [[random_graph(rng, rng.randint(1, 5), rng.randint(0, 9)) for _ in "ab"] for _ in range(count)]
+
+
+def brute_force(first, second):
+    places = [*range(second.size), *[UNMAPPED] * (first.size - second.size)]
+    return max(
+        sum((to[node], label) in second.labels for node, label in first.labels)
+        + sum((to[source], label, to[target]) in second.edges for source, label, target in first.edges)
+        for to in itertools.permutations(places, first.size)
+    )
+
+
+def assert_sound(first, second, alignment, optimum):
+    partners = [partner for partner in alignment.mapping if partner != UNMAPPED]
+    assert len(alignment.mapping) == first.size
+    assert len(set(partners)) == len(partners)
+    assert count_matched(first, second, alignment.mapping) == alignment.matched <= optimum <= alignment.bound
+
+
+def nothing_known(first):
+    return Alignment((UNMAPPED,) * first.size, 0, first.triples + 1)
+
+
+def test_small_graphs_agree_with_brute_force():
+    for first, second in small_pairs(500):
+        alignment = align(first, second)
+        assert_sound(first, second, alignment, brute_force(first, second))
+        assert alignment.proven
+
+
+def test_the_cheap_methods_never_bound_below_the_optimum():
+    for first, second in small_pairs(300):
+        optimum = brute_force(first, second)
+        assert_sound(first, second, align_greedily(first, second), optimum)
+        assert_sound(first, second, relaxation.relax(pose(first, second), nothing_known(first), float("inf")), optimum)
+
+
+def test_the_integer_program_alone_finds_the_optimum(capfd):
+    for first, second in small_pairs(80):
+        if optimum := brute_force(first, second):
+            alignment = integer_program.solve(pose(first, second), nothing_known(first), float("inf"))
+            assert_sound(first, second, alignment, optimum)
+            assert alignment.proven
+    assert capfd.readouterr().out == ""
+
+
+def test_the_optimum_is_the_same_from_either_side():
+    rng = random.Random(1)
+    for _ in range(15):
+        first, second = (random_graph(rng, 10, 14, kinds=3) for _ in "ab")
+        forth, back = align(first, second), align(second, first)
+        assert forth.matched == forth.bound == back.matched == back.bound
+
+
+def test_a_graph_matches_any_renumbering_of_itself():
+    rng = random.Random(2)
+    for _ in range(40):
+        graph = random_graph(rng, 25, 35)
+        to = rng.sample(range(25), 25)
+        labels = [(to[node], label) for node, label in rng.sample(graph.labels, len(graph.labels))]
+        edges = [(to[a], label, to[b]) for a, label, b in rng.sample(graph.edges, len(graph.edges))]
+        assert align(graph, labelled(25, labels, edges)).matched == graph.triples
+
+
+def test_an_empty_graph_matches_nothing():
+    empty, graph = labelled(0, [], []), labelled(1, [(0, "a")], [])
+    assert align(empty, graph) == Alignment((), 0, 0)
+    assert align(graph, empty) == Alignment((UNMAPPED,), 0, 0)
+
+
+@pytest.mark.parametrize("time_limit", [0, 0.4])
+def test_past_the_time_limit_the_best_mapping_comes_with_its_bound(time_limit):
+    rng = random.Random(3)
+    first, second = (random_graph(rng, 40, 100) for _ in "ab")
+    alignment = align(first, second, time_limit)
+    assert 0 < count_matched(first, second, alignment.mapping) == alignment.matched < alignment.bound
+    assert not alignment.proven
+
+
+def test_an_integer_program_without_time_keeps_what_was_known():
+    rng = random.Random(4)
+    first, second = (random_graph(rng, 30, 60) for _ in "ab")
+    known = align_greedily(first, second)
+    assert integer_program.solve(pose(first, second), known, time.monotonic() - 1) == known
+
+
+def test_a_repeated_triple_counts_once():
+    assert labelled(2, [(0, "a"), (0, "a")], [(0, "r", 1), (0, "r", 1)]).triples == 2
+
+
+def test_an_oversized_graph_is_refused():
+    with pytest.raises(InputError, match=r"too large.*1,001 nodes"):
+        labelled(MAX_NODES + 1, [], [])
+
+
+def test_the_assignment_solver_loads_without_the_rest_of_scipy():
+    code = (
+        "import sys; from srllm.matching.assignment import assignment_solver;"
+        "print(assignment_solver()([[1, 5], [4, 1]], True)[1].tolist(), 'scipy.optimize' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[1, 0] False\n"
