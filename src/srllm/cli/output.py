@@ -38,12 +38,19 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], stream: Te
         print("  ".join(cells).rstrip(), file=stream)
 
 
+class _StandardError(logging.Handler):
+    """Looks the stream up each time, because a progress bar replaces it in order to print above itself."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr)
+
+
 @contextmanager
 def reporting_errors() -> Iterator[None]:
     """Show progress on standard error, and turn srllm's errors into one message and exit status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    handler, level = logging.StreamHandler(sys.stderr), log.level
+    handler, level = _StandardError(), log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:

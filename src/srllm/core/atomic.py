@@ -34,29 +34,24 @@ def atomic_file(path: str | Path) -> Iterator[TextIO]:
             draft.unlink()
 
 
-@contextmanager
-def atomic_folder(path: Path) -> Iterator[Path]:
-    """Give an empty folder that replaces ``path`` only if the block finishes."""
-    draft = path.with_name(f".{path.name}.partial")
-    try:
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir(parents=True)
-        yield draft
-        replace_folder(draft, path)
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror or error}.", path) from error
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-
-
 def replace_folder(finished: Path, path: Path) -> None:
     """Move a finished folder to ``path``. The one that stood there is deleted last."""
-    earlier = path.with_name(f".{path.name}.replaced")
+    earlier = _set_aside(path)
     if path.exists():
         shutil.rmtree(earlier, ignore_errors=True)
         path.rename(earlier)
     finished.rename(path)
     shutil.rmtree(earlier, ignore_errors=True)
+
+
+def restore_folder(path: Path) -> None:
+    """Put the earlier folder back if a process died in the middle of :func:`replace_folder`."""
+    if not path.exists() and _set_aside(path).exists():
+        _set_aside(path).rename(path)
+
+
+def _set_aside(path: Path) -> Path:
+    return path.with_name(f".{path.name}.replaced")
 
 
 def write_text(path: str | Path, text: str) -> None:

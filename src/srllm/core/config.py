@@ -8,6 +8,14 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo, mod
 from srllm.core.errors import unknown
 
 
+class SettingError(ValueError):
+    """Raised by a section's validator to blame one of its keys."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(problem)
+        self.key = key
+
+
 class Section(BaseModel):
     """Immutable settings that refuse unknown keys. A validator reports a wrong value by raising ``ValueError``."""
 
@@ -19,7 +27,7 @@ class Section(BaseModel):
         if isinstance(values, dict):
             for key in values:
                 if key not in cls.model_fields:
-                    raise ValueError(unknown("key", str(key), cls.model_fields))
+                    raise SettingError(str(key), unknown("key", str(key), cls.model_fields))
         return values
 
 

@@ -1,11 +1,13 @@
 """Progress and warnings. All of it goes to standard error, and only from the main process."""
 
+import functools
 import logging
 import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 log = logging.getLogger("srllm")
 _warned: set[str] = set()
@@ -51,10 +53,17 @@ def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
     yield report
 
 
+@functools.cache
+def _terminal() -> Any:
+    """Bars that are shown at the same time must share one console."""
+    from rich.console import Console
+
+    return Console(stderr=True)
+
+
 @contextmanager
 def _bar(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
     from rich import progress as bars
-    from rich.console import Console
 
     columns = (
         bars.TextColumn("{task.description}", markup=False),
@@ -62,6 +71,6 @@ def _bar(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
         bars.MofNCompleteColumn(),
         bars.TimeRemainingColumn(),
     )
-    with bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with bars.Progress(*columns, console=_terminal(), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=total)
         yield lambda count: bar.advance(task, count)
