@@ -1,3 +1,4 @@
+import functools
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,3 +42,15 @@ def cli(capsys):
         return Outcome(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """``tiny(family, **config)`` is the folder of a tiny random llama, qwen2 or qwen3 model."""
+    from tests.support.tiny import save_tiny_model
+
+    @functools.cache
+    def folder(family="llama", **settings):
+        return save_tiny_model(tmp_path_factory.mktemp(family), family, **settings)
+
+    return folder

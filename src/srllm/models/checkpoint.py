@@ -1,0 +1,173 @@
+"""Finding a checkpoint in a folder or on the Hub, and loading its parts with errors that name the cause."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from huggingface_hub.errors import GatedRepoError, HfHubHTTPError
+from safetensors import SafetensorError
+
+from srllm.core.digest import digest
+from srllm.core.errors import ModelError
+from srllm.models.spec import LocalSpec
+
+_WEIGHTS = (
+    "model.safetensors",
+    "model.safetensors.index.json",
+    "adapter_model.safetensors",
+    "pytorch_model.bin",
+    "pytorch_model.bin.index.json",
+    "adapter_model.bin",
+)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Where a model's files are. ``base`` is the model that an adapter was trained on."""
+
+    name: str
+    revision: str | None
+    fingerprint: str
+    trust_remote_code: bool
+    base: "Checkpoint | None" = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {"revision": self.revision, "trust_remote_code": self.trust_remote_code}
+
+    def file(self, name: str) -> Path | None:
+        """One of its files, downloaded if need be, or ``None`` if it has no such file."""
+        return _file(self.name, self.revision, name)
+
+
+def find_checkpoint(name: str, revision: str | None = None, *, trust_remote_code: bool = False) -> Checkpoint:
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        name = str(folder.resolve())
+    elif folder.is_absolute() or name.startswith(".") or name.count("/") > 1:
+        raise ModelError(f"the model folder {name} does not exist. Give a folder, or a Hub id such as owner/name.")
+    adapter = _file(name, revision, "adapter_config.json")
+    config = adapter or _file(name, revision, "config.json")
+    if config is None:
+        raise ModelError(
+            f"{name} has no config.json or adapter_config.json that could be had. "
+            "Check the name and the connection; in a run folder, the model is in model/."
+        )
+    base = None
+    if adapter:
+        with explaining_failure(name):
+            settings = json.loads(adapter.read_text(encoding="utf-8"))
+            base_name = settings["base_model_name_or_path"]
+        base = find_checkpoint(base_name, settings.get("revision"), trust_remote_code=trust_remote_code)
+    # A Hub file lies in a folder named for its commit.
+    state = _folder_state(folder) if folder.is_dir() else [name, config.parent.name]
+    return Checkpoint(name, revision, digest(state, base and base.fingerprint), trust_remote_code, base)
+
+
+def require_weights(checkpoint: Checkpoint) -> None:
+    """Fail now, before any work is done, if the weights are not there."""
+    if not any(checkpoint.file(name) for name in _WEIGHTS):
+        raise ModelError(f"{checkpoint.name} has a config but no weights that could be had, such as {_WEIGHTS[0]}.")
+    if checkpoint.base:
+        require_weights(checkpoint.base)
+
+
+def _folder_state(folder: Path) -> list[Any]:
+    files = sorted(file for file in folder.iterdir() if file.is_file() and file.name != "README.md")
+    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+
+
+def _file(name: str, revision: str | None, file: str) -> Path | None:
+    with explaining_failure(name):
+        found = transformers.utils.cached_file(
+            name,
+            file,
+            revision=revision,
+            _raise_exceptions_for_missing_entries=False,
+            _raise_exceptions_for_connection_errors=False,
+        )
+    return Path(found) if found else None
+
+
+def load_config(checkpoint: Checkpoint) -> Any:
+    source = checkpoint.base or checkpoint
+    with explaining_failure(source.name):
+        config = transformers.AutoConfig.from_pretrained(source.name, **source.options)
+    if config.is_encoder_decoder:
+        raise ModelError(
+            f"{checkpoint.name} is an encoder-decoder. Use a causal language model, such as Llama or Qwen."
+        )
+    return config
+
+
+def context_length(config: Any) -> int:
+    """How many tokens the model can take; in effect unlimited where its config names no limit."""
+    return getattr(config.get_text_config(), "max_position_embeddings", None) or 1 << 30
+
+
+def load_tokenizer(checkpoint: Checkpoint) -> Any:
+    source = checkpoint.base if checkpoint.base and not checkpoint.file("tokenizer_config.json") else checkpoint
+    with explaining_failure(source.name):
+        return transformers.AutoTokenizer.from_pretrained(source.name, **source.options)
+
+
+def load_for_inference(checkpoint: Checkpoint, spec: LocalSpec) -> Any:
+    accelerated = torch.accelerator.is_available()
+    dtype = "float32" if spec.dtype == "auto" and not accelerated else spec.dtype
+    quantization = _quantization(spec, dtype)
+    source = checkpoint.base or checkpoint
+    with explaining_failure(checkpoint.name):
+        network = transformers.AutoModelForCausalLM.from_pretrained(
+            source.name,
+            dtype=dtype,
+            attn_implementation=spec.attn_implementation,
+            device_map="auto" if accelerated else "cpu",
+            **({"quantization_config": quantization} if quantization else {}),
+            **source.options,
+        )
+        if checkpoint.base:
+            from peft import PeftModel
+
+            network = PeftModel.from_pretrained(network, checkpoint.name, revision=checkpoint.revision)
+            # Merging is quicker to run, but in fewer bits it would round much of the adapter away.
+            if dtype == "float32" and not quantization:
+                network = network.merge_and_unload()
+    return network.eval()
+
+
+def _quantization(spec: LocalSpec, dtype: str) -> Any:
+    if not (spec.load_in_4bit or spec.load_in_8bit):
+        return None
+    require_bitsandbytes()
+    return transformers.BitsAndBytesConfig(
+        load_in_4bit=spec.load_in_4bit,
+        load_in_8bit=spec.load_in_8bit,
+        bnb_4bit_compute_dtype="bfloat16" if dtype == "auto" else dtype,
+        bnb_4bit_quant_type=spec.bnb_4bit_quant_type,
+        bnb_4bit_use_double_quant=spec.use_bnb_nested_quant,
+    )
+
+
+def require_bitsandbytes() -> None:
+    if not transformers.utils.is_bitsandbytes_available():
+        raise ModelError("load_in_4bit and load_in_8bit need bitsandbytes: pip install bitsandbytes")
+
+
+@contextmanager
+def explaining_failure(name: str) -> Iterator[None]:
+    """Turn the many ways in which loading fails into a :class:`ModelError`."""
+    transformers.utils.logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError, KeyError, ImportError, SafetensorError, HfHubHTTPError) as error:
+        cause = error.__cause__ or error
+        if isinstance(cause, GatedRepoError):
+            advice = f"It is gated: accept its terms at https://huggingface.co/{name}, then run `hf auth login`."
+        else:
+            advice = " ".join(str(error).strip().splitlines()[:2])
+        raise ModelError(f"cannot load the model {name}. {advice}") from error

@@ -1,0 +1,71 @@
+"""Tiny random-weight models of the real architectures, with byte-level tokenizers and each family's template quirks."""
+
+import torch
+import transformers
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
+
+# Like Llama 3: the template writes BOS, the tokenizer adds another, the turn ends with a token that is not EOS, there
+# is no padding token, and the date is today's.
+HEADERS = """\
+{{- bos_token }}
+{%- if date_string is not defined %}{%- set date_string = strftime_now('%f') %}{%- endif %}
+{{- date_string }}
+{%- for message in messages %}{{- '<|start|>' + message.role + '\\n' + message.content + '<|end|>' }}{%- endfor %}
+{%- if add_generation_prompt %}{{- '<|start|>assistant\\n' }}{%- endif %}"""
+
+# Like Qwen2: a newline follows the end token.
+CHATML = """\
+{%- for message in messages %}{{- '<|start|>' + message.role + '\\n' + message.content + '<|end|>\\n' }}{%- endfor %}
+{%- if add_generation_prompt %}{{- '<|start|>assistant\\n' }}{%- endif %}"""
+
+# Like Qwen3: a final answer gets an empty thinking block, but a prompt gets one only if thinking is switched off.
+THINKING = """\
+{%- for message in messages %}
+    {{- '<|start|>' + message.role + '\\n' }}
+    {%- if message.role == 'assistant' and loop.last %}{{- '<think>\\n\\n</think>\\n\\n' }}{%- endif %}
+    {{- message.content + '<|end|>\\n' }}
+{%- endfor %}
+{%- if add_generation_prompt %}
+    {{- '<|start|>assistant\\n' }}
+    {%- if enable_thinking is false %}{{- '<think>\\n\\n</think>\\n\\n' }}{%- endif %}
+{%- endif %}"""
+
+FAMILIES = {"llama": HEADERS, "qwen2": CHATML, "qwen3": THINKING}
+
+
+def tiny_tokenizer(template=CHATML, pad_token=None):
+    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
+    backend = Tokenizer(models.BPE({symbol: index for index, symbol in enumerate(alphabet)}, []))
+    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    backend.decoder = decoders.ByteLevel()
+    backend.add_special_tokens(["<s>", "</s>", "<|start|>", "<|end|>"])
+    backend.add_tokens(["<think>", "</think>"])
+    backend.post_processor = processors.TemplateProcessing(
+        single="<s> $A", special_tokens=[("<s>", backend.token_to_id("<s>"))]
+    )
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=backend, bos_token="<s>", eos_token="</s>", pad_token=pad_token, chat_template=template
+    )
+
+
+def save_tiny_model(folder, family="llama", **settings):
+    """Write a model and its tokenizer to ``folder``, and return the folder's path as text."""
+    tokenizer = tiny_tokenizer(FAMILIES[family], pad_token=None if family == "llama" else "<|end|>")
+    defaults = {
+        "vocab_size": len(tokenizer) + 10,
+        "hidden_size": 64,
+        "intermediate_size": 64,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 2,
+        "num_key_value_heads": 1,
+        "head_dim": 32,
+        "max_position_embeddings": 4096,
+        "initializer_range": 0.1,
+        "bos_token_id": tokenizer.bos_token_id,
+        "eos_token_id": tokenizer.eos_token_id,
+    }
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(family, **defaults | settings)
+    transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
