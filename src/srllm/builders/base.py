@@ -1,0 +1,18 @@
+"""What every builder is: the ``data`` section of a recipe, which can write its dataset."""
+
+from abc import abstractmethod
+
+from srllm.builders.dataset import DatasetWriter, Manifest
+from srllm.core.config import Section
+
+
+class Builder(Section):
+    builder: str
+
+    @abstractmethod
+    def fingerprints(self) -> list[str]:
+        """One for each input. The dataset is built again when they or the settings change."""
+
+    @abstractmethod
+    def build(self, writer: DatasetWriter, seed: int) -> Manifest:
+        """Write the rows, and say what they are. The manifest fills data_cards/BUILDER.md."""

@@ -1,0 +1,99 @@
+"""A task as a recipe describes it. A built-in task is the same thing, kept as a file in builtin/."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
+
+from srllm.core.config import InputPaths, Section, SettingError, as_list
+from srllm.core.errors import unknown
+from srllm.core.tables import column_key
+from srllm.core.yaml_text import load_yaml
+
+Split: TypeAlias = Literal["train", "validation", "test"]
+SPLITS: tuple[Split, ...] = ("train", "validation", "test")
+Names = Annotated[list[str], BeforeValidator(as_list), Field(min_length=1)]
+
+_BUILTIN = Path(__file__).parent / "builtin"
+
+
+class HubDataset(Section):
+    """What ``datasets.load_dataset`` needs. ``splits`` names the dataset's split for each of ours."""
+
+    path: str
+    name: str | None = None
+    revision: str | None = None
+    splits: dict[Split, str] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_id(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str) else value
+
+
+class TaskConfig(Section):
+    name: str = Field(pattern=r"^\w[\w-]*$")
+    instruction: str = Field(min_length=1)
+    inputs: Names
+    #: The inputs that get a structure. By default, all of them.
+    structured_inputs: Names | None = None
+    label: str = "label"
+    files: dict[Split, InputPaths] | None = None
+    dataset: HubDataset | None = None
+    #: The source's name for a column, to the name used here.
+    columns: dict[str, str] = Field(default_factory=dict)
+    #: The source's label, to the answer that the model gives; ``None`` marks a row as unlabelled.
+    labels: dict[str, str | None] | None = None
+    test_fraction: float | None = Field(default=None, gt=0, lt=1)
+    max_rows: dict[Split, PositiveInt] = Field(default_factory=dict)
+    credit: str | None = None
+    license: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _complete_builtin(cls, value: Any) -> Any:
+        given = {"name": value} if isinstance(value, str) else value
+        if not isinstance(given, dict) or "name" not in given:
+            return given
+        builtin = {file.stem: file for file in _BUILTIN.glob("*.yaml")}
+        name = str(given["name"])
+        if name in builtin:
+            base = load_yaml(builtin[name].read_text(encoding="utf-8"))
+            if given.get("files"):
+                del base["dataset"]
+            if isinstance(given.get("columns"), dict):
+                given = given | {"columns": base.get("columns", {}) | given["columns"]}
+            return base | given
+        if not given.keys() & {"instruction", "inputs"}:
+            raise SettingError("name", f"{unknown('task', name, builtin)} Your own needs `instruction` and `inputs`.")
+        return given
+
+    @field_validator("files", mode="before")
+    @classmethod
+    def _one_source_is_train(cls, value: Any) -> Any:
+        return {"train": value} if isinstance(value, str | list) else value
+
+    @field_validator("max_rows", mode="before")
+    @classmethod
+    def _one_cap_is_for_each_split(cls, value: Any) -> Any:
+        return {} if value is None else value if isinstance(value, dict) else dict.fromkeys(SPLITS, value)
+
+    @field_validator("labels", mode="before")
+    @classmethod
+    def _labels_are_text(cls, value: Any) -> Any:
+        if isinstance(value, list):
+            return {str(label): str(label) for label in value}
+        if isinstance(value, dict):
+            return {str(label): None if answer is None else str(answer) for label, answer in value.items()}
+        return value
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if bool(self.files) == bool(self.dataset):
+            raise ValueError("give either `files` or `dataset` (a Hub id) as the source of the rows.")
+        if column_key(self.label) in map(column_key, self.inputs):
+            raise SettingError("inputs", f"{self.label!r} is the label, so the prompt would give the answer away.")
+        for name in self.structured_inputs or []:
+            if name not in self.inputs:
+                raise SettingError("structured_inputs", unknown("input", name, self.inputs))
+        return self

@@ -1,0 +1,68 @@
+"""A classification task's labels: reading them from its source, and from a model's reply."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from srllm.core.errors import InputError, unknown
+
+MOST_LABELS = 200
+
+
+def label_key(value: Any) -> str:
+    """Labels are compared without letter case or outer spaces, and ``1.0`` is ``1``."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", str(value).strip().casefold())
+
+
+class Labels:
+    """Maps a source's labels to answers. Without renamings it learns them, until :meth:`close` is called."""
+
+    def __init__(self, renamings: Mapping[str, str | None] | None) -> None:
+        self._learning = self._learnt = renamings is None
+        given = renamings or {}
+        self._answers: dict[str, str | None] = {label_key(answer): answer for answer in given.values() if answer}
+        self._answers |= {label_key(label): answer for label, answer in given.items()}
+
+    @property
+    def answers(self) -> list[str]:
+        found = list(dict.fromkeys(answer for answer in self._answers.values() if answer))
+        return sorted(found) if self._learnt else found
+
+    def close(self) -> None:
+        self._learning = False
+
+    def __contains__(self, label: Any) -> bool:
+        return label_key(label) in self._answers
+
+    def answer(self, label: Any, path: str, line: int) -> str | None:
+        """The answer for a label, or ``None`` if the row has none."""
+        key = "" if label is None else label_key(label)
+        if key and key not in self._answers:
+            if not self._learning:
+                problem = unknown("label", str(label), self._answers)
+                raise InputError(f"{problem} Correct it, or rename it under the task's `labels`.", path, line)
+            if len(self._answers) == MOST_LABELS:
+                raise InputError(f"has over {MOST_LABELS} labels. Check the task's `label` column.", path, line)
+            self._answers[key] = key if key.lstrip("-").isdigit() else str(label).strip()
+        return self._answers.get(key)
+
+
+def read_answer(reply: str, answers: Sequence[str]) -> str | None:
+    """The one answer that a reply gives, or ``None`` if it gives none or hedges between several.
+
+    What follows the last "answer:" or "answer is" counts first, then an answer that stands alone at the start.
+    """
+    by_key = {_spaced(answer): answer for answer in answers}
+    choice = "|".join(map(re.escape, sorted(by_key, key=len, reverse=True)))
+    named = rf"(?<![\w-])(?<!\bnot )({choice})(?![\w-]|\.\d)"
+    text = _spaced(reply)
+    hedge = rf"(?!\W*(?:or|and|/)\W*(?:{choice})\b)"
+    stated = re.findall(rf"\b(?:answer|label|output)(?: is)?\W*?{named}{hedge}", text)
+    opening = re.findall(rf"^\W*?{named}{hedge}[^\w\s]*?(?:[.,:;!\n]|$)", text)
+    mentioned = set(re.findall(named, text))
+    found = stated[-1:] or opening or (list(mentioned) if len(mentioned) == 1 else [])
+    return by_key[found[0]] if found else None
+
+
+def _spaced(text: str) -> str:
+    return re.sub(r"[ \t_]+", " ", text.casefold()).strip()

@@ -1,0 +1,89 @@
+"""The raw rows of a task's splits, from files or from a Hub dataset."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from srllm.core.config import expand
+from srllm.core.digest import digest, file_digest
+from srllm.core.errors import InputError, unknown
+from srllm.core.tables import Row, keyed_row, read_table
+from srllm.tasks.config import SPLITS, HubDataset, Split, TaskConfig
+from srllm.tasks.labels import Labels
+
+
+class Source(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def fingerprint(self) -> str: ...
+
+    def rows(self, expected: Collection[str]) -> Iterator[Row]: ...
+
+
+@dataclass(frozen=True)
+class FileSource:
+    name: str
+
+    def fingerprint(self) -> str:
+        return file_digest(self.name)
+
+    def rows(self, expected: Collection[str]) -> Iterator[Row]:
+        return read_table(self.name, expected)
+
+
+@dataclass(frozen=True)
+class HubSource:
+    name: str
+    dataset: Any
+    renamed: Labels
+
+    def fingerprint(self) -> str:
+        return digest(self.dataset._fingerprint)
+
+    def rows(self, expected: Collection[str]) -> Iterator[Row]:
+        classes = {name: kind.names for name, kind in self.dataset.features.items() if hasattr(kind, "names")}
+        for position, row in enumerate(self.dataset, 1):
+            # A class's number becomes its name, unless the recipe renames the number itself.
+            for column, names in classes.items():
+                if row[column] is not None and row[column] not in self.renamed:
+                    row[column] = names[row[column]] if row[column] >= 0 else None
+            yield keyed_row(row, self.name, position)
+
+
+def open_sources(task: TaskConfig) -> dict[Split, list[Source]]:
+    """The sources of each split that the task has, training first."""
+    if task.dataset:
+        return _hub_sources(task.dataset, Labels(task.labels))
+    files = task.files or {}
+    return {split: [FileSource(str(file)) for file in find_files(files[split])] for split in SPLITS if split in files}
+
+
+def find_files(patterns: list[str]) -> list[Path]:
+    for pattern in patterns:
+        if not expand(pattern):
+            problem = "is a folder. Name its files, with * if need be." if Path(pattern).is_dir() else "no such file."
+            raise InputError(f"{problem} Paths start from the working folder, or from the recipe's.", pattern)
+    return list(dict.fromkeys(file for pattern in patterns for file in expand(pattern)))
+
+
+def _hub_sources(hub: HubDataset, renamed: Labels) -> dict[Split, list[Source]]:
+    import datasets
+
+    try:
+        loaded = datasets.load_dataset(hub.path, hub.name, revision=hub.revision)
+    except (OSError, ValueError, RuntimeError, datasets.exceptions.DatasetsError) as error:
+        advice = "Check its name and the connection, or give the task `files`."
+        raise InputError(
+            f"cannot load the dataset {hub.path}: {str(error).strip().splitlines()[0]} {advice}"
+        ) from error
+    splits = hub.splits or {split: split for split in SPLITS if split in loaded} or {"train": "train"}
+    for name in splits.values():
+        if name not in loaded:
+            raise InputError(f"{unknown('split', name, loaded)} Name them under `dataset.splits`.", hub.path)
+    return {
+        split: [HubSource(f"{hub.path}[{splits[split]}]", loaded[splits[split]], renamed)]
+        for split in SPLITS
+        if split in splits
+    }
