@@ -1,0 +1,14 @@
+"""``srllm run``."""
+
+from srllm.cli.output import Output, results_to
+from srllm.cli.recipes import Overrides, RecipeName, print_results
+
+
+def run(recipe: RecipeName, overrides: Overrides = None, output: Output = None) -> None:
+    """Build, train and score. Stages whose inputs have not changed are reused."""
+    from srllm.runs import stages
+    from srllm.runs.recipe import load_recipe
+
+    results = stages.run(load_recipe(recipe, overrides or []))
+    with results_to(output) as stream:
+        print_results(results, stream)

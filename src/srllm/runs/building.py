@@ -1,0 +1,31 @@
+"""The build stage."""
+
+from srllm.builders.dataset import BuiltDataset, DatasetWriter
+from srllm.core.atomic import replace_folder
+from srllm.core.console import inform
+from srllm.core.digest import digest
+from srllm.runs.folder import RunFolder
+from srllm.runs.recipe import Recipe
+
+
+def draft_dataset(recipe: Recipe, folder: RunFolder) -> BuiltDataset:
+    """The run's dataset if its inputs have not changed; otherwise a new one, which has not replaced it yet."""
+    settings = recipe.data.model_dump(mode="json", exclude_defaults=True)
+    key = digest(settings, recipe.seed, recipe.data.fingerprints())
+    earlier = BuiltDataset.open(folder.dataset)
+    if earlier.manifest.get("key") == key and not earlier.manifest["provisional"] and earlier.is_whole():
+        inform("The dataset is up to date.")
+        return earlier
+    inform("Building the dataset.")
+    draft = folder.scratch / "dataset"
+    draft.mkdir()
+    with DatasetWriter(draft) as writer:
+        manifest = recipe.data.build(writer, recipe.seed)
+        writer.finish(manifest, builder=recipe.data.builder, seed=recipe.seed, key=key)
+    return BuiltDataset.open(draft)
+
+
+def adopt_dataset(dataset: BuiltDataset, folder: RunFolder) -> BuiltDataset:
+    if dataset.folder != folder.dataset:
+        replace_folder(dataset.folder, folder.dataset)
+    return BuiltDataset.open(folder.dataset)

@@ -1,0 +1,141 @@
+"""Running a recipe's stages in order. Whatever can be checked is checked before anything earlier is replaced."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from srllm.builders.dataset import BuiltDataset
+from srllm.core.console import is_main_process, warn
+from srllm.core.errors import InputError, RecipeError
+from srllm.core.records import MANIFEST, read_record
+from srllm.models.spec import LocalSpec, ModelSpec, open_model, open_uncached
+from srllm.runs import processes
+from srllm.runs.building import adopt_dataset, draft_dataset
+from srllm.runs.evaluating import TUNED, UNTUNED, chosen_conditions, evaluate
+from srllm.runs.folder import RunFolder
+from srllm.runs.recipe import Recipe
+from srllm.runs.tuning import prepare_training, run_training, training_key
+from srllm.scoring.scorers import SCORERS
+from srllm.training.config import inference_spec
+
+
+def run_folder(recipe: Recipe) -> RunFolder:
+    return RunFolder(Path(recipe.output_dir).expanduser())
+
+
+def build(recipe: Recipe) -> BuiltDataset:
+    processes.require_one()
+    folder = run_folder(recipe)
+    with folder.claimed():
+        return _adopt(recipe, draft_dataset(recipe, folder), folder)
+
+
+def train(recipe: Recipe) -> dict[str, Any]:
+    """Build if need be, then train. This is the one stage that several processes can share."""
+    if recipe.train is None:
+        raise RecipeError("the recipe has no `train` section. Add one; `train: {}` takes the defaults.")
+    folder = run_folder(recipe)
+    processes.join(recipe)
+    if is_main_process():
+        _require_models([_base_spec(recipe)])
+        with folder.claimed():
+            _train(recipe, draft_dataset(recipe, folder), folder)
+    else:
+        _train(recipe, BuiltDataset.open(processes.from_main(None)), folder)
+    return read_record(folder.model / MANIFEST)["training"]
+
+
+def score(recipe: Recipe, other_model: str | None = None) -> dict[str, Any]:
+    """Build if need be, then score the run's models, or ``other_model`` in their place."""
+    processes.require_one()
+    folder = run_folder(recipe)
+    models = {other_model: _other_spec(recipe, other_model)} if other_model else _own_models(recipe, folder)
+    if TUNED in models and not folder.model.is_dir():
+        raise InputError("has no trained model yet. Run `srllm train`, or name one with --model.", folder.path)
+    _require_models(list(models.values()))
+    with folder.claimed():
+        dataset = draft_dataset(recipe, folder)
+        _check_scoring(recipe, dataset, models)
+        if TUNED in models and read_record(folder.model / MANIFEST).get("key") != training_key(recipe, dataset):
+            warn(f"{folder.model} was trained on other rows or settings than this recipe gives.")
+        dataset = adopt_dataset(dataset, folder)
+        if not folder.recipe.exists():
+            folder.save_recipe(recipe)
+        return evaluate(recipe, dataset, models, folder)
+
+
+def run(recipe: Recipe) -> dict[str, Any]:
+    """Build, train if the recipe does, and score."""
+    processes.require_one()
+    folder = run_folder(recipe)
+    base = _base_spec(recipe)
+    _require_models([base])
+    with folder.claimed():
+        dataset = draft_dataset(recipe, folder)
+        _check_scoring(recipe, dataset, {UNTUNED: base})
+        dataset = _adopt(recipe, dataset, folder) if recipe.train is None else _train(recipe, dataset, folder)
+        return evaluate(recipe, dataset, _own_models(recipe, folder), folder)
+
+
+def _train(recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> BuiltDataset:
+    if is_main_process():
+        processes.from_main(dataset.folder)
+    tuning = prepare_training(recipe, dataset, folder)
+    processes.wait_for_all()
+    if is_main_process():
+        dataset = _adopt(recipe, dataset, folder)
+    if tuning:
+        run_training(tuning, recipe, dataset, folder)
+    return dataset
+
+
+def _adopt(recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> BuiltDataset:
+    adopted = adopt_dataset(dataset, folder)
+    folder.save_recipe(recipe)
+    return adopted
+
+
+def _base_spec(recipe: Recipe) -> ModelSpec:
+    if recipe.model is None:
+        raise RecipeError("the recipe has no `model`. Add one, such as `model: HuggingFaceTB/SmolLM2-135M-Instruct`.")
+    return inference_spec(recipe.model, batch_size=recipe.eval.batch_size)
+
+
+def _other_spec(recipe: Recipe, name: str) -> ModelSpec:
+    """Another checkpoint is loaded the way the recipe loads its own: same precision, same quantization."""
+    settings = recipe.model if recipe.model and "server" not in recipe.model else {}
+    return inference_spec(settings, model_name_or_path=name, model_revision=None, batch_size=recipe.eval.batch_size)
+
+
+def _own_models(recipe: Recipe, folder: RunFolder) -> dict[str, ModelSpec]:
+    models = {UNTUNED: _base_spec(recipe)} if recipe.train is None or recipe.eval.baseline else {}
+    if recipe.train is not None:
+        models[TUNED] = _other_spec(recipe, str(folder.model.absolute()))
+    return models
+
+
+def _require_models(specs: list[ModelSpec]) -> None:
+    for spec in specs:
+        if isinstance(spec, LocalSpec):
+            from srllm.models.checkpoint import require_weights
+            from srllm.models.local import LocalModel
+
+            require_weights(LocalModel(spec).checkpoint)
+        else:
+            open_uncached(spec)
+
+
+def _check_scoring(recipe: Recipe, dataset: BuiltDataset, models: Mapping[str, ModelSpec]) -> None:
+    if not dataset.file("test"):
+        raise RecipeError("the dataset has no test rows to score. Add some, or run `srllm train` alone.")
+    tasks = dataset.manifest["tasks"].values()
+    taken = {rows for task in tasks for rows in chosen_conditions(recipe, task).values()}
+    for spec in models.values():
+        model = open_model(spec)
+        for task in tasks:
+            SCORERS[task["metric"]].mode(model, recipe.eval)
+        if isinstance(spec, LocalSpec):
+            from srllm.models.local import LocalModel
+            from srllm.scoring.fit import check_test_rows_fit
+
+            check_test_rows_fit(dataset, LocalModel(spec), taken, skip=recipe.overlong == "skip")

@@ -1,0 +1,74 @@
+"""The train stage. Under ``accelerate launch`` every process runs it, and the main one writes."""
+
+import os
+import shutil
+from typing import TYPE_CHECKING, Any
+
+from srllm.builders.dataset import BuiltDataset
+from srllm.core.atomic import replace_folder
+from srllm.core.console import inform, is_main_process
+from srllm.core.digest import digest
+from srllm.core.records import MANIFEST, read_record, write_record
+from srllm.core.version import VERSION
+from srllm.runs.folder import RunFolder
+from srllm.runs.recipe import Recipe
+from srllm.training.job import TrainingJob
+
+if TYPE_CHECKING:
+    from srllm.training.sft import FineTuning
+
+#: Changing these changes no weight, so it is no reason to train again.
+_BOOKKEEPING = {"dataloader_num_workers", "log_level", "logging_steps", "report_to", "run_name", "save_total_limit"}
+
+
+def training_job(recipe: Recipe) -> TrainingJob:
+    skip = recipe.overlong == "skip"
+    return TrainingJob(recipe.model or {}, recipe.train or {}, recipe.early_stopping, recipe.seed, skip)
+
+
+def training_key(recipe: Recipe, dataset: BuiltDataset) -> str:
+    from srllm.training.sft import base_checkpoint
+
+    job = training_job(recipe)
+    rows = [dataset.manifest["splits"].get(split) for split in ("train", "validation")]
+    model = sorted(item for item in job.model.items() if item[0] != "model_name_or_path")
+    train = sorted(item for item in job.train.items() if item[0] not in _BOOKKEEPING)
+    stopping = job.early_stopping and job.early_stopping.model_dump()
+    return digest(rows, base_checkpoint(job).fingerprint, model, train, stopping, job.seed)
+
+
+def prepare_training(recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> "FineTuning | None":
+    """Check everything that training needs, without touching earlier results. ``None`` if it is already done."""
+    from srllm.training.sft import FineTuning
+
+    if read_record(folder.model / MANIFEST).get("key") == training_key(recipe, dataset):
+        inform("The model is up to date.")
+        return None
+    scratch = folder.scratch / f"process-{os.environ.get('RANK', '0')}"
+    scratch.mkdir()
+    return FineTuning(training_job(recipe), dataset, folder.checkpoints, scratch)
+
+
+def run_training(tuning: "FineTuning", recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> None:
+    key = training_key(recipe, dataset)
+    if is_main_process() and read_record(folder.checkpoints / MANIFEST).get("key") != key:
+        shutil.rmtree(folder.checkpoints, ignore_errors=True)
+        write_record(folder.checkpoints / MANIFEST, {"key": key})
+    tuning.trainer.accelerator.wait_for_everyone()
+    inform("Training.")
+    draft = folder.scratch / "model"
+    summary = tuning.run(draft)
+    if is_main_process():
+        for name in dataset.manifest["assets"]:
+            shutil.copyfile(dataset.folder / name, draft / name)
+        record: dict[str, Any] = {
+            "builder": dataset.manifest["builder"],
+            "version": VERSION,
+            "key": key,
+            "tasks": dataset.manifest["tasks"],
+            "settings": recipe.model_dump(mode="json", include={"seed", "model", "train", "early_stopping"}),
+            "training": summary,
+        }
+        write_record(draft / MANIFEST, record)
+        replace_folder(draft, folder.model)
+    tuning.trainer.accelerator.wait_for_everyone()

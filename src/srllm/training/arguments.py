@@ -1,0 +1,63 @@
+"""A recipe's ``train`` section as TRL's ``SFTConfig``, with this project's defaults."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from trl import SFTConfig
+
+from srllm.core.console import warn
+from srllm.core.errors import RecipeError
+from srllm.training.job import TrainingJob
+
+
+def sft_config(job: TrainingJob, checkpoints: str | Path, *, has_validation: bool) -> SFTConfig:
+    train = _without_leaky_packing(job.train, job.model)
+    on_cpu = train.get("use_cpu", not torch.accelerator.is_available())
+    defaults: dict[str, Any] = {
+        "eval_strategy": ("steps" if "eval_steps" in train else "epoch") if has_validation else "no",
+        "save_total_limit": 2,
+        "report_to": "none",
+        "max_length": None,
+        "use_cpu": on_cpu,
+        "per_device_eval_batch_size": train.get("per_device_train_batch_size", 8),
+    }
+    if on_cpu:
+        # TRL's defaults trade time for a GPU's memory, and most CPUs emulate bfloat16.
+        defaults |= {"bf16": False, "activation_checkpointing": False, "dataloader_pin_memory": False}
+    strategy = train.get("eval_strategy", defaults["eval_strategy"])
+    if not has_validation and (job.early_stopping or strategy != "no"):
+        raise RecipeError("early stopping and `train.eval_strategy` need validation rows, and the dataset has none.")
+    if job.early_stopping:
+        defaults |= _early_stopping_defaults(train, strategy)
+    try:
+        return SFTConfig(**defaults | train, output_dir=str(checkpoints), seed=job.seed)
+    except (ValueError, TypeError, ImportError, RuntimeError) as error:
+        raise RecipeError(f"train: {error}") from error
+
+
+def _early_stopping_defaults(train: Mapping[str, Any], strategy: str) -> dict[str, Any]:
+    if strategy == "no":
+        raise RecipeError("early stopping needs evaluation. Remove `train.eval_strategy: no`.")
+    return {
+        "save_strategy": strategy,
+        "save_steps": train.get("eval_steps") or train.get("logging_steps", 10),
+        "load_best_model_at_end": True,
+        "metric_for_best_model": "eval_loss",
+        "restore_callback_states_from_checkpoint": True,
+    }
+
+
+def _without_leaky_packing(train: Mapping[str, Any], model: Mapping[str, Any]) -> dict[str, Any]:
+    packing = [key for key in ("packing", "eval_packing", "padding_free") if train.get(key)]
+    if packing and train.get("packing_strategy", "bfd") != "bfd":
+        raise RecipeError("train.packing_strategy: only bfd keeps every row whole.")
+    if packing and "flash" not in (model.get("attn_implementation") or ""):
+        warn(
+            f"train.{packing[0]} is switched off: only FlashAttention is sure to keep packed rows from attending to "
+            "each other. Set model.attn_implementation to use it.",
+            once=True,
+        )
+        return {**train, **dict.fromkeys(packing, False)}
+    return dict(train)

@@ -1,0 +1,18 @@
+"""Finding the checkpoint to resume from."""
+
+import json
+import re
+from pathlib import Path
+
+
+def last_whole_checkpoint(folder: Path) -> Path | None:
+    """The trainer writes its state last, so a checkpoint without one was cut off while it was being saved."""
+    steps = [int(path.name[11:]) for path in folder.glob("checkpoint-*") if re.fullmatch(r"checkpoint-\d+", path.name)]
+    for step in sorted(steps, reverse=True):
+        checkpoint = folder / f"checkpoint-{step}"
+        try:
+            json.loads((checkpoint / "trainer_state.json").read_bytes())
+        except (OSError, ValueError):
+            continue
+        return checkpoint
+    return None

@@ -1,0 +1,112 @@
+"""The ``model``, ``train`` and ``early_stopping`` sections. The first two pass through to TRL's own classes."""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, PydanticUserError, TypeAdapter, ValidationError
+
+from srllm.core.config import Section, SettingError
+from srllm.core.errors import unknown
+from srllm.models.spec import LocalSpec, ModelSpec, model_spec
+
+#: Keys that TRL or transformers have renamed. Recipes that use the old names keep working.
+_RENAMED = {
+    "evaluation_strategy": "eval_strategy",
+    "gradient_checkpointing": "activation_checkpointing",
+    "gradient_checkpointing_kwargs": "activation_checkpointing_kwargs",
+    "max_seq_length": "max_length",
+    "torch_dtype": "dtype",
+    "warmup_ratio": "warmup_steps",  # which reads a value below 1 as a ratio
+}
+_TOKENISED_HERE = "srllm tokenises the rows itself, with the model's own template, and never cuts one"
+_REFUSED = {
+    "output_dir": "it stands once, at the top of the recipe",
+    "seed": "it stands once, at the top of the recipe",
+    "resume_from_checkpoint": "a run resumes by itself",
+    "hub_token": "the recipe is saved with the run. Set HF_TOKEN instead",
+    "trust_remote_code": "it belongs under `model`",
+    "assistant_only_loss": "the loss already falls on the answer only",
+    **dict.fromkeys(
+        ("chat_template_path", "dataset_kwargs", "dataset_text_field", "eos_token", "pad_token", "truncation_mode"),
+        _TOKENISED_HERE,
+    ),
+}
+_OUR_MODEL_KEYS = {"trust_remote_code": bool}
+
+
+class EarlyStopping(Section):
+    """Stop after ``patience`` evaluations in which the validation loss fell by no more than ``threshold``."""
+
+    patience: int = Field(default=2, gt=0)
+    threshold: float = Field(default=0.0, ge=0)
+
+
+def _check_model(section: Any) -> dict[str, Any]:
+    if isinstance(section, str):
+        section = {"model_name_or_path": section}
+    if not isinstance(section, dict):
+        raise ValueError("should be a folder, a Hub id, or a mapping with `model_name_or_path` or `server`.")
+    if "server" in section:
+        return model_spec(section).model_dump(exclude_unset=True)
+    from trl import ModelConfig
+
+    values = _checked(section, _field_types(ModelConfig) | _OUR_MODEL_KEYS)
+    if not values.get("model_name_or_path"):
+        raise ValueError("needs `model_name_or_path`: a folder or a Hub id.")
+    if values.get("load_in_4bit") and values.get("load_in_8bit"):
+        raise SettingError("load_in_8bit", "cannot go with load_in_4bit. Choose one.")
+    if (folder := Path(values["model_name_or_path"]).expanduser()).is_dir():
+        values["model_name_or_path"] = str(folder.resolve())
+    inference_spec(values)
+    return values
+
+
+def _check_train(section: dict[str, Any]) -> dict[str, Any]:
+    from trl import SFTConfig
+
+    for key in section.keys() & _REFUSED.keys():
+        raise SettingError(key, f"cannot be set here: {_REFUSED[key]}.")
+    values = _checked(section, _field_types(SFTConfig))
+    for key in ("per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"):
+        if values.get(key, 1) < 1:
+            raise SettingError(key, "should be at least 1.")
+    for key in ("learning_rate", "num_train_epochs", "max_length"):
+        if values.get(key) is not None and values[key] <= 0:
+            raise SettingError(key, "should be greater than 0.")
+    return values
+
+
+ModelSection = Annotated[dict[str, Any], BeforeValidator(_check_model)]
+TrainSection = Annotated[dict[str, Any], AfterValidator(_check_train)]
+
+
+def inference_spec(model: Mapping[str, Any], **changes: Any) -> ModelSpec:
+    """How to run the model that a ``model`` section names."""
+    if "server" in model:
+        return model_spec(dict(model))
+    known = {key: value for key, value in model.items() if key in LocalSpec.model_fields and value is not None}
+    return LocalSpec.model_validate(known | changes)
+
+
+def _field_types(config: type) -> dict[str, Any]:
+    return {field.name: field.type for field in dataclasses.fields(config) if field.init}
+
+
+def _checked(section: Mapping[str, Any], types: Mapping[str, Any]) -> dict[str, Any]:
+    """Dataclasses check no types, so a wrong one would otherwise fail in the middle of training."""
+    values = {}
+    for given, value in section.items():
+        key = _RENAMED.get(given, given)
+        if key not in types:
+            raise SettingError(given, unknown("key", str(given), types))
+        try:
+            checked = TypeAdapter(types[key]).validate_python(value)
+        except ValidationError as error:
+            raise SettingError(given, f"{error.errors()[0]['msg']}, not {value!r}.") from None
+        except PydanticUserError:  # a type that only the library can check
+            checked = value
+        # A whole number stays one: `eval_steps: 1` is a count, and an enum stays its name.
+        values[key] = checked if isinstance(value, str) and type(checked) in (bool, int, float) else value
+    return values
