@@ -1,0 +1,78 @@
+"""A chat-completions server on loopback that answers, or goes wrong, as a test tells it to."""
+
+import json
+import threading
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+#: Never answer.
+HANG = object()
+
+
+@dataclass
+class Response:
+    body: str
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Call:
+    body: dict
+    headers: dict
+    time: float
+
+    @property
+    def text(self):
+        return self.body["messages"][-1]["content"]
+
+
+def completion(content, finish="stop"):
+    choice = {"message": {"role": "assistant", "content": content}, "finish_reason": finish}
+    return Response(json.dumps({"choices": [choice], "usage": {"prompt_tokens": 7, "completion_tokens": 2}}))
+
+
+def in_turn(*answers):
+    """Give these answers in order, and the last one from then on."""
+    remaining = list(answers)
+    return lambda call: remaining.pop(0) if len(remaining) > 1 else remaining[0]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        call = Call(body, {name.lower(): value for name, value in self.headers.items()}, time.monotonic())
+        self.server.calls.append(call)
+        answer = self.server.answer(call)
+        if answer is HANG:
+            self.server.closing.wait()
+            return
+        response = completion(answer) if isinstance(answer, str) else answer
+        content = response.body.encode()
+        with suppress(ConnectionError):
+            self.send_response(response.status)
+            usual = {"Content-Type": "application/json", "Content-Length": len(content)}
+            for name, value in (usual | response.headers).items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(content)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@contextmanager
+def stand_in(answer):
+    """Serve ``answer(call)``: a text, a :class:`Response` or ``HANG``. Gives the server, with ``spec`` and ``calls``."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+        server.answer, server.calls, server.closing = answer, [], threading.Event()
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        server.spec = {"server": server.url, "name": "stand-in"}
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.closing.set()
+            server.shutdown()
