@@ -101,6 +101,8 @@ def _checked(section: Mapping[str, Any], types: Mapping[str, Any]) -> dict[str, 
         key = _RENAMED.get(given, given)
         if key not in types:
             raise SettingError(given, unknown("key", str(given), types))
+        if isinstance(value, str) and types[key] == list[str] | None:
+            value = [value]
         try:
             checked = TypeAdapter(types[key]).validate_python(value)
         except ValidationError as error:
