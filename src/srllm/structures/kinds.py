@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from srllm.structures.amr import kind as amr
+from srllm.structures.entries import Entry, Splitter, read_entries
 from srllm.structures.facts import Facts
 from srllm.structures.fol import kind as fol
-from srllm.structures.items import Item, Splitter, read_items
 from srllm.structures.pst import kind as pst
 
 
@@ -28,20 +29,25 @@ class Kind:
     facts: Callable[[str], Facts]
     """What a rewording of the description must keep."""
     split: Splitter
-    """Cut the numbered lines of a file into items."""
+    """Cut a file that is not a table into entries."""
+    columns: tuple[str, ...]
+    """The usual names of a table's column for this structure."""
 
-    def read(self, path: str | Path, column: str | None = None) -> Iterator[Item]:
-        """Stream ``(line, id or None, raw text)`` for each item of a file, without validating it.
+    def read(self, path: str | Path, column: str | None = None) -> Iterator[Entry]:
+        """Stream ``(line, id or None, raw text)`` for each structure in a file, without validating it.
 
-        A table (JSON, JSONL, CSV, TSV, Parquet) is read from ``column``, by default the one named after this kind.
-        A cell that holds a list gives an item for each member, and an empty cell gives an empty text.
+        A table (JSON, JSONL, CSV, TSV, Parquet) is read from ``column``, or else from one of ``columns``.
+        A cell that holds a list gives an entry for each member, and an empty cell gives an empty text.
         """
-        return read_items(path, column, self.name, self.split)
+        return read_entries(path, column, self.columns, self.split)
 
 
 KINDS: dict[str, Kind] = {
-    name: Kind(name, title, module.normalise, module.extract, module.describe, module.facts, module.split)
+    name: Kind(
+        name, title, module.normalise, module.extract, module.describe, module.facts, module.split, module.COLUMNS
+    )
     for name, title, module in (
+        ("amr", "Abstract Meaning Representation (AMR)", amr),
         ("pst", "phrase structure tree (PST)", pst),
         ("fol", "first-order logic (FOL)", fol),
     )

@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from srllm.core.errors import InputError
+from srllm.core.files import read_lines
+from srllm.structures.entries import Entry
 from srllm.structures.facts import Facts
 from srllm.structures.fol.description import describe_formula, formula_facts
 from srllm.structures.fol.formula import Formula, write_formula
 from srllm.structures.fol.grammar import read_formula
-from srllm.structures.items import Item
 from srllm.structures.replies import answer_part
+
+COLUMNS = ("fol", "formula")
 
 _EXAMPLE = "as in ∀x (Owl(x) → Bird(x))"
 _SYMBOLS = "∧∨⊕→↔"
@@ -53,9 +57,10 @@ def facts(text: str) -> Facts:
     return formula_facts(_formulas(text))
 
 
-def split(lines: Iterable[tuple[int, str]]) -> Iterator[Item]:
+def split(path: str | Path) -> Iterator[Entry]:
     """One formula a line."""
-    return (Item(number, None, line) for number, line in lines if line.strip() and not line.lstrip().startswith("#"))
+    lines = read_lines(path)
+    return (Entry(number, None, line) for number, line in lines if line.strip() and not line.lstrip().startswith("#"))
 
 
 def _formula_in(line: str) -> str | None:

@@ -1,16 +1,21 @@
 """Phrase structure trees as a :class:`~srllm.structures.kinds.Kind`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from pathlib import Path
 
 from srllm.core.errors import InputError
+from srllm.core.files import read_lines
+from srllm.structures.entries import Entry
 from srllm.structures.facts import Facts
-from srllm.structures.items import Item
 from srllm.structures.pst.description import describe_tree, tree_facts
 from srllm.structures.pst.tags import PHRASES, standard
 from srllm.structures.pst.tree import ROOTS, Tree, read_trees, write_tree
 from srllm.structures.replies import answer_part, bracketed
 
+COLUMNS = ("pst", "tree", "parse")
+
+_SENTENCES = ROOTS | {"S", "SQ", "SBARQ", "SINV", "FRAG", "INTJ"}
 # A label and then another bracket, or a phrase tag and a word: an aside in prose opens with neither.
 _OPENING = re.compile(
     rf"\(\s*(?:\(\s*)?(?:[A-Za-z][\w$'=-]*\s*(?=\()|(?:{'|'.join(PHRASES)})(?:-[\w-]+)?\s+(?=[^\s()]+\s*[()]))"
@@ -42,9 +47,6 @@ def extract(reply: str) -> str:
     return "\n".join(trees)
 
 
-_SENTENCES = ROOTS | {"S", "SQ", "SBARQ", "SINV", "FRAG", "INTJ"}
-
-
 def describe(text: str) -> str:
     return "\n".join(map(describe_tree, _checked(text)))
 
@@ -53,31 +55,30 @@ def facts(text: str) -> Facts:
     return tree_facts(_checked(text))
 
 
-def split(lines: Iterable[tuple[int, str]]) -> Iterator[Item]:
+def split(path: str | Path) -> Iterator[Entry]:
     """Trees one a line, or indented over many. One that is never closed ends where the next begins."""
     start, depth, held = 0, 0, list[str]()
-    for number, line in lines:
+    for number, line in read_lines(path):
         if not line.strip() or (depth <= 0 and line.startswith(("#", "*x*"))):
             continue
         if held and _begins_tree(line, held, depth):
-            yield Item(start, None, "\n".join(held))
+            yield Entry(start, None, "\n".join(held))
             held = []
         if not held:
             start, depth = number, 0
         held.append(line)
         depth += line.count("(") - line.count(")")
     if held:
-        yield Item(start, None, "\n".join(held))
+        yield Entry(start, None, "\n".join(held))
 
 
 def _begins_tree(line: str, held: list[str], depth: int) -> bool:
     if depth <= 0:
-        # A line indented further than the tree's first is the rest of a tree that closed too early.
-        return len(line) - len(line.lstrip()) <= len(held[0]) - len(held[0].lstrip()) or line.count("(") == line.count(
-            ")"
-        )
+        # A line indented further than the first is the rest of a tree that closed too early.
+        is_deeper = len(line) - len(line.lstrip()) > len(held[0]) - len(held[0].lstrip())
+        return not is_deeper or (len(held) == 1 and line.count("(") == line.count(")"))
     opening = _FIRST_LABEL.match(line)
-    return opening is not None and (opening[1] in {"", *ROOTS} or (")" in held[-1] and len(held) == 1))
+    return opening is not None and (opening[1] in {"", *ROOTS} or (len(held) == 1 and ")" in held[0]))
 
 
 def _checked(text: str) -> list[Tree]:

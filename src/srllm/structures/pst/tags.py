@@ -63,7 +63,7 @@ WORDS = {
     "SYM": "symbol",
     "TO": "infinitive marker",
     "UH": "interjection",
-    "VB": "base verb",
+    "VB": "base-form verb",
     "VBD": "past-tense verb",
     "VBG": "-ing verb",
     "VBN": "past participle",

@@ -1,0 +1,1 @@
+"""An AMR graph in English, by rule."""

@@ -1,0 +1,249 @@
+"""The words for AMR's roles, and for the frames whose arguments the AMR guidelines fix.
+
+A role is worded as a noun ("has X as purpose", "is the purpose of X"), or as a verb phrase with a slot for X.
+"""
+
+import re
+
+from srllm.structures.english import word_set
+
+# Roles that are missing here, such as :purpose and :instrument, are their own nouns.
+_NOUNS = {
+    # PropBank's prototypical agent and patient. What a higher number means differs from frame to frame.
+    "arg0": "agent",
+    "arg1": "theme",
+    "accompanier": "companion",
+    "dayperiod": "time of day",
+    "li": "list number",
+    "location": "place",
+    "ord": "rank",
+    "quant": "quantity",
+    "timezone": "time zone",
+    "weekday": "day of the week",
+    "year2": "closing year",
+}
+
+# From the source to the target, and back.
+_VERBS = {
+    "cause": ("is caused by {}", "causes {}"),
+    "compared-to": ("is compared to {}", "is the standard of comparison for {}"),
+    "concession": ("holds despite {}", "does not prevent {}"),
+    "condition": ("holds on condition of {}", "is the condition for {}"),
+    "consist-of": ("consists of {}", "makes up {}"),
+    "domain": ("is said of {}", "is described as {}"),
+    "example": ("has {} as an example", "is an example of {}"),
+    "meaning": ("means {}", "is the meaning of {}"),
+    "mod": ("is modified by {}", "modifies {}"),
+    "name": ("is named {}", "is the name of {}"),
+    "part": ("has {} as a part", "is part of {}"),
+    "poss": ("belongs to {}", "possesses {}"),
+    "subevent": ("has {} as a subevent", "happens as part of {}"),
+    "subset": ("includes {}", "is among {}"),
+    "superset": ("is among {}", "includes {}"),
+    "topic": ("is about {}", "is the topic of {}"),
+}
+
+# A role with its constant, or with the concept of its leaf.
+MARKS = {
+    ("polarity", "-"): "is negated",
+    ("polarity", "+"): "is affirmed",
+    ("polarity", "amr-unknown"): "is asked as a yes-no question",
+    ("mode", "interrogative"): "is asked as a question",
+    ("mode", "imperative"): "is a command or request",
+    ("mode", "expressive"): "is an exclamation",
+    ("polite", "+"): "is polite",
+    ("polite", "-"): "is impolite",
+}
+
+# What amr-unknown asks in each role.
+QUESTIONS = {
+    "degree": "how much?",
+    "destination": "where to?",
+    "direction": "which way?",
+    "duration": "how long?",
+    "frequency": "how often?",
+    "location": "where?",
+    "manner": "how?",
+    "mod": "which?",
+    "poss": "whose?",
+    "purpose": "what for?",
+    "quant": "how many or much?",
+    "source": "where from?",
+    "time": "when?",
+}
+
+# The verb before a preposition that fills the role, as in :time (b / before :op1 ...).
+PLACINGS = {"time": "occurs", "location": "is located", "direction": "is directed", "path": "goes", "duration": "lasts"}
+PREPOSITIONS = word_set(
+    "about above across after against along amid among around before behind below beneath beside between beyond by "
+    "down during from in-front-of inside into near next-to off on onto out-of outside over past since through "
+    "throughout toward towards under until up up-to upon within"
+)
+
+# Each reification of a role, with the arguments that stand for the role's source and target.
+REIFICATIONS = {
+    "accompany-01": ("accompanier", "arg1", "arg0"),
+    "age-01": ("age", "arg1", "arg2"),
+    "be-destined-for-91": ("destination", "arg1", "arg2"),
+    "be-from-91": ("source", "arg1", "arg2"),
+    "be-located-at-91": ("location", "arg1", "arg2"),
+    "be-polite-91": ("polite", "arg1", "arg2"),
+    "be-temporally-at-91": ("time", "arg1", "arg2"),
+    "cause-01": ("cause", "arg1", "arg0"),
+    "have-concession-91": ("concession", "arg1", "arg2"),
+    "have-condition-91": ("condition", "arg1", "arg2"),
+    "have-extent-91": ("extent", "arg1", "arg2"),
+    "have-frequency-91": ("frequency", "arg1", "arg2"),
+    "have-instrument-91": ("instrument", "arg1", "arg2"),
+    "have-li-91": ("li", "arg1", "arg2"),
+    "have-manner-91": ("manner", "arg1", "arg2"),
+    "have-mod-91": ("mod", "arg1", "arg2"),
+    "have-mode-91": ("mode", "arg1", "arg2"),
+    "have-name-91": ("name", "arg1", "arg2"),
+    "have-ord-91": ("ord", "arg1", "arg2"),
+    "have-part-91": ("part", "arg1", "arg2"),
+    "have-polarity-91": ("polarity", "arg1", "arg2"),
+    "have-purpose-91": ("purpose", "arg1", "arg2"),
+    "have-subevent-91": ("subevent", "arg1", "arg2"),
+    "have-value-91": ("value", "arg1", "arg2"),
+    "include-91": ("superset", "arg1", "arg2"),
+    "mean-01": ("meaning", "arg1", "arg2"),
+}
+
+# What ARG0, ARG1 and so on are, separated by |. An empty entry keeps the general word.
+_ARGUMENTS = {
+    "accompany-01": "companion|one accompanied",
+    "age-01": "||age",
+    "benefit-01": "benefit|beneficiary",
+    "byline-91": "|publisher|author|photographer|translator|recipient",
+    "cause-01": "reason|result",
+    "concern-02": "|topic",
+    "contrast-01": "|first side|opposing side",
+    "correlate-91": "|first quantity|second quantity",
+    "cost-01": "|item|price|buyer",
+    "course-91": "|name|number",
+    "distribution-range-91": "|centre|lower bound|upper bound|radius|confidence|deviation|kind of distribution",
+    "exemplify-01": "example|thing exemplified",
+    "have-concession-91": "|outcome|conceded fact",
+    "have-condition-91": "|consequence|condition",
+    "have-degree-91": "|thing measured|attribute|degree|standard of comparison|superset|consequence",
+    "have-degree-of-resemblance-91": "|first thing|its counterpart|second thing|the latter's counterpart|degree",
+    "have-org-role-91": "office holder|organisation|title|responsibility",
+    "have-part-91": "|whole|part",
+    "have-quant-91": "|thing counted|quantity|degree|standard of comparison|superset|consequence",
+    "have-rel-role-91": "first party|second party|first party's role|second party's role|basis",
+    "hyperlink-91": "|link text|address",
+    "include-91": "|subset|superset|share",
+    "instead-of-91": "|substitute|thing replaced",
+    "last-01": "||duration",
+    "mean-01": "|expression|meaning",
+    "publication-91": "author|title|abstract|text|venue|issue|pages|identifier|editors",
+    "rate-entity-91": "|quantity|reference quantity|interval|occasion",
+    "regardless-91": "|outcome|irrelevant factor",
+    "request-confirmation-91": "|thing to confirm",
+    "say-01": "speaker|content|hearer",
+    "score-on-scale-91": "|score|worst score|best score",
+    "statistical-test-91": "|finding|p-value|R-squared|test|standard deviation",
+    "street-address-91": "|house number|street|unit|city|state|postcode",
+}
+
+# Arguments that read better as verb phrases.
+_ARGUMENT_VERBS = {
+    ("likely-01", "arg1"): ("applies to {}", "is what {} applies to"),
+    ("obligate-01", "arg2"): ("applies to {}", "is what {} applies to"),
+    ("possible-01", "arg1"): ("applies to {}", "is what {} applies to"),
+}
+
+# Frames that one verb phrase says whole: by frame, the argument that is the subject, and the other arguments.
+IDIOMS = {
+    ("contrast-01", "arg1", ("arg2",)): "contrasts with {arg2}",
+    ("contrast-01", "arg2", ("arg1",)): "contrasts with {arg1}",
+    ("describe-01", "arg1", ("arg0",)): "is described by {arg0}",
+    ("have-org-role-91", "arg0", ("arg1",)): "has a role in {arg1}",
+    ("have-org-role-91", "arg0", ("arg2",)): "has the role {arg2}",
+    ("have-org-role-91", "arg0", ("arg1", "arg2")): "has the role {arg2} in {arg1}",
+    ("have-rel-role-91", "arg0", ("arg2",)): "is someone's {arg2}",
+    ("have-rel-role-91", "arg0", ("arg1", "arg2")): "is {arg2} to {arg1}",
+    ("instead-of-91", "arg1", ("arg2",)): "stands instead of {arg2}",
+    ("likely-01", "arg1", ()): "is likely",
+    ("possible-01", "arg1", ()): "is possible",
+    ("regardless-91", "arg1", ("arg2",)): "holds regardless of {arg2}",
+    ("resemble-01", "arg1", ("arg2",)): "resembles {arg2}",
+}
+
+# Concepts that belong to AMR's own vocabulary, and so are not quoted like words of the text.
+TERMS = {
+    "amr-choice": "choice",
+    "amr-empty": "empty text",
+    "amr-unintelligible": "unintelligible passage",
+    "and": "conjunction",
+    "be-destined-for-91": "destination relation",
+    "be-from-91": "origin relation",
+    "be-located-at-91": "location relation",
+    "be-polite-91": "politeness relation",
+    "be-temporally-at-91": "time relation",
+    "contrast-01": "contrast",
+    "correlate-91": "correlation",
+    "date-entity": "date",
+    "email-address-entity": "email address",
+    "have-concession-91": "concession",
+    "have-condition-91": "conditional",
+    "have-li-91": "list-number relation",
+    "have-mod-91": "modifier relation",
+    "have-ord-91": "rank relation",
+    "have-org-role-91": "organisational role",
+    "have-quant-91": "quantity relation",
+    "have-rel-role-91": "personal relationship",
+    "include-91": "inclusion",
+    "instead-of-91": "substitution",
+    "monetary-quantity": "sum of money",
+    "multi-sentence": "sequence of sentences",
+    "or": "disjunction",
+    "ordinal-entity": "ordinal",
+    "percentage-entity": "percentage",
+    "phone-number-entity": "phone number",
+    "rate-entity-91": "rate",
+    "regardless-91": '"regardless" relation',
+    "request-confirmation-91": "request for confirmation",
+    "score-entity": "score",
+    "string-entity": "string",
+    "temporal-quantity": "time span",
+    "truth-value": "truth value (whether)",
+    "url-entity": "web address",
+}
+
+
+def term(concept: str) -> str | None:
+    """The common noun for one of AMR's own concepts; None for a word of the text."""
+    if concept in TERMS:
+        return TERMS[concept]
+    if match := re.fullmatch(r"have-(.+)-91", concept):
+        return f"{match[1].replace('-', ' ')} relation"
+    match = re.fullmatch(r"(.+)-(?:91|quantity)|((?:date|value)-interval|relative-position)", concept)
+    return (match[1] or match[2]).replace("-", " ") if match else None
+
+
+def wording(frame: str, role: str, inverse: bool) -> str:
+    """A verb phrase with a slot for the other end. ``frame`` is the concept at the role's source."""
+    verbs = _ARGUMENT_VERBS.get((frame, role)) or _VERBS.get(role)
+    if verbs:
+        return verbs[inverse]
+    if match := re.fullmatch(r"(?:prep|conj)-(.+)", role):
+        link = match[1].replace("-", " ")
+        return f'is linked by "{link}" {"from" if inverse else "to"} {{}}'
+    noun = _noun(frame, role)
+    if inverse:
+        return f"is {noun} of {{}}" if noun[-1:].isdigit() else f"is the {noun} of {{}}"
+    return f"has {{}} as {noun}"
+
+
+def _noun(frame: str, role: str) -> str:
+    match = re.fullmatch(r"(arg|op|snt)(\d{1,4})", role)
+    if not match:
+        return _NOUNS.get(role, role.replace("-", " "))
+    fixed = dict(enumerate(_ARGUMENTS.get(frame, "").split("|")))
+    if match[1] == "arg" and fixed.get(int(match[2])):
+        return fixed[int(match[2])]
+    if frame in REIFICATIONS and role == REIFICATIONS[frame][2]:
+        return {"mod": "modifier", "polite": "politeness"}.get(reified := REIFICATIONS[frame][0]) or _noun("", reified)
+    return _NOUNS.get(role) or f"{ {'arg': 'argument', 'op': 'item', 'snt': 'sentence'}[match[1]] } {match[2]}"

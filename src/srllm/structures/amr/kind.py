@@ -1,0 +1,97 @@
+"""English AMR as a :class:`~srllm.structures.kinds.Kind`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import penman
+
+from srllm.core.errors import InputError
+from srllm.structures.amr.description.prose import describe_graph
+from srllm.structures.amr.text import read_amr, without_mark
+from srllm.structures.brackets import Branch, Nest
+from srllm.structures.entries import Entry
+from srllm.structures.facts import Facts
+from srllm.structures.graph_files import read_items
+from srllm.structures.replies import answer_part, bracketed
+
+COLUMNS = ("amr", "graph", "penman", "prediction")
+
+_COMMENT = re.compile(r"^[ \t]*#.*\n?", re.MULTILINE)
+_BRACKET_OR_STRING = re.compile(r'[()]|"(?:[^"\\\n]|\\.)*"')
+# Prose has "(and/or)" and "(s/he)" too, so a root has a short variable and a spaced slash, or else a role.
+_ROOT = re.compile(r'\(\s*+(?:[a-z]{1,2}\d*\s++/\s*+[^\s()]++\s*+\)|[^\s"()/]++\s*+(?:/[^():]*+)?:[A-Za-z])')
+
+
+def normalise(text: str) -> str:
+    return "\n".join(_written(tree.node) for tree in _graphs(text))
+
+
+def extract(reply: str) -> str:
+    graphs: list[str] = []
+    text = _COMMENT.sub("", answer_part(reply, _ROOT))
+    for stretch in bracketed(text, _ROOT, strings=True):
+        # An explanation quotes nodes of the graph before it.
+        head = " ".join(stretch.partition(":")[0].strip("() \n").split())
+        if not any(f"({head}" in earlier[1:] or stretch == f"({head})" for earlier in graphs if stretch.count("(") < 2):
+            graphs.append(normalise(stretch))
+    if not graphs:
+        raise InputError("the reply holds no graph. Write one in PENMAN, as in (h / hunt-01 :ARG0 (o / owl)).")
+    return "\n".join(dict.fromkeys(graphs))
+
+
+def describe(text: str) -> str:
+    return "\n".join(describe_graph(tree)[0] for tree in _graphs(text))
+
+
+def facts(text: str) -> Facts:
+    each = [describe_graph(tree)[1] for tree in _graphs(text)]
+    return Facts.of(
+        (name for one in each for name in one.names),
+        (number for one in each for number in one.numbers),
+        sum(one.negations for one in each),
+    )
+
+
+def split(path: str | Path) -> Iterator[Entry]:
+    return (Entry(item.line, item.metadata.get("id"), item.text) for item in read_items(path))
+
+
+def _graphs(text: str) -> list[penman.Tree]:
+    """The graphs of a text, without metadata, alignment marks and :wiki."""
+    text = _COMMENT.sub("", text) if "#" in text else text
+    if not text.strip():
+        raise InputError("there is no graph. Write one in PENMAN, as in (h / hunt-01 :ARG0 (o / owl)).")
+    try:
+        return [penman.Tree(_plain(read_amr(piece).node)) for piece in _pieces(text.strip())]
+    except InputError as error:
+        # A line within a cell or a reply would be taken for a line of the file.
+        raise InputError(error.problem) from None
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Cut the text wherever one graph has closed and another opens."""
+    start = depth = 0
+    if re.search(r"\)\s*\(", text):
+        for bracket in _BRACKET_OR_STRING.finditer(text):
+            if bracket[0] == "(" and depth == 0 and text[start : bracket.start()].rstrip().endswith(")"):
+                yield text[start : bracket.start()]
+                start = bracket.start()
+            depth += (bracket[0] == "(") - (bracket[0] == ")")
+    yield text[start:]
+
+
+def _plain(node: Nest) -> Nest:
+    branches: list[Branch] = []
+    for marked, target in node[1]:
+        role = marked.partition("~")[0]
+        if not isinstance(target, str):
+            branches.append((role, _plain(target)))
+        elif role != ":wiki":
+            branches.append((role, without_mark(target) if "~" in target else target))
+    return node[0], branches
+
+
+def _written(node: Nest) -> str:
+    branches = [f"{role} {target if isinstance(target, str) else _written(target)}" for role, target in node[1]]
+    return f"({node[0]} {' '.join(branches)})"
