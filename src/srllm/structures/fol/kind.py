@@ -18,7 +18,7 @@ COLUMNS = ("fol", "formula")
 _EXAMPLE = "as in ∀x (Owl(x) → Bird(x))"
 _SYMBOLS = "∧∨⊕→↔"
 # Words alone, such as "salt and pepper", fit the grammar but are not logic.
-_LOGIC = re.compile(rf"\w\(|[∀∃¬=≠<>≤≥∈∉&|~\\{_SYMBOLS}]")
+_LOGIC = re.compile(rf"\w\(|[∀∃¬=≠<>≤≥∈∉\\{_SYMBOLS}]|\b[A-Za-z]\d* *[&|]|~[A-Za-z]\b")
 _APPLIED = r"(?<![\w'’-])[\w'’-]+\((?!e?s\)\s+\w)"
 _START = re.compile(
     rf"(?:[(\[¬~!]\s*|-(?=\S)|\bnot ){{0,60}}(?:[∀∃]|\\(?:forall|exists|neg|lnot|text)|{_APPLIED}|"

@@ -13,27 +13,28 @@ PREPOSITIONS = word_set(
 # These are verbs even on their own: Sleep(x).
 VERBS = word_set(
     "absorb accept achieve add affect agree allow analyse analyze appear apply arrive ask assess assist attend "
-    "attract avoid become begin believe belong borrow breathe bring build buy carry celebrate choose collect combine "
-    "come communicate compete compose connect consist consume contain contribute convert create defend deliver depend "
-    "describe destroy detect determine develop die discover do earn eat educate emit employ enable encourage enhance "
-    "enjoy ensure enter examine exceed excel exist explain explore fail feed feel find follow forget generate get "
-    "give go grow happen hate have hear hibernate hunt identify improve include inhabit invent invest involve join "
-    "keep know learn lend like listen live lose love maintain make manage meet migrate need obey offer operate "
-    "organise organize own participate pay perform pray prefer prepare prevent produce promote protect provide "
-    "publish qualify read receive recommend reduce reflect regulate rely remember remove represent require see seek "
-    "sell send serve sing sit sleep solve speak specialise specialize spend succeed suffer survive sustain swim take "
-    "teach tell think transmit undergo understand utilize visit want wear win write yell"
+    "attract avoid bark become begin believe belong borrow breathe bring build buy carry celebrate choose collect "
+    "combine come communicate compete compose connect consist consume contain contribute convert create defend "
+    "deliver depend describe destroy detect determine develop die discover do earn eat educate emit employ enable "
+    "encourage enhance enjoy ensure enter examine exceed excel exist explain explore fail feed feel find follow "
+    "forget generate get give go grow happen hate have hear hibernate hunt hurt identify improve include inhabit "
+    "invent invest involve join jump keep know laugh learn lend like listen live lose love maintain make manage meet "
+    "migrate need obey offer operate organise organize own participate pay perform pray prefer prepare prevent "
+    "produce promote protect provide publish qualify read receive recommend reduce reflect regulate rely remember "
+    "remove represent require run see seek sell send serve shine sing sit sleep smile solve speak specialise "
+    "specialize spend stay succeed suffer survive sustain swim take talk teach tell think transmit undergo understand "
+    "utilize visit walk want wear win write yell"
 )
 
 # These are nouns on their own, Plant(x), but verbs with an object: Plant(x, y), PlantsTrees(x).
 NOUNS_OR_VERBS = word_set(
-    "act attack bark beat bite block break burn call capture care catch cause change chase check climb control cook "
-    "cost cover cross cut dance decrease design direct display draw drink drive end exercise experience face feature "
-    "fight filter fit float flow fly focus form grant guard heat help hit hold host hurt increase influence issue "
-    "jump kill lack laugh lay lead leave lift look measure monitor move orbit paint pass plan plant play practice "
-    "practise process pull purchase push put rain reach record release repair report respect rest return review ride "
-    "rise run save search share shine show smile smoke stand start stay stop store study supply support talk touch "
-    "track train transport travel treat trigger trust turn use vote walk watch work"
+    "act attack beat bite block break burn call capture care catch cause change chase check climb control cook cost "
+    "cover cross cut dance decrease design direct display draw drink drive end exercise experience face feature fight "
+    "filter fit float flow fly focus form grant guard heat help hit hold host increase influence issue kill lack lay "
+    "lead leave lift look measure monitor move orbit paint pass plan plant play practice practise process pull "
+    "purchase push put rain reach record release repair report respect rest return review ride rise save search share "
+    "show smoke stand start stop store study supply support touch track train transport travel treat trigger trust "
+    "turn use vote watch work"
 )
 
 NATIONALITIES = word_set(

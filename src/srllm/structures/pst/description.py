@@ -202,4 +202,4 @@ def _quote(tree: Tree, *, shorten: bool = False) -> str:
         glued = tag == "HYPH"
     if shorten and len(words) > _LONGEST_QUOTE:
         words[2:-2] = ["…"]
-    return f'"{_NO_SPACE.sub("", " ".join(words))}"'
+    return f'"{_NO_SPACE.sub("", " ".join(words or tree.words()))}"'

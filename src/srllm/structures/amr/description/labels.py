@@ -51,7 +51,7 @@ class Labels:
 
     def _label(self, node: Node) -> str:
         kind = term(node.concept)
-        if name := self._name(node):
+        if not node.is_frame and not node.operands() and (name := self._name(node)):
             return f'the {kind or node.words} "{name}"'
         if kind is not None:
             value = self._value(node)
@@ -62,9 +62,11 @@ class Labels:
         if NUMBER.fullmatch(node.words):
             self.numbers.append(node.words)
         operands = node.operands()
+        if node.is_frame:
+            return f'"{words}"'
         if len(operands) == 1 and isinstance(operands[0].target, str):
             words += f" {self._take(node, operands[0].role)}"
-        elif not node.is_frame and any(edge.role == "mod" and isinstance(edge.target, str) for edge in node.edges):
+        elif not operands and any(edge.role == "mod" and isinstance(edge.target, str) for edge in node.edges):
             words += f" {self._take(node, 'mod', leaves=False)}"
         return f'"{words}"'
 

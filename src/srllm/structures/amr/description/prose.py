@@ -193,7 +193,9 @@ def _role_claim(node: Node, edge: Edge) -> _Claim:
     if edge.role == "mod" and isinstance(target, str):
         return _Claim("is labelled {}", (target,))
     source = target if edge.inverse and isinstance(target, Node) else node
-    return _Claim(wording(source.concept, edge.role, edge.inverse), (_filler(target),))
+    # A whole sentence may get a passage of its own, which needs a node to start from.
+    filler = target if node.concept == "multi-sentence" else _filler(target)
+    return _Claim(wording(source.concept, edge.role, edge.inverse), (filler,))
 
 
 def _filler(target: Node | str) -> Node | str | _Group:

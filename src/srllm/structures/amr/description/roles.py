@@ -137,6 +137,7 @@ _ARGUMENTS = {
     "instead-of-91": "|substitute|thing replaced",
     "last-01": "||duration",
     "mean-01": "|expression|meaning",
+    "obligate-01": "source of the obligation|one obliged",
     "publication-91": "author|title|abstract|text|venue|issue|pages|identifier|editors",
     "rate-entity-91": "|quantity|reference quantity|interval|occasion",
     "regardless-91": "|outcome|irrelevant factor",
