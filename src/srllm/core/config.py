@@ -1,5 +1,6 @@
 """The base class of every section of a recipe."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -39,7 +40,7 @@ def as_list(value: Any) -> Any:
 def _locate(path: Any, info: ValidationInfo) -> Any:
     if not isinstance(path, str | Path):
         return path
-    located = Path(path).expanduser()
+    located = Path(os.path.expandvars(path)).expanduser()
     beside = (info.context or {}).get("recipe_folder")
     if beside is not None and not _matches(located) and _matches(beside / located):
         located = beside / located
@@ -60,6 +61,6 @@ def expand(pattern: str) -> list[Path]:
     return sorted(file for file in Path(path.anchor).glob(str(path.relative_to(path.anchor))) if file.is_file())
 
 
-#: An input path or glob in a recipe: looked for in the working folder, then beside the recipe, and made absolute.
+#: An input path or glob in a recipe, with ``~`` and ``$VARIABLES``: looked for in the working folder, then beside the recipe.
 InputPath = Annotated[str, BeforeValidator(_locate)]
 InputPaths = Annotated[list[InputPath], BeforeValidator(as_list)]

@@ -15,6 +15,8 @@ from srllm.core.files import open_bytes, read_lines, read_text
 _SEPARATORS = ("\t", ",", ";", "|")
 _LINES_BEFORE_HEADER = 20
 _LONGEST_CELL = 1 << 24
+#: GLUE's SNLI files have one header for up to five annotators' labels, and the gold label last.
+_GLUE_LABELS = ["label1", "gold_label"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,6 +124,8 @@ def _separated_rows(path: str | Path, header_line: int, separator: str) -> Itera
         line = header_line + reader.line_num
         for cells in reader:
             if any(cell.strip() for cell in cells):
+                if keys[-2:] == _GLUE_LABELS:
+                    del cells[len(keys) - 1 : -1]
                 if len(cells) < len(keys) or any(cell.strip() for cell in cells[len(keys) :]):
                     problem = f"has {len(cells)} cells, but the header has {len(keys)}."
                     raise InputError(f"{problem} Put quotes round a cell that holds {separator!r}.", path, line)
