@@ -15,7 +15,7 @@ from srllm.models.spacy_parser import SpacyParser
 from srllm.structures.pst.tree import Tree, labelled_brackets, read_trees
 
 SHARED = Path(os.environ.get("SRLLM_TEST_DATA", Path(__file__).resolve().parents[2] / "shared"))
-FLOOR = 0.65
+FLOOR = 0.80
 
 
 def spans(trees: list[Tree]) -> Counter[tuple[str, int, int]]:

@@ -65,7 +65,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def stand_in(answer):
-    """Serve ``answer(call)``: a text, a :class:`Response` or ``HANG``. Gives the server, with ``spec`` and ``calls``."""
+    """Serve ``answer(call)``: a text, a :class:`Response` or ``HANG``. The server has ``spec`` and ``calls``."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.answer, server.calls, server.closing = answer, [], threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}/v1"

@@ -1,0 +1,24 @@
+"""The base of a recipe section that puts a model to work, and may be written as that model alone."""
+
+from typing import Any
+
+from pydantic import Field, model_validator
+
+from srllm.core.config import Section
+from srllm.models.base import Decoding
+
+
+class LongDecoding(Decoding):
+    """For replies that are several times as long as a sentence."""
+
+    max_new_tokens: int = Field(default=1024, gt=0)
+
+
+class ModelSection(Section):
+    """``parser: NAME`` and ``parser: {server: ..., name: ...}`` stand for ``parser: {model: ...}``."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _model_alone(cls, value: Any) -> Any:
+        is_model = isinstance(value, dict) and "model" not in value and {"server", "model_name_or_path"} & set(value)
+        return {"model": value} if isinstance(value, str) or is_model else value

@@ -1,0 +1,173 @@
+"""From raw text to a structure: by spaCy, by a chat model shown a few examples, or by a fine-tuned checkpoint."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal, Protocol
+
+from pydantic import BeforeValidator, Field
+
+from srllm.core.digest import digest
+from srllm.core.errors import InputError, unknown
+from srllm.core.records import MANIFEST, read_record
+from srllm.methods.model_section import LongDecoding, ModelSection
+from srllm.methods.parse_prompts import MAX_EXAMPLES, Prompt, few_shot_prompt, trained_prompt
+from srllm.models.base import Conversation, Model, Reply, Request
+from srllm.models.cache import Store
+from srllm.models.spacy_parser import MAX_CHARACTERS, SpacyParser
+from srllm.models.spec import LocalSpec, ModelSpec, model_spec, open_model
+from srllm.structures.kinds import KINDS
+from srllm.structures.pst.tree import write_tree
+
+#: A greedy model that is corrected tends to repeat itself.
+_RETRY_TEMPERATURE = 0.7
+_TEXTS_AT_ONCE = 1024
+
+
+class ParserConfig(ModelSection):
+    """A recipe's ``data.parser``."""
+
+    model: Annotated[
+        Literal["spacy"] | ModelSpec, BeforeValidator(lambda name: name if name == "spacy" else model_spec(name))
+    ] = "spacy"
+    examples: int = Field(default=MAX_EXAMPLES, ge=0, le=MAX_EXAMPLES)
+    #: For a checkpoint that was fine-tuned to parse: its system message, or "" for none. It gets no examples.
+    instruction: str | None = None
+    retries: int = Field(default=2, ge=0)
+    decoding: LongDecoding = LongDecoding()
+
+
+@dataclass(frozen=True, slots=True)
+class Parse:
+    """A text's structure, in the form of ``Kind.normalise``, or else the reason that it has none."""
+
+    structure: str | None
+    problem: str | None = None
+
+
+class _Engine(Protocol):
+    """One way of parsing. It is given texts that are distinct and not blank, and sees to its own caching."""
+
+    @property
+    def fingerprint(self) -> str: ...
+
+    def parse(self, texts: Sequence[str], advance: Callable[[int], None]) -> list[Parse]: ...
+
+
+class Parser:
+    """Open one, and call :meth:`parse` on as many chunks as there are. No weights load while the cache suffices."""
+
+    def __init__(self, structure: str, config: ParserConfig) -> None:
+        if problem := parser_problem(structure, config):
+            raise InputError(problem)
+        self._engine: _Engine = _Rules() if config.model == "spacy" else _Chat(structure, config.model, config)
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs between any two parsers that may give different structures."""
+        return self._engine.fingerprint
+
+    def parse(self, texts: Sequence[str], advance: Callable[[int], None] = lambda count: None) -> list[Parse]:
+        """One result for each text. ``advance`` is called with numbers of finished texts, which add up to them all."""
+        tidy = [" ".join(text.split()) for text in texts]
+        distinct = list(filter(None, dict.fromkeys(tidy)))
+        parses = {"": Parse(None, "the text is empty.")}
+        for start in range(0, len(distinct), _TEXTS_AT_ONCE):
+            chunk = distinct[start : start + _TEXTS_AT_ONCE]
+            parses.update(zip(chunk, self._engine.parse(chunk, advance), strict=True))
+        advance(len(tidy) - len(distinct))
+        return [parses[text] for text in tidy]
+
+
+def parser_problem(structure: str, config: ParserConfig) -> str | None:
+    """Why this parser cannot make this structure, if that can be told without opening it."""
+    if structure not in KINDS:
+        return unknown("structure", structure, KINDS)
+    if config.model == "spacy" and structure != "pst":
+        return f"spaCy makes only pst. For {structure}, name a chat model: --model, or data.parser in a recipe."
+    return None
+
+
+class _Rules:
+    def __init__(self) -> None:
+        self._spacy = SpacyParser()
+        self._store = Store("trees")
+        self.fingerprint = self._spacy.fingerprint
+
+    def parse(self, texts: Sequence[str], advance: Callable[[int], None]) -> list[Parse]:
+        keys = {digest(self.fingerprint, text): text for text in texts}
+        found = self._store.get(keys)
+        if missing := {key: text for key, text in keys.items() if key not in found}:
+            for key, trees in zip(missing, self._spacy.trees(missing.values()), strict=True):
+                found[key] = trees and "\n".join(map(write_tree, trees))
+            self._store.put({key: found[key] for key in missing})
+        advance(len(texts))
+        problem = f"the text is nested too deeply, or has over {MAX_CHARACTERS:,} characters. Split it."
+        return [Parse(found[key]) if found[key] else Parse(None, problem) for key in keys]
+
+
+class _Chat:
+    """Every request is a function of the text and the replies before it, so the cache of replies covers retries."""
+
+    def __init__(self, structure: str, spec: ModelSpec, config: ParserConfig) -> None:
+        self._config = config
+        self._model: Model = open_model(spec)
+        instruction = _trained_instruction(structure, spec) if config.instruction is None else config.instruction
+        self._prompt: Prompt = (
+            few_shot_prompt(structure, config.examples)
+            if instruction is None
+            else trained_prompt(structure, instruction)
+        )
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self._model.fingerprint, self._prompt.ask(""), self._config.model_dump(exclude={"model"}))
+
+    def parse(self, texts: Sequence[str], advance: Callable[[int], None]) -> list[Parse]:
+        parses: dict[str, Parse] = {}
+        asking = {text: self._prompt.ask(text) for text in texts}
+        for attempt in range(self._config.retries + 1):
+            asking = self._attempt(attempt, asking, parses, advance)
+            if not asking:
+                break
+        return [parses[text] for text in texts]
+
+    def _attempt(
+        self, attempt: int, asking: dict[str, Conversation], parses: dict[str, Parse], advance: Callable[[int], None]
+    ) -> dict[str, Conversation]:
+        """Record each text's outcome in ``parses``, and return what to ask next."""
+        texts, again = list(asking), dict[str, Conversation]()
+
+        def judge(position: int, reply: Reply) -> None:
+            text = texts[position]
+            parses[text] = parse = self._read(text, reply)
+            if parse.problem and reply.finish in ("stop", "length") and attempt < self._config.retries:
+                again[text] = self._prompt.ask_again(text, reply.text, parse.problem)
+            else:
+                advance(1)
+
+        decoding = self._config.decoding
+        if attempt:
+            decoding = decoding.model_copy(update={"temperature": max(decoding.temperature, _RETRY_TEMPERATURE)})
+        self._model.generate([Request(asking[text], seed=attempt) for text in texts], decoding, judge)
+        return {text: again[text] for text in texts if text in again}
+
+    def _read(self, text: str, reply: Reply) -> Parse:
+        if reply.finish == "length":  # what there is may read as a structure, but it is only a part
+            return Parse(None, f"the reply was cut off at {self._config.decoding.max_new_tokens} tokens.")
+        if reply.finish != "stop":
+            return Parse(None, f"{reply.error or 'the text does not fit the context of the model'}.")
+        try:
+            return Parse(self._prompt.read(text, reply.text))
+        except InputError as error:
+            return Parse(None, error.problem)
+
+
+def _trained_instruction(structure: str, spec: ModelSpec) -> str | None:
+    """What a checkpoint from one of our recipes was told when it learnt to parse."""
+    if not isinstance(spec, LocalSpec):
+        return None
+    from srllm.models.checkpoint import find_checkpoint
+
+    manifest = find_checkpoint(spec.model_name_or_path, spec.model_revision).file(MANIFEST)
+    tasks = read_record(manifest).get("tasks", {}) if manifest else {}
+    return tasks.get(f"parse_{structure}", {}).get("instruction")

@@ -1,0 +1,52 @@
+import subprocess
+import sys
+
+import pytest
+
+from srllm.structures.kinds import KINDS
+from tests.support.stand_in import in_turn, stand_in
+
+FIRST, LAST = "Hums(ada)", "¬Stings(bo)"
+
+
+@pytest.fixture
+def formulas(tmp_path):
+    path = tmp_path / "formulas.txt"
+    path.write_text(f"{FIRST}\nHums(ada) ∧ )\n{LAST}\n", encoding="utf-8")
+    return path
+
+
+def test_an_unreadable_item_is_named_and_keeps_its_place(cli, formulas):
+    outcome = cli("describe", formulas, "--structure", "fol")
+    assert outcome.out.splitlines() == [KINDS["fol"].describe(FIRST), "", KINDS["fol"].describe(LAST)]
+    assert "formulas.txt:2: " in outcome.err
+    assert "described 2 of 3 items; 1 unreadable" in outcome.err
+
+
+def test_a_model_rewords_and_fallbacks_are_counted(cli, formulas):
+    with stand_in(in_turn("Ada\nhums away.")) as server:
+        outcome = cli("describe", formulas, "--structure", "fol", "--server", server.url, "--model", "stand-in")
+    assert outcome.out.splitlines() == ["Ada hums away.", "", KINDS["fol"].describe(LAST)]
+    assert "formulas.txt:3: the rewording loses" in outcome.err
+    assert "1 unreadable; 1 kept the rule text" in outcome.err
+
+
+def test_a_column_of_a_table(cli, tmp_path):
+    (tmp_path / "rows.csv").write_text(f"id,logic\n1,{FIRST}\n")
+    outcome = cli("describe", tmp_path / "rows.csv", "--structure", "fol", "--column", "logic")
+    assert outcome.out == KINDS["fol"].describe(FIRST) + "\n"
+
+
+def test_a_file_of_another_structure_exits_2_and_leaves_the_output_alone(cli, formulas, tmp_path):
+    (tmp_path / "out").write_text("earlier")
+    outcome = cli("describe", formulas, "--structure", "pst", "-o", tmp_path / "out")
+    assert (outcome.status, (tmp_path / "out").read_text()) == (2, "earlier")
+    assert "Check --structure" in outcome.err
+
+
+def test_torch_is_not_imported_without_a_model(formulas):
+    command = [sys.executable, "-X", "importtime", "-m", "srllm", "describe", formulas, "--structure", "fol"]
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "srllm.structures.kinds" in imported
+    assert "torch" not in imported

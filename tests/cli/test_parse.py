@@ -1,0 +1,158 @@
+import importlib.util
+import json
+import socket
+import subprocess
+import sys
+import threading
+import time
+import urllib.request
+from contextlib import suppress
+
+import pytest
+
+from srllm.models.base import Decoding, Request
+from srllm.models.server import ServerModel, ServerSpec
+from srllm.models.spacy_parser import MODEL
+from tests.support.stand_in import HANG, in_turn, stand_in
+
+SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture
+def texts(tmp_path):
+    path = tmp_path / "texts.txt"
+    path.write_text("The ferry left. We waited.\n\nYes, it rained\n")
+    return path
+
+
+def through(server):
+    return "--server", server.url, "--model", "stand-in"
+
+
+@pytest.mark.skipif(not importlib.util.find_spec(MODEL), reason="run scripts/install_spacy_model.py")
+def test_without_a_model_each_line_gets_its_trees(cli, texts):
+    outcome = cli("parse", texts, "--structure", "pst")
+    assert [line.count("(ROOT") for line in outcome.out.splitlines()] == [2, 0, 1]
+    assert "texts.txt:2: the text is empty" in outcome.err
+    assert "parsed 2 of 3 texts; 1 failed" in outcome.err
+
+
+@pytest.mark.parametrize("options", [(), ("--json",)])
+@pytest.mark.parametrize(
+    ("structure", "reply"),
+    [
+        ("fol", "Left(ferry) ∨ Sank(ferry)\nWaited(we)"),
+        ("amr", "(l / leave-11 :ARG0 (f / ferry))\n(l / wait-01 :ARG1 (f / we))"),
+    ],
+)
+def test_describe_reads_the_output_and_failures_keep_their_places(cli, texts, tmp_path, structure, reply, options):
+    with stand_in(lambda call: reply if "ferry" in call.text else "Sorry.") as server:
+        parsed = cli("parse", texts, "--structure", structure, *through(server), *options, "-o", tmp_path / "out")
+    assert "parsed 1 of 3 texts; 2 failed" in parsed.err
+    assert "prompt tokens" in parsed.err
+    first, *others = cli("describe", tmp_path / "out", "--structure", structure).out.splitlines()
+    assert "ferry" in first.lower()
+    assert "wait" in first.lower()
+    assert others == ["", ""]
+
+
+def test_the_formulas_of_one_text_are_conjoined(cli, texts):
+    with stand_in(in_turn("Left(ferry) ∨ Sank(ferry)\nWaited(we)")) as server:
+        lines = cli("parse", texts, "--structure", "fol", *through(server)).out.splitlines()
+    assert lines[:2] == ["(Left(ferry) ∨ Sank(ferry)) ∧ Waited(we)", "(())"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("rows.csv", 'id,Review\nr1,"Bees, too"\n', ("--column", "review")),
+        ("rows", '{"id": "r1", "text": "Bees, too"}\n', ()),
+    ],
+)
+def test_texts_from_a_table(cli, tmp_path, name, content, options):
+    (tmp_path / name).write_text(content)
+    with stand_in(in_turn("Too(bees)")) as server:
+        outcome = cli("parse", tmp_path / name, "--structure", "fol", "--json", *options, *through(server))
+    assert json.loads(outcome.out) == {"id": "r1", "text": "Bees, too", "fol": "Too(bees)", "error": None}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--structure", "amr"), "name a chat model"),
+        (("--structure", "pts"), "Did you mean 'pst'"),
+        (("--structure", "fol", "--server", "http://localhost/v1"), "Add --model"),
+        (("--structure", "fol", "--model", "http://localhost/v1"), "Give the URL as --server"),
+        (("--structure", "fol", "--model", "m", "--server", "localhost:8000"), "--server: expected a URL"),
+        (("--structure", "fol", "--model", "m", "--server", "http://me:made-up@localhost"), "--server: the URL must"),
+        (("--structure", "pst", "--max-new-tokens", "0"), "--max-new-tokens: Input should be greater than 0"),
+    ],
+)
+def test_wrong_flags_exit_2_with_one_message(cli, texts, options, message):
+    outcome = cli("parse", texts, *options)
+    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+    assert message in outcome.err
+    assert "made-up" not in outcome.err
+
+
+@pytest.mark.slow
+def test_a_killed_run_resumes_without_repeating_an_answered_request(tmp_path):
+    wanted = [f"bee{number}" for number in range(40)]
+    (tmp_path / "texts").write_text("\n".join(wanted))
+    answered, hung, killed, lock = [], threading.Semaphore(0), threading.Event(), threading.Lock()
+
+    def answer(call):
+        with lock:
+            if len(answered) < 20 or killed.is_set():
+                answered.append(call.text)
+                return f"Hums({call.text})"
+        hung.release()
+        return HANG
+
+    with stand_in(answer) as server:
+        command = [sys.executable, "-m", "srllm", "parse", tmp_path / "texts", "--structure", "fol", *through(server)]
+        with subprocess.Popen([*command, "--concurrency", "4"], stdout=subprocess.DEVNULL) as run:
+            halfway = all(hung.acquire(timeout=60) for _ in range(4))
+            run.kill()
+        assert halfway
+        killed.set()
+        resumed = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert resumed.stdout.splitlines() == [f"Hums({text})" for text in wanted]
+    assert sorted(answered) == sorted(wanted)
+
+
+@pytest.fixture
+def real_server(tmp_path):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    serve = [sys.executable, "-m", "transformers.cli.transformers", "serve", SMALL_MODEL, "--dtype", "float32"]
+    log = tmp_path / "serve.log"
+    with log.open("w") as stream:
+        process = subprocess.Popen([*serve, "--host", "127.0.0.1", "--port", str(port)], stdout=stream, stderr=stream)
+    try:
+        deadline = time.monotonic() + 600
+        while True:
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health", timeout=5):
+                break
+            time.sleep(0.5)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.terminate()
+        process.wait()
+
+
+@pytest.mark.slow
+def test_a_real_server(cli, real_server, texts):
+    model = ServerModel(ServerSpec(server=real_server, name=SMALL_MODEL))
+    question = [{"role": "user", "content": "What is the capital of France?"}]
+    (whole,) = model.generate([Request(question)], Decoding(max_new_tokens=40))
+    (cut,) = model.generate([Request(question)], Decoding(max_new_tokens=2))
+    assert ("Paris" in whole.text, whole.finish) == (True, "stop")
+    assert (cut.finish, cut.completion_tokens, cut.prompt_tokens > 10) == ("length", 2, True)
+
+    flags = ("--server", real_server, "--model", SMALL_MODEL, "--instruction", "Parse.", "--max-new-tokens", 2)
+    first, second = (cli("parse", texts, "--structure", "pst", *flags) for _ in range(2))
+    assert first.out == second.out == "(())\n" * 3
+    assert ("prompt tokens" in first.err, "prompt tokens" in second.err) == (True, False)
