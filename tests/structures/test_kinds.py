@@ -136,3 +136,9 @@ def test_a_table_is_read_from_its_usual_column_or_lists_its_columns(tmp_path):
         list(KINDS["pst"].read(tmp_path / "in"))
     with pytest.raises(InputError, match="Did you mean 'text'"):
         list(KINDS["pst"].read(tmp_path / "in", "txt"))
+
+
+def test_a_header_below_a_title_and_decomposed_accents(tmp_path):
+    (tmp_path / "in").write_text("Exported: Monday\n\nid,fol\n7,Old(zoe\u0308)\n", encoding="utf-8")
+    [entry] = KINDS["fol"].read(tmp_path / "in")
+    assert (entry.line, entry.id, KINDS["fol"].describe(entry.text)) == (4, "7", "Zoë is old.")

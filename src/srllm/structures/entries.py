@@ -1,5 +1,6 @@
 """The structures in a file, one at a time and unparsed, so that a broken one spoils no other."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from srllm.core.files import open_bytes, read_lines
 from srllm.core.tables import Row, column_key, read_table
 
 _ID_COLUMNS = ("id", "example_id", "pairid", "idx")
+_LINES_BEFORE_HEADER = 10
 _JSON = re.compile(r"\s*(\{|\[\s*(\{|\]|$))")
 _HEADER = re.compile(r'[\w" .-]*([,;\t][\w" .-]*)+')
 
@@ -54,8 +56,12 @@ def _is_table(path: str | Path, usual: Sequence[str]) -> bool:
     with open_bytes(path) as stream:
         if stream.read(4) == b"PAR1":
             return True
-    first = next((line for _, line in read_lines(path) if line.strip()), "")
-    return bool(_JSON.match(first) or _HEADER.fullmatch(first)) or column_key(first.strip('"')) in usual
+    head = list(itertools.islice((line for _, line in read_lines(path) if line.strip()), _LINES_BEFORE_HEADER))
+    if head and (_JSON.match(head[0]) or _HEADER.fullmatch(head[0])):
+        return True
+    # A header may stand below a title, or name one column only.
+    cells = (cell for line in head if "(" not in line and line[0] != "#" for cell in re.split(r"[,;\t]", line))
+    return any(column_key(cell.strip().strip('"')) in usual for cell in cells)
 
 
 def _cell_entries(row: Row, key: str) -> Iterator[Entry]:

@@ -55,6 +55,7 @@ def test_different_formulas_are_never_described_or_written_alike():
         return Compound(shape, (formula(depth - 1), formula(depth - 1)))
 
     formulas = {formula(3) for _ in range(4000)}
+    assert len(formulas) > 2000
     assert len({describe_formula(one) for one in formulas}) == len(formulas)
     assert [one for one in formulas if read_formula(write_formula(one)) != one] == []
 

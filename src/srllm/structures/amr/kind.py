@@ -31,9 +31,8 @@ def extract(reply: str) -> str:
     graphs: list[str] = []
     text = _COMMENT.sub("", answer_part(reply, _ROOT))
     for stretch in bracketed(text, _ROOT, strings=True):
-        # An explanation quotes nodes of the graph before it.
-        head = " ".join(stretch.partition(":")[0].strip("() \n").split())
-        if not any(f"({head}" in earlier[1:] or stretch == f"({head})" for earlier in graphs if stretch.count("(") < 2):
+        # An explanation quotes parts of the graph before it.
+        if not any(" ".join(stretch.split()) in earlier for earlier in graphs):
             graphs.append(normalise(stretch))
     if not graphs:
         raise InputError("the reply holds no graph. Write one in PENMAN, as in (h / hunt-01 :ARG0 (o / owl)).")

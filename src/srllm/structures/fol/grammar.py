@@ -7,6 +7,7 @@ itself, since how far a quantifier reaches depends on where its variable is used
 
 import functools
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
@@ -94,7 +95,7 @@ def read_formula(text: str) -> Formula:
     """Read one formula. A full stop or semicolon may end it."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"the formula has over {MAX_CHARACTERS:,} characters. Split it into several.")
-    text = _without_latex(text).strip().rstrip(".;")
+    text = _without_latex(unicodedata.normalize("NFC", text)).strip().rstrip(".;")
     try:
         formula: Any = _parser().parse(text)
     except lark.UnexpectedInput as error:
