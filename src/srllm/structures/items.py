@@ -1,69 +1,81 @@
-"""The structures in a file, one at a time and unparsed, so that a broken one spoils no other."""
+"""One graph's text with its header, before it is parsed."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
-from srllm.core.errors import InputError, unknown
-from srllm.core.files import open_bytes, read_lines
-from srllm.core.tables import Row, column_key, read_table
+from srllm.structures.sentences import read_tokens, visible
 
-_ID_COLUMNS = ("id", "example_id", "pairid", "idx")
-_JSON = re.compile(r"\s*(\{|\[\s*(\{|\]|$))")
-_HEADER = re.compile(r'[\w" .-]*([,;\t][\w" .-]*)+')
+_KEY = re.compile(r"(?<![^\s#])::(?=[^\s:])")
+_CORPUS_PREFIX = re.compile(r"\A(?:export|test)_amr\.(?=.)")
+_COMMENT = re.compile(r"\s*+(#[^\n]*+)")
 
 
-class Item(NamedTuple):
-    """``line`` is where the item starts; in a JSON array or a Parquet file, the position of its row."""
+@dataclass(frozen=True, slots=True)
+class Item:
+    """``text`` is the graph alone, in any format, and is empty if there is none. It starts at ``line`` of ``path``."""
 
-    line: int
-    id: str | None
     text: str
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    line: int = 1
+    path: str | Path | None = None
+
+    @property
+    def id(self) -> str | None:
+        """The id by which items pair: ``export_amr.289`` and ``289`` both give ``289``."""
+        return plain_id(self.metadata.get("id", "")) or None
+
+    @property
+    def tokens(self) -> tuple[str, ...]:
+        """The sentence, from ``::wid``, ``::tok`` or ``::snt``. Empty if the item has none."""
+        return read_tokens(self.metadata.get("wid") or self.metadata.get("tok") or self.metadata.get("snt") or "")
 
 
-Splitter = Callable[[Iterable[tuple[int, str]]], Iterator[Item]]
+def plain_id(written: str) -> str:
+    return _CORPUS_PREFIX.sub("", visible(written).strip())
 
 
-def read_items(path: str | Path, column: str | None, name: str, split: Splitter) -> Iterator[Item]:
-    """Stream a table's ``column`` (by default the one called ``name``), or what ``split`` finds in any other file."""
-    if column is None and not _is_table(path, name):
-        yield from split(read_lines(path))
-        return
-    key = column_key(column or name)
-    rows = read_table(path, [key])
-    others: set[str] = set()
-    missing: list[Item] = []
-    found = False
-    for row in rows:
-        if key in row.values:
-            # Rows without the column are held back only until it is clear that the column's name is right.
-            found = True
-            yield from missing
-            missing.clear()
-            yield from _cell_items(row, key)
-        else:
-            others.update(row.values)
-            missing.extend(_cell_items(row, key))
-    if others and not found:
-        problem = unknown("column", key, others)
-        raise InputError(problem if column else f"is a table, so name the column to read: {problem}", path)
-    yield from missing
+def as_item(source: Item | str) -> Item:
+    """Take one graph a string, in any format, with or without its ``# ::`` header."""
+    if isinstance(source, Item):
+        return source
+    if source.startswith("("):
+        return Item(source)
+    text = source.lstrip("\ufeff")
+    metadata: dict[str, str] = {}
+    end = 0
+    while comment := _COMMENT.match(text, end):
+        metadata |= read_metadata(comment[1])
+        end = comment.end()
+    body = text[end:].lstrip()
+    line = 1 + text.count("\n", 0, len(text) - len(body))
+    if is_tuples(body):
+        ids = (row.partition("\t")[0].strip() for row in body.split("\n") if not is_tuple_header(row))
+        metadata.setdefault("id", next(filter(None, ids), ""))
+    return Item(body, metadata, line)
 
 
-def _is_table(path: str | Path, name: str) -> bool:
-    with open_bytes(path) as stream:
-        if stream.read(4) == b"PAR1":
-            return True
-    first = next((line for _, line in read_lines(path) if line.strip()), "")
-    return bool(_JSON.match(first) or _HEADER.fullmatch(first)) or column_key(first.strip('"')) == name
+def read_metadata(comment: str) -> dict[str, str]:
+    """The ``::key value`` pairs of one comment line."""
+    pairs = (entry.replace("\t", " ", 1) if _tabbed(entry) else entry for entry in _KEY.split(comment)[1:])
+    return {key: value.rstrip() for key, _, value in (entry.rstrip().partition(" ") for entry in pairs)}
 
 
-def _cell_items(row: Row, key: str) -> Iterator[Item]:
-    row_id = next((str(row.values[name]) for name in _ID_COLUMNS if row.values.get(name) not in (None, "")), None)
-    cell = row.values.get(key)
-    if isinstance(cell, list) and cell:
-        for position, member in enumerate(cell, 1):
-            yield Item(row.line, f"{row_id or row.line}.{position}", "" if member is None else str(member))
-    else:
-        yield Item(row.line, row_id, "" if cell in (None, []) else str(cell))
+def _tabbed(entry: str) -> bool:
+    return "\t" in entry.partition(" ")[0]
+
+
+def write_metadata(metadata: Mapping[str, str]) -> str:
+    """A comment line for each key, each ended by a newline."""
+    return "".join(" ".join(["#", f"::{key}", *value.splitlines()]) + "\n" for key, value in metadata.items())
+
+
+def is_tuple_header(line: str) -> bool:
+    return line.lstrip().startswith(("句子编号\t", "sid\t"))
+
+
+def is_tuples(text: str) -> bool:
+    """Whether text opens with a row of CAMR tuples, even one that has lost a few columns."""
+    first = text.lstrip().partition("\n")[0]
+    return first.count("\t") >= 6 and (is_tuple_header(first) or bool(re.match(r"[^\t(]*\t *x[0-9]", first)))

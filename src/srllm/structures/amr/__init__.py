@@ -1,0 +1,1 @@
+"""English AMR, held as penman trees."""

@@ -1,0 +1,114 @@
+"""English AMR as PENMAN text. A graph is a ``penman.Tree``, with its metadata and alignment marks."""
+
+import itertools
+import re
+from collections.abc import Iterator
+
+import penman
+
+from srllm.core.errors import InputError
+from srllm.structures.brackets import AMR, Nest, concept_of, parse
+from srllm.structures.items import Item, as_item, is_tuples, write_metadata
+from srllm.structures.nests import walk, without_empty_nodes
+from srllm.structures.repairs import Faults, Reading, quoted, strictly, tolerantly
+
+# Any other bare symbol, such as "imperative" or "-", is a constant.
+_VARIABLE = re.compile(r"[a-z][0-9]*|[a-z]{2}[0-9]+|s[0-9]+[a-z][0-9]*")
+
+
+def read_amr(source: Item | str) -> penman.Tree:
+    """Read a reference. Any fault raises an :class:`InputError` with its line."""
+    return strictly(_read, as_item(source))
+
+
+def repair_amr(source: Item | str) -> Reading[penman.Tree]:
+    """Read model output: any string gives a valid tree and its repairs, or the reason why it cannot."""
+    return tolerantly(_read, as_item(source))
+
+
+def write_amr(tree: penman.Tree, *, one_line: bool = False) -> str:
+    """Indented text below its metadata; or the graph alone on one line. There is no final newline."""
+    graph = penman.format(penman.Tree(tree.node), indent=None if one_line else 6)
+    return graph if one_line else write_metadata(tree.metadata) + graph
+
+
+def without_mark(atom: str) -> str:
+    """A role, concept or constant less its alignment mark, ``~e.2``."""
+    return atom[: atom.rfind('"') + 1] if atom.startswith('"') else atom.partition("~")[0]
+
+
+def _read(faults: Faults) -> penman.Tree:
+    if is_tuples(faults.item.text):
+        raise InputError("these are CAMR tuples, not PENMAN. Use align_smatch, or `srllm convert --to penman`.")
+    parsed = parse(faults, AMR)
+    root = parsed.nests[0]
+    defined = {variable for variable, branches in parsed.nests if variable and branches and branches[0][0] == "/"}
+    if len(defined) < len(parsed.nests) or any(_is_undefined(atom, defined) for atom in parsed.atoms):
+        fresh = _fresh_variables({variable for variable, _ in parsed.nests} | set(map(without_mark, parsed.atoms)))
+        root = without_empty_nodes(_completed(root, _concepts(parsed.nests), fresh, faults), faults)
+        root = _defined_once(root, fresh, faults)
+        _drop_undefined(root, faults)
+    return penman.Tree(root, dict(faults.item.metadata))
+
+
+def _is_undefined(atom: str, defined: set[str]) -> bool:
+    return atom not in defined and (bare := atom.partition("~")[0]) not in defined and bool(_VARIABLE.fullmatch(bare))
+
+
+def _fresh_variables(taken: set[str]) -> Iterator[str]:
+    return (f"z{number}" for number in itertools.count(1) if f"z{number}" not in taken)
+
+
+def _concepts(nests: list[Nest]) -> dict[str, str]:
+    return {nest[0]: concept for nest in reversed(nests) if nest[0] and (concept := concept_of(nest))}
+
+
+def _completed(nest: Nest, concepts: dict[str, str], fresh: Iterator[str], faults: Faults) -> Nest:
+    """Supply the half of ``variable / concept`` that the text itself settles."""
+    variable, branches = nest
+    if concept := concept_of(nest):
+        if not variable:
+            faults.add("bad-variable", f"{quoted(concept)} has no variable", "gave it one", faults.last(concept))
+            variable = next(fresh)
+    elif variable in concepts:
+        branches = [("/", concepts[variable]), *branches]
+    elif variable and not _VARIABLE.fullmatch(variable):
+        faults.add("bad-variable", f"{quoted(variable)} has no variable", "gave it one", faults.last(variable))
+        variable, branches = next(fresh), [("/", variable), *branches]
+    return variable, [
+        (role, target if isinstance(target, str) else _completed(target, concepts, fresh, faults))
+        for role, target in branches
+    ]
+
+
+def _defined_once(root: Nest, fresh: Iterator[str], faults: Faults) -> Nest:
+    """A second definition with the same concept is a re-entrancy; with another concept it is another node."""
+    nodes: dict[tuple[str, str], Nest] = {}
+    variables: set[str] = set()
+
+    def rebuilt(nest: Nest) -> Nest | str:
+        variable, (concept, *branches) = nest
+        key = (variable, without_mark(concept[1]))
+        is_new = key not in nodes
+        if variable in variables:
+            action = "renamed the second" if is_new else "made them one node"
+            faults.add("redefined-variable", f"{quoted(variable)} is defined twice", action, faults.last(variable))
+        if is_new:
+            nodes[key] = (next(fresh) if variable in variables else variable, [concept])
+            variables.add(variable)
+        for role, target in branches:
+            nodes[key][1].append((role, target if isinstance(target, str) else rebuilt(target)))
+        return nodes[key] if is_new else nodes[key][0]
+
+    rebuilt(root)
+    return next(iter(nodes.values()))
+
+
+def _drop_undefined(root: Nest, faults: Faults) -> None:
+    defined = {variable for variable, _ in walk(root)}
+    for _, branches in walk(root):
+        for role, target in branches[1:]:
+            if isinstance(target, str) and _is_undefined(target, defined):
+                problem = f"the variable {quoted(target)} is not defined"
+                faults.add("undefined-variable", problem, f"left out its {role}", faults.last(target))
+                branches.remove((role, target))

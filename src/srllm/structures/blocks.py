@@ -1,0 +1,92 @@
+"""Cutting a file of bracketed graphs into items, without parsing them: a broken graph must not move the others."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from srllm.structures.items import Item, read_metadata
+
+Lines = Iterable[tuple[int, str]]
+
+ROOT = re.compile(r'\(\s*+[^\s"()/:]++(?:\s++/|(?<![a-zA-Z]{2})/)')
+_AWAITS_TARGET = re.compile(r":[^\s():]++(?:\([^()]*+\))?+\s*+$")
+_FENCE = "```"
+
+
+def is_continuation(line: str) -> bool:
+    return line.lstrip().startswith((":", ")"))
+
+
+def line_items(lines: Lines, path: str | Path) -> Iterator[Item]:
+    """One graph a line. An empty line is a missing graph."""
+    return (Item(line.strip(), {}, number, path) for number, line in lines if not line.startswith("#"))
+
+
+@dataclass
+class _Block:
+    start: int = 0
+    metadata: dict[str, str] = field(default_factory=dict)
+    lines: list[str] = field(default_factory=list)
+    last: str = ""  # the last line that is not blank
+    indent: int | None = None  # of the line on which the graph opens
+    has_prose: bool = False
+    in_fence: bool = False
+
+    def add(self, number: int, line: str) -> None:
+        if not self.lines:
+            self.start = number
+        self.lines.append(line)
+        self.last = line
+        if line.count(_FENCE) % 2:
+            self.in_fence = not self.in_fence
+        if self.indent is None and ROOT.search(line):
+            self.indent = len(line) - len(line.lstrip())
+        self.has_prose |= not line.lstrip().startswith(("(", ":", ")"))
+
+    def ends_before(self, line: str, *, prose_is_item: bool) -> bool:
+        """Whether a line that is neither blank nor a comment belongs to the next item."""
+        if not self.lines or is_continuation(line) or (self.has_prose and "id" in self.metadata):
+            return False
+        after_gap, text = not self.lines[-1], line.lstrip()
+        if ROOT.match(text) and self.indent is not None:
+            return len(line) - len(text) <= self.indent and (after_gap or not _AWAITS_TARGET.search(self.last))
+        if self.in_fence or "id" in self.metadata:
+            return False
+        if self.indent is None:
+            return after_gap and prose_is_item and not self.last.rstrip().endswith((":", "："))
+        if text.startswith(_FENCE) or text.rstrip().endswith((":", "：")):
+            return after_gap or self.last.rstrip().endswith(_FENCE)
+        return after_gap and (prose_is_item or text.startswith("(") or bool(ROOT.search(text)))
+
+    def item(self, path: str | Path) -> Item:
+        return Item("\n".join(self.lines).rstrip(), self.metadata, self.start, path)
+
+
+def block_items(lines: Lines, path: str | Path, *, prose_is_item: bool) -> Iterator[Item]:
+    """Graphs of any number of lines, each with or without a ``# ::`` header.
+
+    A paragraph that has no graph and no id is an item of its own (a refusal, say) if ``prose_is_item``; otherwise it is
+    chatter round the graph next to it.
+    """
+    block, after_gap = _Block(), False
+    for number, line in lines:
+        text = line.strip()
+        metadata = read_metadata(text) if text.startswith("#") else {}
+        if metadata:
+            names_an_item = not {"id", "snt"}.isdisjoint(block.metadata)
+            if block.lines or (names_an_item and (after_gap or "id" in metadata.keys() & block.metadata.keys())):
+                yield block.item(path)
+                block = _Block()
+            block.start = block.start or number
+            block.metadata |= metadata
+        elif text and not text.startswith("#"):
+            if block.ends_before(line, prose_is_item=prose_is_item):
+                yield block.item(path)
+                block = _Block()
+            block.add(number, line)
+        elif block.lines:
+            block.lines.append("")
+        after_gap = not text
+    if block.lines or not {"id", "snt"}.isdisjoint(block.metadata):
+        yield block.item(path)

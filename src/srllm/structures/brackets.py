@@ -1,0 +1,254 @@
+"""The one parser of bracketed graph text, for AMR and CAMR, references and model output.
+
+One pass of one pattern cuts the text into units as large as ``:role (variable / concept``. The three units that clean
+text has are handled in the loop; any other is a fault, which is reported and then mended.
+"""
+
+import functools
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from srllm.structures.chatter import graph_span
+from srllm.structures.limits import MAX_DEPTH, MAX_EDGES, MAX_NODES, too_large
+from srllm.structures.repairs import Faults, quoted
+
+# As in penman: a variable and its branches, of which ("/", concept) is the first. A target is a node or a string.
+Branch = tuple[str, Any]
+Nest = tuple[str, list[Branch]]
+
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"(?![^\s)(:~])'
+_ROLE_WITHOUT_COLON = re.compile(r"[A-Za-z][\w-]*+")
+_VARIABLE = re.compile(r"[a-z]{1,2}[0-9][0-9x_]*+|[a-z]")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """The patterns in which AMR and CAMR differ, and what stands between the words of a concept."""
+
+    symbol: str
+    after_value: str
+    after_role: str
+    joiner: str
+    has_aligned_names: bool
+
+    @functools.cached_property
+    def units(self) -> re.Pattern[str]:
+        value = rf"(?:{self.symbol}|{_STRING}){self.after_value}"
+        role = rf':[^\W\d][^\s"()/:~]*+{self.after_role}'
+        node = rf"(\()\s*+({self.symbol})?+(?:\s*+/\s*+({value})?+)?+"
+        odd = rf'{role}|/\s*+(?:{value})?+|:\s++[A-Za-z][\w-]*+(?=\s*+\()|[:~]{self.symbol}|"[^"():\n]*+|\S'
+        return re.compile(rf"\s*+(?:(\)++)|({role})?+\s*+(?:{node}|({value}))|({odd}))")
+
+
+_MARK = r"(?:~(?:[a-z]\.?)?[0-9]++(?:,[0-9]++)*+)?+"
+AMR = Dialect(r'[^\s"()/:~#][^\s"()/:~]*+', _MARK, _MARK, joiner="-", has_aligned_names=False)
+# ":arg0(x4/关于)" labels the role only if a target follows; otherwise it is the target.
+_LABEL = rf"(?: ?\(\s*+\)| ?\(\s*+x[0-9][0-9x_]*+\s*+(?:/\s*+(?:{_STRING}|[^\s()]*+)\s*+)?+\)(?=\s*+(?:\(|x[0-9])))?+"
+CAMR = Dialect(r'[^\s"()/:]++', "", _LABEL, joiner="", has_aligned_names=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Parse:
+    """``nests`` are in the order of the text, root first. One may still lack its variable ("") or its concept."""
+
+    nests: list[Nest]
+    atoms: list[str]
+
+
+def parse(faults: Faults, dialect: Dialect) -> Parse:
+    """Parse the text of ``faults.item``."""
+    return _Parser(faults, dialect).run()
+
+
+def concept_of(nest: Nest) -> str | None:
+    branches = nest[1]
+    return branches[0][1] if branches and branches[0][0] == "/" else None
+
+
+def quote(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def unquote(value: str) -> str:
+    return re.sub(r"\\(.)", r"\1", value[1 : value.rfind('"')]) if value.startswith('"') else value
+
+
+class _Parser:
+    def __init__(self, faults: Faults, dialect: Dialect) -> None:
+        self.faults, self.dialect, self.text = faults, dialect, faults.item.text
+        self.start, end = graph_span(faults)
+        # Trailing space would be scanned again from each of its characters.
+        self.end = self.start + len(self.text[self.start : end].rstrip())
+        self.units: list[tuple[str, ...]] = dialect.units.findall(self.text, self.start, self.end)
+        self.nests: list[Nest] = []
+        self.atoms: list[str] = []
+        self.open: list[list[Branch]] = []
+        self.waiting_role = (-2, "")
+
+    def run(self) -> Parse:
+        nests, atoms, stack = self.nests, self.atoms, self.open
+        for at, (closers, role, opener, variable, concept, atom, _) in enumerate(self.units):
+            if opener and (role if stack else at == 0):
+                branches = [("/", concept)] if concept else []
+                nests.append(nest := (variable, branches))
+                if stack:
+                    stack[-1].append((role, nest))
+                stack.append(branches)
+                if len(stack) > MAX_DEPTH:
+                    raise too_large(MAX_DEPTH, "levels")
+            elif closers and len(closers) <= len(stack):
+                del stack[-len(closers) :]
+            elif role and stack:
+                stack[-1].append((role, atom))
+                atoms.append(atom)
+            elif not self._mend(at):
+                break
+        self._finish()
+        return Parse(nests, atoms)
+
+    def _finish(self) -> None:
+        if len(self.nests) > MAX_NODES:
+            raise too_large(MAX_NODES, "nodes")
+        if len(self.nests) + len(self.atoms) - 1 > MAX_EDGES:
+            raise too_large(MAX_EDGES, "relations")
+        if self.open:
+            problem = f"the graph ends with {len(self.open)} of its brackets open"
+            self.faults.add("cut-off", problem, "closed them", self.end)
+
+    @functools.cached_property
+    def _matches(self) -> list[re.Match[str]]:
+        """The units again with their places, which only a fault needs."""
+        return list(self.dialect.units.finditer(self.text, self.start, self.end))
+
+    def _space_before(self, at: int) -> str:
+        unit = self._matches[at][0]
+        return unit[: len(unit) - len(unit.lstrip())]
+
+    def _report(self, at: int, kind: str, problem: str, action: str) -> None:
+        self.faults.add(kind, problem, action, self._matches[at].start() + len(self._space_before(at)))
+
+    def _mend(self, at: int) -> bool:
+        """Deal with a unit that does not belong where it stands. False means that the graph has ended."""
+        closers, role, opener, _, _, atom, odd = self.units[at]
+        if closers:
+            self._report(at, "bracket", "a closing bracket has no opening one", "left it out")
+            self.open.clear()
+        elif not self.nests:
+            self._report(at, "bracket", "the graph has no opening bracket", "added one")
+            self._open("", atom, "")
+        elif not self.open and role:
+            self._report(at, "bracket", f"the graph is closed before {quoted(role)}", "attached the rest to the root")
+            self.open.append(self.nests[0][1])
+            self._attach(at, role)
+        elif not self.open or (atom and "\n" in self._space_before(at) and not self._is_role(at)):
+            rest = self.text[self._matches[at].start() : self.end]
+            self._report(at, "chatter", f"{quoted(rest)} stands after the graph", "left it out")
+            return False
+        elif opener:
+            self._roleless(at)
+        elif atom:
+            self._word(at, atom)
+        else:
+            self._odd(at, odd)
+        return True
+
+    def _open(self, role: str, variable: str, concept: str) -> None:
+        self.nests.append(nest := (variable, [("/", concept)] if concept else []))
+        if self.open:
+            self.open[-1].append((role, nest))
+        self.open.append(nest[1])
+        if len(self.open) > MAX_DEPTH:
+            raise too_large(MAX_DEPTH, "levels")
+
+    def _attach(self, at: int, role: str) -> None:
+        _, _, opener, variable, concept, atom, _ = self.units[at]
+        if opener:
+            self._open(role, variable, concept)
+        else:
+            self.open[-1].append((role, atom))
+            self.atoms.append(atom)
+
+    def _role_before(self, at: int) -> str:
+        return self.waiting_role[1] if self.waiting_role[0] == at - 1 else ""
+
+    def _roleless(self, at: int) -> None:
+        role = self._role_before(at)
+        if not role and self.open[-1]:
+            self._report(at, "missing-role", f"the node {quoted(self.units[at][3])} has no role", "gave it :mod")
+        self._attach(at, role or ":mod")
+
+    def _is_role(self, at: int) -> bool:
+        """Whether a bare word stands just before a node that has no role."""
+        if at + 1 == len(self.units) or not _ROLE_WITHOUT_COLON.fullmatch(self.units[at][5]):
+            return False
+        _, role, opener, _, concept, _, _ = self.units[at + 1]
+        return bool(opener and concept and not role)
+
+    def _word(self, at: int, word: str) -> None:
+        if self._is_role(at):
+            self._report(at, "missing-role", f"the role {quoted(word)} has no colon", "added one")
+            self.waiting_role = (at, f":{word}")
+        elif not self.open[-1]:
+            self._report(at, "missing-concept", f"there is no slash before {quoted(word)}", "added one")
+            self.open[-1].append(("/", word))
+        elif not self._extend(at, word, " "):
+            self._report(at, "stray-text", f"{quoted(word)} has no role", "left it out")
+
+    def _extend(self, at: int, more: str, space: str) -> bool:
+        """Add to the concept or constant that stands just before, if one does."""
+        role, value = self.open[-1][-1] if self.open[-1] else ("", None)
+        if not isinstance(value, str) or "~" in value or more.startswith('"') or self.units[at - 1][0]:
+            return False
+        if role != "/" and _VARIABLE.fullmatch(value):
+            return False
+        if role == "/" and space and not value.startswith('"'):
+            joined = value + self.dialect.joiner + more
+        else:
+            joined = quote(unquote(value) + space + more)
+        self._report(at, "stray-text", f"{quoted(value + space + more)} is not one value", f"read {quoted(joined)}")
+        self.open[-1][-1] = (role, joined)
+        return True
+
+    def _odd(self, at: int, unit: str) -> None:
+        if unit.startswith('"'):
+            self._unclosed(at, unit)
+        elif unit.startswith("/") and self._slash(at, unit[1:].strip()):
+            pass
+        elif re.match(r":\s", unit):
+            self._report(at, "missing-role", f"the role {quoted(unit)} has a space in it", "removed the space")
+            self.waiting_role = (at, "".join(unit.split()))
+        elif re.match(r":[^\W\d]", unit):
+            self.waiting_role = (at, unit)
+            if at + 1 == len(self.units) or not self.units[at + 1][6].startswith('"'):
+                self._report(at, "missing-target", f"the role {quoted(unit)} has no value", "left it out")
+        elif len(unit) == 1 or self._space_before(at) or not self._extend(at, unit, ""):
+            self._report(at, "stray-text", f"{quoted(unit)} does not belong here", "left it out")
+
+    def _unclosed(self, at: int, unit: str) -> None:
+        role, words = self._role_before(at) or ("" if self.open[-1] else "/"), unit[1:].strip()
+        kept = bool(role and words)
+        self._report(at, "quote", f"the quote in {quoted(unit)} is not closed", "closed it" if kept else "left it out")
+        if kept:
+            self.open[-1].append((role, quote(words)))
+
+    def _slash(self, at: int, value: str) -> bool:
+        """Read ``variable / value`` that stands without an opening bracket."""
+        branches = self.open[-1]
+        if not value:
+            return False
+        if not branches:
+            if at > 1 or self.units[0][2]:
+                self._report(at, "stray-text", f"there is stray text before {quoted(value)}", "left it out")
+            branches.append(("/", value))
+            return True
+        role, variable = branches[-1]
+        if role == "/" or not isinstance(variable, str) or not _VARIABLE.fullmatch(variable):
+            return False
+        if self.dialect.has_aligned_names and branches[0] == ("/", "name") and role.startswith(":op"):
+            branches[-1] = (role, f"{variable}/{value}")
+        else:
+            self._report(at, "bracket", f"the node {quoted(variable)} has no opening bracket", "added one")
+            branches.pop()
+            self._open(role, variable, value)
+        return True

@@ -1,0 +1,86 @@
+"""The CAMR graph that every format reads into and writes from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from srllm.structures.repairs import Faults
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """``id`` is unique in its graph. It is the anchor, ``x6``; a second concept on the same anchor is ``x6#2``.
+
+    ``coref`` is the id of the antecedent. ``name_parts`` are the (anchor, word) pairs of a ``name :op1`` node, whose
+    words together are its concept.
+    """
+
+    id: str
+    concept: str
+    coref: str | None = None
+    name_parts: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)
+
+    @property
+    def anchor(self) -> str:
+        return self.id.partition("#")[0]
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """A relation between node ids. ``role`` has no colon, and an inverse role stays as written.
+
+    ``word_anchor`` and ``word`` are its function words, ``x11_x27`` and ``在中``. Both are empty if it has none; the
+    word alone is empty if the text gave only the anchor and the sentence is unknown.
+    """
+
+    source: str
+    role: str
+    target: str
+    word_anchor: str = ""
+    word: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class CamrGraph:
+    """Nodes and edges are in the order of the text, root first. ``tokens`` is empty if the sentence is unknown.
+
+    Every edge and coreference points at a node. Only tuples can give a graph that is not connected.
+    """
+
+    root: str
+    nodes: tuple[Node, ...]
+    edges: tuple[Edge, ...]
+    tokens: tuple[str, ...] = ()
+    id: str | None = None
+
+
+def inverse_role(role: str) -> str:
+    return role[:-3] if role.endswith("-of") and role != "consist-of" else f"{role}-of"
+
+
+class GraphDraft:
+    """Gathers the mentions of nodes into a graph. Mentions with the same anchor and concept are one node."""
+
+    def __init__(self) -> None:
+        self.nodes: dict[str, Node] = {}
+        self.edges: list[Edge] = []
+        self._ids: dict[str, dict[str, str]] = {}
+
+    def mention(self, anchor: str, concept: str, coref: str | None = None) -> str:
+        """Give the node's id, adding the node if it is new."""
+        ids = self._ids.setdefault(anchor, {})
+        node_id = ids.get(concept)
+        if node_id is None:
+            node_id = ids[concept] = f"{anchor}#{len(ids) + 1}" if ids else anchor
+            self.nodes[node_id] = Node(node_id, concept, coref)
+        elif coref and not self.nodes[node_id].coref:
+            self.nodes[node_id] = replace(self.nodes[node_id], coref=coref)
+        return node_id
+
+    def finish(self, root: str, tokens: Sequence[str], faults: Faults) -> CamrGraph:
+        nodes = [self.nodes[root], *(node for node in self.nodes.values() if node.id != root)]
+        for at, node in enumerate(nodes):
+            if node.coref and node.coref not in self.nodes:
+                problem = f"{node.anchor} corefers with {node.coref}, which the graph lacks"
+                faults.add("dangling-coref", problem, "left the coreference out", faults.last(node.coref))
+                nodes[at] = replace(node, coref=None)
+        return CamrGraph(root, tuple(nodes), tuple(self.edges), tuple(tokens), faults.item.id)

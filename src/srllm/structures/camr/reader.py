@@ -1,0 +1,58 @@
+"""Reading one CAMR graph, whichever format it is in."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from srllm.structures.camr.anchors import fresh_anchors, is_aligned
+from srllm.structures.camr.graph import CamrGraph
+from srllm.structures.camr.text import read_text
+from srllm.structures.camr.tuples import read_tuples
+from srllm.structures.items import Item, as_item, is_tuples
+from srllm.structures.repairs import Faults, Reading, strictly, tolerantly
+from srllm.structures.sentences import visible
+
+
+def read_camr(source: Item | str, tokens: Sequence[str] = ()) -> CamrGraph:
+    """Read a reference. Any fault raises an :class:`InputError` with its line.
+
+    ``tokens`` is the sentence, for an item that carries none.
+    """
+    return strictly(lambda faults: _read(faults, tokens), _item(source))
+
+
+def repair_camr(source: Item | str, tokens: Sequence[str] = ()) -> Reading[CamrGraph]:
+    """Read model output: any string gives a valid graph and its repairs, or the reason why it cannot.
+
+    Give the sentence's ``tokens``: they supply missing concepts and the words of coreferent nodes.
+    """
+    return tolerantly(lambda faults: _read(faults, tokens), _item(source))
+
+
+def _item(source: Item | str) -> Item:
+    item = as_item(source)
+    text = visible(item.text)
+    return item if len(text) == len(item.text) else replace(item, text=text)
+
+
+def _read(faults: Faults, tokens: Sequence[str]) -> CamrGraph:
+    tokens = faults.item.tokens or tokens
+    if is_tuples(faults.item.text):
+        return read_tuples(faults, tokens)
+    graph = read_text(faults, tokens)
+    return graph if faults.strict or not tokens else _renumbered(graph, faults)
+
+
+def _renumbered(graph: CamrGraph, faults: Faults) -> CamrGraph:
+    """Two concepts may share a word, but two abstract nodes that share a number are a slip."""
+    twins = [node for node in graph.nodes if "#" in node.id and not is_aligned(node.anchor, len(graph.tokens))]
+    if not twins:
+        return graph
+    fresh = fresh_anchors((node.id for node in graph.nodes), graph.tokens)
+    ids = {node.id: node.id for node in graph.nodes}
+    for node in twins:
+        ids[node.id] = next(fresh)
+        action = f"renamed the second {ids[node.id]}"
+        faults.add("redefined-variable", f"{node.anchor} is defined twice", action, faults.last(node.anchor))
+    nodes = tuple(replace(node, id=ids[node.id]) for node in graph.nodes)
+    edges = tuple(replace(edge, source=ids[edge.source], target=ids[edge.target]) for edge in graph.edges)
+    return replace(graph, nodes=nodes, edges=edges)

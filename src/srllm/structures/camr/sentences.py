@@ -1,0 +1,82 @@
+"""The files that go with CAMR graphs: sentences to parse, and the ``max_len`` file of sentence lengths."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from srllm.core.errors import InputError
+from srllm.core.files import read_lines
+from srllm.core.tables import read_table
+from srllm.structures.graph_files import read_items
+from srllm.structures.items import is_tuples, plain_id
+from srllm.structures.repairs import quoted
+from srllm.structures.sentences import read_tokens
+
+_WITH_ID = re.compile(r"\s*([\w.-]+)(?:\s+(?=x1_)|(?<=[0-9])\t)(.*)", re.ASCII)
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    id: str | None
+    tokens: tuple[str, ...]
+    line: int
+
+
+def read_sentences(path: str | Path) -> Iterator[Sentence]:
+    """Stream tokenised sentences: one a line, with or without an id and a tab before it; JSONL; or a corpus's headers.
+
+    An empty line among sentences without ids is a sentence without tokens, so that the others keep their places.
+    """
+    head = list(itertools.islice((line.strip() for _, line in read_lines(path) if line.strip()), 20))
+    if not head:
+        raise InputError("is empty. Write one tokenised sentence a line.", path)
+    if is_tuples(head[0]) or re.match(r"\(\s*x[0-9x_]+\s*/", head[0]):
+        raise InputError("holds graphs without their sentences. Give a file of tokenised sentences.", path)
+    if any(re.match(r"#\s*::", line) for line in head):
+        return (Sentence(item.id, item.tokens, item.line) for item in read_items(path))
+    if re.match(r'\{\s*"', head[0]):
+        return _json_sentences(path)
+    return _line_sentences(path, has_ids=bool(_WITH_ID.match(head[0])))
+
+
+def _line_sentences(path: str | Path, *, has_ids: bool) -> Iterator[Sentence]:
+    empty: list[Sentence] = []  # held back, since those that end the file are not sentences
+    for number, line in read_lines(path):
+        if not line.strip():
+            empty.extend([] if has_ids else [Sentence(None, (), number)])
+        elif not has_ids:
+            yield from empty
+            empty.clear()
+            yield Sentence(None, read_tokens(line), number)
+        elif found := _WITH_ID.match(line):
+            yield Sentence(plain_id(found[1]), read_tokens(found[2]), number)
+        else:
+            raise InputError("has no id, though the first line has one. Write the id, a tab, the tokens.", path, number)
+
+
+def _json_sentences(path: str | Path) -> Iterator[Sentence]:
+    for row in read_table(path):
+        name = next((name for name in ("tokens", "sentence", "snt", "text") if name in row.values), None)
+        if name is None:
+            raise InputError('no field holds a sentence. Call it "sentence" or "tokens".', path, row.line)
+        value, row_id = row.values[name], row.values.get("id", row.values.get("sid"))
+        tokens = tuple(map(str, value)) if isinstance(value, list) else read_tokens(str(value or ""))
+        yield Sentence(None if row_id is None else plain_id(str(row_id)), tokens, row.line)
+
+
+def read_lengths(path: str | Path) -> dict[str, int]:
+    """The number of tokens of each sentence id, from a ``max_len`` file."""
+    lengths: dict[str, int] = {}
+    for number, line in read_lines(path):
+        if not line.strip():
+            continue
+        found = re.fullmatch(r"([^\s,]+)[\s,]+([0-9]{1,6})", line.strip())
+        if found is None:
+            raise InputError(f"{quoted(line)} is not a length. Write an id, a tab, a number of tokens.", path, number)
+        if lengths.setdefault(plain_id(found[1]), int(found[2])) != int(found[2]):
+            raise InputError(f"sentence {found[1]} has two different lengths. Keep one.", path, number)
+    if not lengths:
+        raise InputError("is empty. Write an id, a tab and a number of tokens on each line.", path)
+    return lengths

@@ -1,0 +1,204 @@
+"""Files of graphs in any format, recognised from their content and streamed an item at a time."""
+
+import itertools
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from srllm.core.errors import InputError
+from srllm.core.files import read_lines
+from srllm.core.tables import column_key, read_table
+from srllm.structures.blocks import ROOT, Lines, block_items, is_continuation, line_items
+from srllm.structures.items import Item, as_item, is_tuple_header, is_tuples
+from srllm.structures.sentences import write_tokens
+
+Notation = Literal["penman", "camr", "linear", "tuples"]
+Layout = Literal["blocks", "lines", "rows", "jsonl"]
+
+_GRAPH_FIELDS = ("graph", "prediction", "amr", "camr", "linear", "penman", "tuples", "completion", "output")
+_SENTENCE_FIELDS = ("tokens", "sentence", "snt")
+_LINES_SAMPLED = 50
+_ITEMS_SAMPLED = 200
+_UMR_GRAPH = "# sentence level graph:"
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    """How the graphs are spelt, and how the file holds them. Every notation but ``penman`` is CAMR."""
+
+    notation: Notation
+    layout: Layout
+
+    @property
+    def is_camr(self) -> bool:
+        return self.notation != "penman"
+
+
+def read_items(path: str | Path, expected: int | None = None) -> Iterator[Item]:
+    """Stream a file's items unparsed, for ``read_amr``, ``repair_amr``, ``read_camr`` or ``repair_camr``.
+
+    Without ids, an empty line may be a missing graph or a separator, and a paragraph may be a refusal or chatter. Give
+    the ``expected`` number of items, if it is known, and the reading that has that many is taken.
+    """
+    readings = [reader for _, reader in _readings(path)]
+    if expected is not None and len(readings) > 1:
+        return next((reader for reader in readings if sum(1 for _ in reader()) == expected), readings[0])()
+    return readings[0]()
+
+
+def recognise(path: str | Path) -> Format:
+    layout, reader = _readings(path)[0]
+    return Format(notation_of(itertools.islice(reader(), _ITEMS_SAMPLED)), layout)
+
+
+def notation_of(items: Iterable[Item]) -> Notation:
+    """The notation of most of the items. One small graph often fits several, so the marks of all are pooled."""
+    sample = [item for item in items if item.text]
+    if sum(is_tuples(item.text) for item in sample) * 2 > len(sample):
+        return "tuples"
+    text = "\n".join(item.text for item in sample)
+    variables = re.findall(r"\(\s*+([^\s()/]++)\s*+/", text)
+    if sum(bool(re.fullmatch(r"x[0-9][0-9x_]*", variable)) for variable in variables) * 2 <= len(variables):
+        return "penman"
+    if re.search(r":[\w-]++\((?:\)|x[0-9x_]++(?:/[^\s()]++)?\)\s*+[(x])", text):
+        return "camr"
+    # Chinese AMR without alignments has variables like these too, but it is indented and has no function words.
+    is_flat = all("\n" not in item.text for item in sample) and re.search(r"[\u3400-\u9fff]", text)
+    if is_flat or re.search(r":ralign|:coref x|\(x[0-9]++_", text):
+        return "linear"
+    if any("wid" in item.metadata for item in sample):
+        return "linear" if re.search(r"\s:\w", text) else "camr"
+    return "penman"
+
+
+def _readings(path: str | Path) -> list[tuple[Layout, Callable[[], Iterator[Item]]]]:
+    """The ways in which the file can be cut into items, the likeliest first."""
+    head = list(itertools.islice((line.strip() for _, line in read_lines(path) if line.strip()), _LINES_SAMPLED))
+    if head and re.match(r'\{\s*"', head[0]):
+        return [("jsonl", lambda: _jsonl_items(path))]
+    if head and re.match(r"\[\s*(\{|$)", head[0]):
+        return [("jsonl", lambda: (_json_item(row.values, row.line, path) for row in read_table(path)))]
+    if any(map(is_tuples, head[:3])):
+        return [("rows", lambda: _tuple_items(read_lines(path), path))]
+    if _UMR_GRAPH in head:
+        return [("blocks", lambda: _umr_items(read_lines(path), path))]
+    survey = _survey(read_lines(path))
+    blocks: list[tuple[Layout, Callable[[], Iterator[Item]]]] = [
+        ("blocks", lambda: block_items(read_lines(path), path, prose_is_item=not survey.fences)),
+        ("blocks", lambda: block_items(read_lines(path), path, prose_is_item=survey.fences)),
+    ]
+    if survey.ids:
+        return blocks[:1]
+    lines: list[tuple[Layout, Callable[[], Iterator[Item]]]] = [
+        ("lines", lambda: line_items(read_lines(path), path)),
+        ("lines", lambda: line_items(itertools.takewhile(lambda at: at[0] <= survey.end, read_lines(path)), path)),
+    ]
+    if survey.headers or survey.fences or survey.continuations > survey.neighbours or not survey.neighbours:
+        return blocks + lines
+    return lines + blocks
+
+
+@dataclass
+class _Survey:
+    ids: bool = False
+    headers: bool = False
+    fences: bool = False
+    continuations: int = 0  # lines that go on with a graph
+    neighbours: int = 0  # lines that could be an item, straight after another
+    end: int = 0  # the last line that is not blank
+
+
+def _survey(lines: Lines) -> _Survey:
+    survey, previous = _Survey(), ""
+    for number, line in lines:
+        text = line.strip()
+        if text.startswith("#"):
+            if "::id" in text:
+                return _Survey(ids=True)
+            survey.headers |= "::" in text
+            continue
+        if is_continuation(text):
+            survey.continuations += 1
+        elif text.startswith("```") and not ROOT.search(text):
+            survey.fences = True
+        elif text and previous and not previous.endswith((":", "：")):
+            survey.neighbours += 1
+        previous, survey.end = text, number if text else survey.end
+    return survey
+
+
+def _tuple_items(lines: Lines, path: str | Path) -> Iterator[Item]:
+    """A sentence ends where the id changes, or where a second ``:top`` row follows a blank line."""
+    rows: list[str] = []
+    sid, start = "", 0
+    for number, line in lines:
+        if not line.strip() or is_tuple_header(line):
+            rows.extend([""] if rows else [])
+            continue
+        row_id = line.partition("\t")[0].strip() if is_tuples(line) else sid
+        if rows and (row_id != sid or (not rows[-1] and "\troot\t-\t:top\t" in line)):
+            yield Item("\n".join(rows).rstrip(), {"id": sid}, start, path)
+            rows = []
+        if not rows:
+            sid, start = row_id, number
+        rows.append(line)
+    if rows:
+        yield Item("\n".join(rows).rstrip(), {"id": sid}, start, path)
+
+
+def _umr_items(lines: Lines, path: str | Path) -> Iterator[Item]:
+    """The sentence graphs of a UMR document, without its alignments and document-level graphs."""
+    words, rest = "", iter(lines)
+    for number, line in rest:
+        if line.startswith("Words:"):
+            words = " ".join(line.split()[1:])
+        elif line.strip() == _UMR_GRAPH:
+            graph = [text for _, text in itertools.takewhile(lambda pair: not pair[1].startswith("#"), rest)]
+            yield Item("\n".join(graph).rstrip(), {"snt": words}, number + 1, path)
+
+
+def _jsonl_items(path: str | Path) -> Iterator[Item]:
+    for number, line in read_lines(path):
+        if not line.strip():
+            continue
+        try:
+            row = json.loads(line)
+        except (ValueError, RecursionError):
+            row = None
+        if isinstance(row, dict):
+            yield _json_item({column_key(key): value for key, value in row.items()}, number, path)
+        else:
+            # A row that was cut off keeps its place: a strict reader refuses it, and a tolerant one saves what it can.
+            found = re.search(r'"id":\s*"?([^",}]+)', line)
+            yield Item(line.strip(), {"id": found[1]} if found else {}, number, path)
+
+
+def _json_item(row: dict[str, Any], line: int, path: str | Path) -> Item:
+    name = next((name for name in _GRAPH_FIELDS if name in row), None)
+    if name is None:
+        raise InputError(f'no field holds a graph: found {", ".join(row) or "none"}. Call it "graph".', path, line)
+    item = as_item(_graph_text(row[name]))
+    extra = row.get("metadata")
+    metadata = (
+        {**item.metadata, **{key: str(extra[key]) for key in extra}} if isinstance(extra, dict) else {**item.metadata}
+    )
+    if (row_id := row.get("id", row.get("sid"))) is not None:
+        metadata["id"] = str(row_id)
+    for value in reversed([row[name] for name in _SENTENCE_FIELDS if row.get(name)]):
+        if isinstance(value, list):
+            metadata["wid"] = write_tokens([str(token) for token in value])
+        else:
+            metadata["wid" if str(value).startswith("x1_") else "snt"] = str(value)
+    return replace(item, metadata=metadata, line=line, path=path)
+
+
+def _graph_text(value: Any) -> str:
+    """A graph field is text, rows of tuples, or chat messages of which the last is the answer."""
+    if isinstance(value, list) and value and isinstance(value[-1], dict):
+        value = value[-1].get("content")
+    if isinstance(value, list):
+        return "\n".join("\t".join(map(str, row)) if isinstance(row, list) else str(row) for row in value)
+    return "" if value is None else str(value)
