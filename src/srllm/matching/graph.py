@@ -1,15 +1,15 @@
 """What the solver takes and gives: labelled graphs, and a one-to-one mapping between their nodes."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from srllm.core.errors import InputError
 
-#: A node and one of its labels. A node may have any number.
-Label: TypeAlias = tuple[int, Hashable]
+#: A node and one of its labels, of which it may have any number. A label is any hashable value.
+Label: TypeAlias = tuple[int, Any]
 #: A source node, a label and a target node.
-Edge: TypeAlias = tuple[int, Hashable, int]
+Edge: TypeAlias = tuple[int, Any, int]
 
 UNMAPPED = -1
 # The solver's memory grows with the product of the two graphs' sizes. These keep it under 1 GB.

@@ -1,0 +1,40 @@
+"""Align-smatch (Xiao et al. 2022), the metric of the CAMRP shared task."""
+
+from srllm.matching.graph import LabelledGraph, labelled
+from srllm.matching.triples import ANCHOR, INSTANCE, Triples, camr_triples
+from srllm.metrics.graph_metric import GraphMetric, Reference
+from srllm.structures.camr.graph import CamrGraph
+from srllm.structures.camr.reader import read_camr, repair_camr
+from srllm.structures.items import Item
+from srllm.structures.repairs import Reading
+
+
+def _read_reference(reference: Reference) -> Triples:
+    return _triples(read_camr(reference.item, reference.tokens), reference)
+
+
+def _read_prediction(item: Item, reference: Reference) -> Reading[Triples]:
+    reading = repair_camr(item, reference.tokens)
+    triples = None if reading.graph is None else _triples(reading.graph, reference)
+    return Reading(triples, reading.repairs, reading.problem)
+
+
+def _triples(graph: CamrGraph, reference: Reference) -> Triples:
+    return camr_triples(graph, len(reference.tokens) if reference.length is None else reference.length)
+
+
+def _labels(graph: LabelledGraph, wanted: str) -> LabelledGraph:
+    return labelled(graph.size, ((node, label) for node, label in graph.labels if label[0] == wanted), ())
+
+
+METRIC = GraphMetric(
+    "align_smatch",
+    _read_reference,
+    _read_prediction,
+    parts={
+        "instances": lambda graph: _labels(graph, INSTANCE),
+        "attributes": lambda graph: _labels(graph, ANCHOR),
+        "relations": lambda graph: labelled(graph.size, (), graph.edges),
+    },
+    needs_lengths=True,
+)
