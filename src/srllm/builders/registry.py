@@ -5,11 +5,12 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 
 from srllm.builders.base import Builder
+from srllm.builders.camr import Camr
 from srllm.builders.gen_sr.builder import GenSr
 from srllm.core.config import SettingError
 from srllm.core.errors import unknown
 
-BUILDERS: dict[str, type[Builder]] = {"gen_sr": GenSr}
+BUILDERS: dict[str, type[Builder]] = {"gen_sr": GenSr, "camr": Camr}
 
 
 def _named_builder(section: Any, info: ValidationInfo) -> Builder:

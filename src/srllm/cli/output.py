@@ -50,6 +50,8 @@ def reporting_errors() -> Iterator[None]:
     """Show progress on standard error, and turn srllm's errors into one message and exit status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    # peft imports bitsandbytes, which then asks for an optional kernel even of those who quantize nothing.
+    logging.getLogger("bitsandbytes.backends.cpu").setLevel(logging.ERROR)
     handler, level = _StandardError(), log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)

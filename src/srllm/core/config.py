@@ -61,6 +61,6 @@ def expand(pattern: str) -> list[Path]:
     return sorted(file for file in Path(path.anchor).glob(str(path.relative_to(path.anchor))) if file.is_file())
 
 
-#: An input path or glob in a recipe, with ``~`` and ``$VARIABLES``: looked for in the working folder, then beside the recipe.
+#: An input path or glob, with ``~`` and ``$VARIABLES``: looked for in the working folder, then beside the recipe.
 InputPath = Annotated[str, BeforeValidator(_locate)]
 InputPaths = Annotated[list[InputPath], BeforeValidator(as_list)]

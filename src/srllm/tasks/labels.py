@@ -54,7 +54,7 @@ def read_answer(reply: str, answers: Sequence[str]) -> str | None:
     """
     by_key = {_spaced(answer): answer for answer in answers}
     choice = "|".join(map(re.escape, sorted(by_key, key=len, reverse=True)))
-    named = rf"(?<![\w-])(?<!\bnot )({choice})(?![\w-]|\.\d)"
+    named = rf"(?<![\w-])(?<!\d\.)(?<!\bnot )({choice})(?![\w-]|\.\d)"
     text = _spaced(reply)
     hedge = rf"(?!\W*(?:or|and|/)\W*(?:{choice})\b)"
     stated = re.findall(rf"\b(?:answer|label|output)(?: is)?\W*?{named}{hedge}", text)

@@ -1,0 +1,27 @@
+import pytest
+
+from srllm import RecipeError
+from srllm.core.yaml_text import dump_yaml, load_yaml
+
+
+def test_scalars_are_what_people_mean():
+    assert load_yaml("[no, on, 1e-4, 007, 10_000, true, null, 12:30]") == [
+        "no",
+        "on",
+        1e-4,
+        "007",
+        10000,
+        True,
+        None,
+        "12:30",
+    ]
+
+
+def test_text_survives_a_round_trip():
+    values = ["no", "1e-4", "007", "null", "true", "", 1e-5, "猫"]
+    assert load_yaml(dump_yaml(values)) == values
+
+
+def test_a_repeated_key_is_an_error():
+    with pytest.raises(RecipeError, match=r"r\.yaml:3: .*'seed' stands twice"):
+        load_yaml("seed: 1\ndata: 2\nseed: 3\n", "r.yaml")

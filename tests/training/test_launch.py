@@ -1,0 +1,44 @@
+import socket
+import subprocess
+import sys
+
+import pytest
+from accelerate.commands.config.config_args import load_config_from_file
+
+from srllm.core.shipped import shipped
+from tests.support.recipes import record, write_recipe
+
+CONFIGS = {"cpu": "NO", "single_gpu": "NO", "ddp": "MULTI_GPU", "fsdp": "FSDP", "zero3": "DEEPSPEED"}
+
+
+def launch(*command):
+    done = subprocess.run([sys.executable, "-m", *map(str, command)], capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_accelerate_reads_every_shipped_config():
+    files = shipped("accelerate_configs").glob("*.yaml")
+    assert {file.stem: load_config_from_file(str(file)).distributed_type.value for file in files} == CONFIGS
+
+
+@pytest.mark.slow
+def test_accelerate_launch_trains(tiny, tmp_path):
+    launcher = ["accelerate.commands.launch", "--config_file", shipped("accelerate_configs") / "cpu.yaml"]
+    out = launch(*launcher, "-m", "srllm.train", "--config", write_recipe(tmp_path, tiny()), "train.max_steps=3")
+    assert out.startswith("Trained for 3 steps")
+    assert (tmp_path / "run" / "model" / "model.safetensors").is_file()
+
+
+@pytest.mark.slow
+def test_two_processes_share_an_epoch(cli, tiny, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    recipe = write_recipe(tmp_path, tiny(), early_stopping={})
+    settings = ["train.max_steps=-1", "train.num_train_epochs=2", "model.use_peft=true"]
+    launcher = ["torch.distributed.run", "--nproc_per_node=2", "--master_addr=127.0.0.1", f"--master_port={port}"]
+    out = launch(*launcher, "-m", "srllm.train", "--config", recipe, *settings)
+    summary = record(tmp_path / "run" / "model" / "srllm.json")["training"]
+    assert (summary["processes"], summary["steps"]) == (2, 8)
+    assert out.count("Trained for") == 1
+    assert "The model is up to date" in cli("run", recipe, *settings).err
