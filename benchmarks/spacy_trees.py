@@ -4,17 +4,16 @@ The rules were written against SNLI's trees; the GUM trees were only measured. B
 that they span, without punctuation, so that the two sides may cut words and sentences differently.
 """
 
-import os
 import sys
 import time
 from collections import Counter
-from pathlib import Path
+
+from _corpora import corpora
 
 from srllm.core.files import read_lines, read_text
 from srllm.models.spacy_parser import SpacyParser
 from srllm.structures.pst.tree import Tree, labelled_brackets, read_trees
 
-SHARED = Path(os.environ.get("SRLLM_TEST_DATA", Path(__file__).resolve().parents[2] / "shared"))
 FLOOR = 0.80
 
 
@@ -32,14 +31,14 @@ def spans(trees: list[Tree]) -> Counter[tuple[str, int, int]]:
 
 
 def gum() -> list[tuple[str, Tree]]:
-    folder = SHARED / "expected/l2sca"
+    folder = corpora() / "expected/l2sca"
     sentences = [line for _, line in read_lines(folder / "sentences.txt")]
     return list(zip(sentences, read_trees(read_text(folder / "trees.ptb")), strict=True))
 
 
 def snli() -> list[tuple[str, Tree]]:
     # Not read as tables: some rows have more label cells than the header names.
-    files = sorted(SHARED.glob("data/snli/with_parses/*.tsv"))
+    files = sorted(corpora().glob("data/snli/with_parses/*.tsv"))
     rows = [line.split("\t") for file in files for number, line in read_lines(file) if number > 1]
     pairs = {row[7 + side]: row[5 + side] for row in rows for side in (0, 1)}
     return [(sentence, read_trees(tree)[0]) for sentence, tree in pairs.items()]
@@ -62,9 +61,6 @@ def measure(parser: SpacyParser, name: str, pairs: list[tuple[str, Tree]]) -> fl
 
 
 def main() -> None:
-    if not (SHARED / "expected/l2sca").is_dir():
-        print("skipped: set SRLLM_TEST_DATA to the folder of reference corpora")
-        return
     parser = SpacyParser()
     list(parser.trees(["Loading is not timed."]))
     measure(parser, "SNLI", snli())

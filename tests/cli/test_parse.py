@@ -66,7 +66,7 @@ def test_the_formulas_of_one_text_are_conjoined(cli, texts):
     ("name", "content", "options"),
     [
         ("rows.csv", 'id,Review\nr1,"Bees, too"\n', ("--column", "review")),
-        ("rows", '{"id": "r1", "text": "Bees, too"}\n', ()),
+        ("rows", '{"id": "r1", "text": "Bees, too\\ud83d"}\n', ()),
     ],
 )
 def test_texts_from_a_table(cli, tmp_path, name, content, options):
@@ -80,6 +80,7 @@ def test_texts_from_a_table(cli, tmp_path, name, content, options):
     ("options", "message"),
     [
         (("--structure", "amr"), "name a chat model"),
+        (("--structure", "pst", "--instruction", "Parse."), "spaCy takes no instruction"),
         (("--structure", "pts"), "Did you mean 'pst'"),
         (("--structure", "fol", "--server", "http://localhost/v1"), "Add --model"),
         (("--structure", "fol", "--model", "http://localhost/v1"), "Give the URL as --server"),

@@ -51,7 +51,7 @@ def test_each_distinct_text_is_asked_once_ever():
     done = []
     with stand_in(in_turn(f"Here it is:\n```\n{TREE}\n```")) as server:
         parser = Parser("pst", ParserConfig(model=server.spec))
-        results = parser.parse(["Bees hum.", " ", "Bees\n hum. "], done.append)
+        results = parser.parse(["Bees hum.", " ", "\x1b[1mBees\n hum.\0\ud83d"], done.append)
         assert parse(server, "pst", "Bees hum.") == [Parse(TREE)]
     assert results == [Parse(TREE), Parse(None, "the text is empty."), Parse(TREE)]
     assert (len(server.calls), sum(done)) == (1, 3)

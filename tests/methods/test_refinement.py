@@ -36,6 +36,7 @@ def test_a_faithful_rewording_is_taken(text):
         (FAITHFUL.replace("12", "12.5"), "loses the number 12"),
         (FAITHFUL.replace("does not own", "notably owns"), "loses a negation"),
         (FAITHFUL + " It is 1999.", "adds the number 1999"),
+        (FAITHFUL + " Ingrid varnishes them.", "copies the example"),
         ("Ada: not 12.", "loses most of the words"),
         (completion(FAITHFUL, "length"), "cut off"),
         (completion("", "content_filter"), "no rewording"),
@@ -52,6 +53,7 @@ def test_an_unfaithful_rewording_falls_back_to_the_rule_text(reply, problem):
     ("formula", "reply", "problem"),
     [
         ("¬Hums(ada) ∧ ¬Stings(ada)", "Ada does not hum, and stings.", "loses a negation"),
+        ("¬Hums(ada) ⊕ Stings(ada)", "Ada hums or stings, but not both.", "loses a negation"),
         ("Hums(ada)", "Ada never hums.", "adds a negation"),
     ],
 )

@@ -147,6 +147,7 @@ def test_replies_in_flight_are_handed_on_before_an_error():
 def test_the_openai_account_is_not_sent_to_another_host(monkeypatch):
     for variable in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
         monkeypatch.setenv(variable, "made-up-secret")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Key: made-up-secret\nauthorization: made-up-secret")
     with stand_in(in_turn("fine")) as server:
         ask(server, "a")
         ask(server, "a", api_key_env="OPENAI_API_KEY")

@@ -20,7 +20,9 @@ def read_texts(path: str | Path, column: str | None = None) -> Iterator[Entry]:
     """One text a line, blank ones too, or a table's ``column``, which by default is ``text``."""
     if column is None and not _is_table(path):
         return (Entry(number, None, line) for number, line in read_lines(path))
-    return read_entries(path, column or "text", "text", lambda lines: iter(()))
+    entries = read_entries(path, column or "text", "text", lambda lines: iter(()))
+    # JSON can spell half an emoji, which cannot be written as UTF-8.
+    return (entry._replace(text=re.sub(r"[\ud800-\udfff]", "", entry.text)) for entry in entries)
 
 
 def _is_table(path: str | Path) -> bool:

@@ -1,5 +1,6 @@
 """From raw text to a structure: by spaCy, by a chat model shown a few examples, or by a fine-tuned checkpoint."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, Protocol
@@ -21,6 +22,8 @@ from srllm.structures.pst.tree import write_tree
 #: A greedy model that is corrected tends to repeat itself.
 _RETRY_TEMPERATURE = 0.7
 _TEXTS_AT_ONCE = 1024
+#: Colour codes, control characters, and the halves of emoji that cut JSON leaves, on which tokenizers fail.
+_UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\ud800-\udfff]")
 
 
 class ParserConfig(ModelSection):
@@ -68,7 +71,7 @@ class Parser:
 
     def parse(self, texts: Sequence[str], advance: Callable[[int], None] = lambda count: None) -> list[Parse]:
         """One result for each text. ``advance`` is called with numbers of finished texts, which add up to them all."""
-        tidy = [" ".join(text.split()) for text in texts]
+        tidy = [" ".join(_UNPRINTABLE.sub(" ", text).split()) for text in texts]
         distinct = list(filter(None, dict.fromkeys(tidy)))
         parses = {"": Parse(None, "the text is empty.")}
         for start in range(0, len(distinct), _TEXTS_AT_ONCE):
@@ -84,6 +87,8 @@ def parser_problem(structure: str, config: ParserConfig) -> str | None:
         return unknown("structure", structure, KINDS)
     if config.model == "spacy" and structure != "pst":
         return f"spaCy makes only pst. For {structure}, name a chat model: --model, or data.parser in a recipe."
+    if config.model == "spacy" and config.instruction is not None:
+        return "spaCy takes no instruction. Name the fine-tuned model: --model, or data.parser.model in a recipe."
     return None
 
 

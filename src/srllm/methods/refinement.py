@@ -25,7 +25,9 @@ _NEGATION = re.compile(
     r"\b(?:no|not|never|none|nor|neither|nobody|nothing|nowhere|cannot|without|false|negated)\b|n['’]t\b", re.I
 )
 _NUMBER = re.compile(r"(?:(?<![\w.])-)?\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
-_SPELT = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+_CARDINALS = "zero one two three four five six seven eight nine ten eleven twelve"
+_ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_SPELT = {word: str(value) for series in (_CARDINALS, _ORDINALS) for value, word in enumerate(series.split())}
 
 
 class _Sampling(LongDecoding):
@@ -60,6 +62,7 @@ class Refiner:
         self._model = open_model(config.model)
         example = load_yaml(read_text(_FOLDER / "examples.yaml"))[structure]
         instruction = render(_FOLDER / "instruction.jinja", title=self._kind.title, aim=example["aim"])
+        self._example_names = self._kind.facts(example["structure"]).names
         self._opening: list[Message] = [
             {"role": "system", "content": instruction},
             {"role": "user", "content": self._kind.describe(example["structure"])},
@@ -105,9 +108,16 @@ class Refiner:
 
     def _choose(self, structure: str, draft: str, replies: Sequence[Reply]) -> Description:
         facts = self._kind.facts(structure)
-        problems = [_unfinished(reply) or _unfaithful(reply.text, draft, structure, facts) for reply in replies]
+        problems = [
+            _unfinished(reply) or self._copying(reply.text, draft) or _unfaithful(reply.text, draft, structure, facts)
+            for reply in replies
+        ]
         faithful = [" ".join(reply.text.split()) for reply, bad in zip(replies, problems, strict=True) if not bad]
         return Description(vote(faithful, draft)) if faithful else Description(draft, problems[0])
+
+    def _copying(self, text: str, draft: str) -> str | None:
+        copies = any(_mentions(text, name) and not _mentions(draft, name) for name in self._example_names)
+        return "the rewording copies the example in the prompt." if copies else None
 
 
 def vote(candidates: Sequence[str], draft: str) -> str:
@@ -140,7 +150,7 @@ def _unfaithful(text: str, draft: str, structure: str, facts: Facts) -> str | No
             return f"the rewording loses the number {number}."
     if added := [number for number in _numbers(text) if not _states(draft, number)]:
         return f"the rewording adds the number {min(added)}."
-    negations, drafted = len(_NEGATION.findall(text)), len(_NEGATION.findall(draft))
+    negations, drafted = _negations(text), _negations(draft)
     if negations < min(facts.negations, drafted):
         return "the rewording loses a negation."
     if negations and not drafted:
@@ -149,6 +159,11 @@ def _unfaithful(text: str, draft: str, structure: str, facts: Facts) -> str | No
     if len(content & stems(text)) < len(content) / 2:
         return "the rewording loses most of the words of the structure."
     return None
+
+
+def _negations(text: str) -> int:
+    # An exclusive "or" negates nothing.
+    return len(_NEGATION.findall(text.replace("but not both", "")))
 
 
 def _mentions(text: str, name: str) -> bool:
@@ -161,7 +176,7 @@ def _numbers(text: str) -> set[str]:
 
 def _states(text: str, number: str) -> bool:
     """In digits or, if it is small, as a word."""
-    stated = _numbers(text) | {str(_SPELT.index(word)) for word in words(text) if word in _SPELT}
+    stated = _numbers(text) | {_SPELT[word] for word in words(text) if word in _SPELT}
     if number.casefold() in _SPELT:
-        return str(_SPELT.index(number.casefold())) in stated
+        return _SPELT[number.casefold()] in stated
     return _numbers(number) <= stated if _numbers(number) else _mentions(text, number)

@@ -1,6 +1,7 @@
 """One exchange with a chat-completions endpoint, and what its many ways of going wrong mean."""
 
 import email.utils
+import os
 import re
 import time
 from dataclasses import dataclass, field, replace
@@ -65,9 +66,10 @@ class Endpoint:
 
         self._url, self._name, self._key, self._timeout = url, name, key, timeout
         # Left alone, the client sends the OpenAI account that it finds in the environment to any host.
-        self._headers = {"Authorization": f"Bearer {key}" if key else openai.Omit()}
-        if not is_openai(url):
-            self._headers |= {"OpenAI-Organization": openai.Omit(), "OpenAI-Project": openai.Omit()}
+        custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+        withheld = [] if is_openai(url) else ["OpenAI-Organization", "OpenAI-Project", *filter(None, custom)]
+        self._headers = {name: openai.Omit() for name in withheld if name.lower() != "authorization"}
+        self._headers["Authorization"] = f"Bearer {key}" if key else openai.Omit()
         self._client = openai.OpenAI(base_url=url, api_key=key or "none", timeout=timeout, max_retries=0)
 
     def ask(self, request: Request, decoding: Decoding) -> Reply | Fault:
