@@ -27,6 +27,7 @@ def line_items(lines: Lines, path: str | Path) -> Iterator[Item]:
 class _Block:
     start: int = 0
     metadata: dict[str, str] = field(default_factory=dict)
+    header: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
     last: str = ""  # the last line that is not blank
     indent: int | None = None  # of the line on which the graph opens
@@ -60,7 +61,7 @@ class _Block:
         return after_gap and (prose_is_item or text.startswith("(") or bool(ROOT.search(text)))
 
     def item(self, path: str | Path) -> Item:
-        return Item("\n".join(self.lines).rstrip(), self.metadata, self.start, path)
+        return Item("\n".join(self.lines).rstrip(), self.metadata, self.start, path, "".join(self.header))
 
 
 def block_items(lines: Lines, path: str | Path, *, prose_is_item: bool) -> Iterator[Item]:
@@ -80,6 +81,7 @@ def block_items(lines: Lines, path: str | Path, *, prose_is_item: bool) -> Itera
                 block = _Block()
             block.start = block.start or number
             block.metadata |= metadata
+            block.header.append(line + "\n")
         elif text and not text.startswith("#"):
             if block.ends_before(line, prose_is_item=prose_is_item):
                 yield block.item(path)
@@ -87,6 +89,8 @@ def block_items(lines: Lines, path: str | Path, *, prose_is_item: bool) -> Itera
             block.add(number, line)
         elif block.lines:
             block.lines.append("")
+        elif text or block.header:
+            block.header.append(line + "\n")
         after_gap = not text
     if block.lines or not {"id", "snt"}.isdisjoint(block.metadata):
         yield block.item(path)

@@ -1,25 +1,22 @@
 """Files of graphs in any format, recognised from their content and streamed an item at a time."""
 
 import itertools
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from srllm.core.errors import InputError
 from srllm.core.files import read_lines
-from srllm.core.tables import column_key, read_table
+from srllm.core.tables import read_table
 from srllm.structures.blocks import ROOT, Lines, block_items, is_continuation, line_items
-from srllm.structures.items import Item, as_item, is_tuple_header, is_tuples
-from srllm.structures.sentences import write_tokens
+from srllm.structures.graph_rows import jsonl_items, row_item
+from srllm.structures.items import Item, is_tuple_header, is_tuples
 
 Notation = Literal["penman", "camr", "linear", "tuples"]
 Layout = Literal["blocks", "lines", "rows", "jsonl"]
+_Cutting = tuple[Layout, Callable[[], Iterator[Item]]]
 
-_GRAPH_FIELDS = ("graph", "prediction", "amr", "camr", "linear", "penman", "tuples", "completion", "output")
-_SENTENCE_FIELDS = ("tokens", "sentence", "snt")
 _LINES_SAMPLED = 50
 _ITEMS_SAMPLED = 200
 _UMR_GRAPH = "# sentence level graph:"
@@ -43,15 +40,19 @@ def read_items(path: str | Path, expected: int | None = None) -> Iterator[Item]:
     Without ids, an empty line may be a missing graph or a separator, and a paragraph may be a refusal or chatter. Give
     the ``expected`` number of items, if it is known, and the reading that has that many is taken.
     """
-    readings = [reader for _, reader in _readings(path)]
-    if expected is not None and len(readings) > 1:
-        return next((reader for reader in readings if sum(1 for _ in reader()) == expected), readings[0])()
-    return readings[0]()
+    return _chosen(path, expected)[1]()
 
 
-def recognise(path: str | Path) -> Format:
-    layout, reader = _readings(path)[0]
+def recognise(path: str | Path, expected: int | None = None) -> Format:
+    layout, reader = _chosen(path, expected)
     return Format(notation_of(itertools.islice(reader(), _ITEMS_SAMPLED)), layout)
+
+
+def _chosen(path: str | Path, expected: int | None) -> _Cutting:
+    readings = _readings(path)
+    if expected is None or len(readings) == 1:
+        return readings[0]
+    return next((reading for reading in readings if sum(1 for _ in reading[1]()) == expected), readings[0])
 
 
 def notation_of(items: Iterable[Item]) -> Notation:
@@ -74,25 +75,25 @@ def notation_of(items: Iterable[Item]) -> Notation:
     return "penman"
 
 
-def _readings(path: str | Path) -> list[tuple[Layout, Callable[[], Iterator[Item]]]]:
+def _readings(path: str | Path) -> list[_Cutting]:
     """The ways in which the file can be cut into items, the likeliest first."""
     head = list(itertools.islice((line.strip() for _, line in read_lines(path) if line.strip()), _LINES_SAMPLED))
     if head and re.match(r'\{\s*"', head[0]):
-        return [("jsonl", lambda: _jsonl_items(path))]
+        return [("jsonl", lambda: jsonl_items(path))]
     if head and re.match(r"\[\s*(\{|$)", head[0]):
-        return [("jsonl", lambda: (_json_item(row.values, row.line, path) for row in read_table(path)))]
+        return [("jsonl", lambda: (row_item(row.values, row.line, path) for row in read_table(path)))]
     if any(map(is_tuples, head[:3])):
         return [("rows", lambda: _tuple_items(read_lines(path), path))]
     if _UMR_GRAPH in head:
         return [("blocks", lambda: _umr_items(read_lines(path), path))]
     survey = _survey(read_lines(path))
-    blocks: list[tuple[Layout, Callable[[], Iterator[Item]]]] = [
+    blocks: list[_Cutting] = [
         ("blocks", lambda: block_items(read_lines(path), path, prose_is_item=not survey.fences)),
         ("blocks", lambda: block_items(read_lines(path), path, prose_is_item=survey.fences)),
     ]
     if survey.ids:
         return blocks[:1]
-    lines: list[tuple[Layout, Callable[[], Iterator[Item]]]] = [
+    lines: list[_Cutting] = [
         ("lines", lambda: line_items(read_lines(path), path)),
         ("lines", lambda: line_items(itertools.takewhile(lambda at: at[0] <= survey.end, read_lines(path)), path)),
     ]
@@ -157,48 +158,4 @@ def _umr_items(lines: Lines, path: str | Path) -> Iterator[Item]:
             words = " ".join(line.split()[1:])
         elif line.strip() == _UMR_GRAPH:
             graph = [text for _, text in itertools.takewhile(lambda pair: not pair[1].startswith("#"), rest)]
-            yield Item("\n".join(graph).rstrip(), {"snt": words}, number + 1, path)
-
-
-def _jsonl_items(path: str | Path) -> Iterator[Item]:
-    for number, line in read_lines(path):
-        if not line.strip():
-            continue
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError):
-            row = None
-        if isinstance(row, dict):
-            yield _json_item({column_key(key): value for key, value in row.items()}, number, path)
-        else:
-            # A row that was cut off keeps its place: a strict reader refuses it, and a tolerant one saves what it can.
-            found = re.search(r'"id":\s*"?([^",}]+)', line)
-            yield Item(line.strip(), {"id": found[1]} if found else {}, number, path)
-
-
-def _json_item(row: dict[str, Any], line: int, path: str | Path) -> Item:
-    name = next((name for name in _GRAPH_FIELDS if name in row), None)
-    if name is None:
-        raise InputError(f'no field holds a graph: found {", ".join(row) or "none"}. Call it "graph".', path, line)
-    item = as_item(_graph_text(row[name]))
-    extra = row.get("metadata")
-    metadata = (
-        {**item.metadata, **{key: str(extra[key]) for key in extra}} if isinstance(extra, dict) else {**item.metadata}
-    )
-    if (row_id := row.get("id", row.get("sid"))) is not None:
-        metadata["id"] = str(row_id)
-    for value in reversed([row[name] for name in _SENTENCE_FIELDS if row.get(name)]):
-        if isinstance(value, list):
-            metadata["wid"] = write_tokens([str(token) for token in value])
-        else:
-            metadata["wid" if str(value).startswith("x1_") else "snt"] = str(value)
-    return replace(item, metadata=metadata, line=line, path=path)
-
-
-def _graph_text(value: Any) -> str:
-    """A graph field is text, rows of tuples, or chat messages of which the last is the answer."""
-    if isinstance(value, list) and value and isinstance(value[-1], dict):
-        value = value[-1].get("content")
-    if isinstance(value, list):
-        return "\n".join("\t".join(map(str, row)) if isinstance(row, list) else str(row) for row in value)
-    return "" if value is None else str(value)
+            yield Item("\n".join(graph).rstrip(), {"snt": words}, number + 1, path, f"# ::snt {words}\n")

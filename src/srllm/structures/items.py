@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from srllm.structures.sentences import read_tokens, visible
 
@@ -14,12 +15,17 @@ _COMMENT = re.compile(r"\s*+(#[^\n]*+)")
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """``text`` is the graph alone, in any format, and is empty if there is none. It starts at ``line`` of ``path``."""
+    """``text`` is the graph alone, in any format, and is empty if there is none. It starts at ``line`` of ``path``.
+
+    ``header`` (the comment lines above it) and ``row`` (its JSON object) are kept so that it can be written back.
+    """
 
     text: str
     metadata: Mapping[str, str] = field(default_factory=dict)
     line: int = 1
     path: str | Path | None = None
+    header: str = ""
+    row: Mapping[str, Any] | None = None
 
     @property
     def id(self) -> str | None:
@@ -53,7 +59,7 @@ def as_item(source: Item | str) -> Item:
     if is_tuples(body):
         ids = (row.partition("\t")[0].strip() for row in body.split("\n") if not is_tuple_header(row))
         metadata.setdefault("id", next(filter(None, ids), ""))
-    return Item(body, metadata, line)
+    return Item(body, metadata, line, header=text[:end].strip() + "\n" if end else "")
 
 
 def read_metadata(comment: str) -> dict[str, str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import penman
 
 from srllm.core.errors import InputError
-from srllm.structures.brackets import AMR, Nest, concept_of, parse
+from srllm.structures.brackets import AMR, Nest, concept_of, parse, quote
 from srllm.structures.items import Item, as_item, is_tuples, write_metadata
 from srllm.structures.nests import walk, without_empty_nodes
 from srllm.structures.repairs import Faults, Reading, quoted, strictly, tolerantly
@@ -21,9 +21,13 @@ def read_amr(source: Item | str) -> penman.Tree:
     return strictly(_read, as_item(source))
 
 
-def repair_amr(source: Item | str) -> Reading[penman.Tree]:
-    """Read model output: any string gives a valid tree and its repairs, or the reason why it cannot."""
-    return tolerantly(_read, as_item(source))
+def repair_amr(source: Item | str, *, keep_undefined: bool = False) -> Reading[penman.Tree]:
+    """Read model output: any string gives a valid tree and its repairs, or the reason why it cannot.
+
+    A relation to an undefined variable is left out. With ``keep_undefined`` the variable becomes a constant, so that a
+    scorer counts the wrong relation against precision, as the ``smatch`` package does.
+    """
+    return tolerantly(lambda faults: _read(faults, keep_undefined), as_item(source))
 
 
 def write_amr(tree: penman.Tree, *, one_line: bool = False) -> str:
@@ -37,7 +41,7 @@ def without_mark(atom: str) -> str:
     return atom[: atom.rfind('"') + 1] if atom.startswith('"') else atom.partition("~")[0]
 
 
-def _read(faults: Faults) -> penman.Tree:
+def _read(faults: Faults, keep_undefined: bool = False) -> penman.Tree:
     if is_tuples(faults.item.text):
         raise InputError("these are CAMR tuples, not PENMAN. Use align_smatch, or `srllm convert --to penman`.")
     parsed = parse(faults, AMR)
@@ -47,7 +51,7 @@ def _read(faults: Faults) -> penman.Tree:
         fresh = _fresh_variables({variable for variable, _ in parsed.nests} | set(map(without_mark, parsed.atoms)))
         root = without_empty_nodes(_completed(root, _concepts(parsed.nests), fresh, faults), faults)
         root = _defined_once(root, fresh, faults)
-        _drop_undefined(root, faults)
+        _mend_undefined(root, faults, keep_undefined)
     return penman.Tree(root, dict(faults.item.metadata))
 
 
@@ -104,11 +108,13 @@ def _defined_once(root: Nest, fresh: Iterator[str], faults: Faults) -> Nest:
     return next(iter(nodes.values()))
 
 
-def _drop_undefined(root: Nest, faults: Faults) -> None:
+def _mend_undefined(root: Nest, faults: Faults, keep: bool) -> None:
     defined = {variable for variable, _ in walk(root)}
     for _, branches in walk(root):
         for role, target in branches[1:]:
             if isinstance(target, str) and _is_undefined(target, defined):
                 problem = f"the variable {quoted(target)} is not defined"
-                faults.add("undefined-variable", problem, f"left out its {role}", faults.last(target))
-                branches.remove((role, target))
+                action = "made it a constant" if keep else f"left out its {role}"
+                faults.add("undefined-variable", problem, action, faults.last(target))
+                at = branches.index((role, target))
+                branches[at : at + 1] = [(role, quote(without_mark(target)))] if keep else []

@@ -21,7 +21,7 @@ def anchor_parts(anchor: str) -> tuple[tuple[int, tuple[int, ...]], ...]:
 
 
 def is_aligned(anchor: str, length: int) -> bool:
-    """Whether a node claims words of a sentence of ``length`` tokens, as Align-smatch has it. If not, it is abstract."""
+    """Whether a node claims words of a sentence of ``length`` tokens, as Align-smatch has it, or is abstract."""
     return "_" in anchor or 0 < int(anchor[1:]) <= length
 
 

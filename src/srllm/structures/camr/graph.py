@@ -1,6 +1,6 @@
 """The CAMR graph that every format reads into and writes from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from srllm.structures.repairs import Faults
@@ -55,6 +55,17 @@ class CamrGraph:
 
 def inverse_role(role: str) -> str:
     return role[:-3] if role.endswith("-of") and role != "consist-of" else f"{role}-of"
+
+
+def with_ids(graph: CamrGraph, anchors: Mapping[str, str]) -> CamrGraph:
+    """Give new ``anchors`` to some node ids, and make one node of any that now have the same anchor and concept."""
+    draft = GraphDraft()
+    ids = {node.id: draft.mention(anchors.get(node.id, node.anchor), node.concept) for node in graph.nodes}
+    for node in reversed(graph.nodes):
+        coref = ids[node.coref] if node.coref else draft.nodes[ids[node.id]].coref
+        draft.nodes[ids[node.id]] = replace(node, id=ids[node.id], coref=coref)
+    edges = tuple(replace(edge, source=ids[edge.source], target=ids[edge.target]) for edge in graph.edges)
+    return replace(graph, root=ids[graph.root], nodes=tuple(draft.nodes.values()), edges=edges)
 
 
 class GraphDraft:

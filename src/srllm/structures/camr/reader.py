@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from srllm.structures.camr.anchors import fresh_anchors, is_aligned
-from srllm.structures.camr.graph import CamrGraph
+from srllm.structures.camr.graph import CamrGraph, with_ids
 from srllm.structures.camr.text import read_text
 from srllm.structures.camr.tuples import read_tuples
 from srllm.structures.items import Item, as_item, is_tuples
@@ -48,11 +48,8 @@ def _renumbered(graph: CamrGraph, faults: Faults) -> CamrGraph:
     if not twins:
         return graph
     fresh = fresh_anchors((node.id for node in graph.nodes), graph.tokens)
-    ids = {node.id: node.id for node in graph.nodes}
+    anchors = {node.id: next(fresh) for node in twins}
     for node in twins:
-        ids[node.id] = next(fresh)
-        action = f"renamed the second {ids[node.id]}"
+        action = f"renamed the second {anchors[node.id]}"
         faults.add("redefined-variable", f"{node.anchor} is defined twice", action, faults.last(node.anchor))
-    nodes = tuple(replace(node, id=ids[node.id]) for node in graph.nodes)
-    edges = tuple(replace(edge, source=ids[edge.source], target=ids[edge.target]) for edge in graph.edges)
-    return replace(graph, nodes=nodes, edges=edges)
+    return with_ids(graph, anchors)

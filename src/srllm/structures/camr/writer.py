@@ -22,9 +22,9 @@ def write_linear(graph: CamrGraph, *, indented: bool = False) -> str:
     return _Linear(graph, indented).text()
 
 
-def write_text(graph: CamrGraph) -> str:
+def write_text(graph: CamrGraph, *, indented: bool = True) -> str:
     """Graph text in the 2022 dialect, without its header or a final newline."""
-    return _Text(graph, indented=True).text()
+    return _Text(graph, indented).text()
 
 
 def write_header(graph_id: str | None, tokens: tuple[str, ...], metadata: Mapping[str, str] | None = None) -> str:

@@ -1,0 +1,89 @@
+"""Writing a file of graphs in another format."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import penman
+
+from srllm.core.errors import InputError
+from srllm.structures.amr.text import read_amr, repair_amr, write_amr
+from srllm.structures.camr.graph import CamrGraph
+from srllm.structures.camr.reader import read_camr, repair_camr
+from srllm.structures.camr.tuples import HEADER, write_tuples
+from srllm.structures.camr.writer import write_header, write_linear, write_text
+from srllm.structures.graph_files import recognise
+from srllm.structures.items import Item, write_metadata
+from srllm.structures.pairing import items_with_sentences
+from srllm.structures.repairs import Reading, Repair
+
+Target = Literal["camr", "tuples", "linear", "penman", "jsonl"]
+
+
+@dataclass(frozen=True, slots=True)
+class Converted:
+    """The ``text`` to write for an item. If there is a ``problem``, the text holds the item's place and no graph."""
+
+    item: Item
+    text: str
+    repairs: tuple[Repair, ...]
+    problem: str | None
+
+
+def convert_file(
+    path: str | Path, to: Target, *, sentences: str | Path | None = None, repair: bool = False
+) -> Iterator[Converted]:
+    """Stream the items converted, one for each. Without ``repair``, the first broken one raises."""
+    is_camr = to in ("camr", "tuples") or sentences is not None or recognise(path).is_camr
+    strict, tolerant, write = (read_camr, repair_camr, _camr_text) if is_camr else (read_amr, repair_amr, _amr_text)
+    for position, item in enumerate(items_with_sentences(path, sentences), 1):
+        reading = tolerant(item) if repair else _strictly(strict, tolerant, item)
+        try:
+            text, problem = write(reading.graph, item, position, to), reading.problem  # type: ignore[arg-type]
+        except InputError as error:
+            if not repair:
+                raise InputError(error.problem, path, item.line) from None
+            text, problem = write(None, item, position, to), error.problem
+        yield Converted(item, HEADER + text if to == "tuples" and position == 1 else text, reading.repairs, problem)
+
+
+def _strictly(strict: Callable[[Item], Any], tolerant: Callable[[Item], Reading[Any]], item: Item) -> Reading[Any]:
+    try:
+        return Reading(strict(item))
+    except InputError as error:
+        if item.text and tolerant(item).graph is None:
+            raise
+        raise InputError(f"{error.problem} For model output, add --repair.", error.path, error.line) from None
+
+
+def _camr_text(graph: CamrGraph | None, item: Item, position: int, to: Target) -> str:
+    graph_id = item.id or str(position)
+    if to == "tuples":
+        return write_tuples(graph, graph_id)
+    if to == "linear":
+        return (write_linear(graph) if graph else "") + "\n"
+    if to == "jsonl":
+        sentence = {"tokens": item.tokens} if item.tokens else {}
+        return _row(item, sentence, write_linear(graph) if graph else None, ("id", "snt", "wid"))
+    header = write_header(graph_id, item.tokens, item.metadata)
+    if graph is None:
+        return header + "\n"
+    return header + (write_text(graph) if to == "camr" else write_linear(graph, indented=True)) + "\n\n"
+
+
+def _amr_text(tree: penman.Tree | None, item: Item, position: int, to: Target) -> str:
+    if to == "linear":
+        return (write_amr(tree, one_line=True) if tree else "") + "\n"
+    if to == "jsonl":
+        sentence = {"sentence": item.metadata["snt"]} if "snt" in item.metadata else {}
+        return _row(item, sentence, write_amr(tree, one_line=True) if tree else None, ("id", "snt"))
+    # Blank lines alone cannot hold a missing graph's place.
+    return write_amr(tree) + "\n\n" if tree else write_metadata({"id": str(position), **item.metadata}) + "\n"
+
+
+def _row(item: Item, sentence: Mapping[str, Any], graph: str | None, written: tuple[str, ...]) -> str:
+    metadata = {key: value for key, value in item.metadata.items() if key not in written}
+    row = ({"id": item.id} if item.id else {}) | dict(sentence) | {"graph": graph}
+    return json.dumps(row | ({"metadata": metadata} if metadata else {}), ensure_ascii=False) + "\n"

@@ -1,0 +1,38 @@
+"""Giving the items of a CAMR file the sentences, and the ids, that another file holds."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from srllm.core.errors import InputError
+from srllm.structures.camr.sentences import Sentence, read_sentences
+from srllm.structures.graph_files import read_items
+from srllm.structures.items import Item
+from srllm.structures.sentences import write_tokens
+
+
+def items_with_sentences(path: str | Path, sentences_path: str | Path | None) -> Iterator[Item]:
+    """Pair by id where both files have ids, otherwise by position. A file without items is an error."""
+    if next(read_items(path), None) is None:
+        raise InputError("holds no graph. Check the path.", path)
+    if sentences_path is None:
+        yield from read_items(path)
+        return
+    sentences = list(read_sentences(sentences_path))
+    expected = len(sentences)
+    ids = [item.id for item in read_items(path, expected)]
+    if all(ids) and all(sentence.id for sentence in sentences):
+        by_id = {sentence.id: sentence for sentence in sentences}
+        if lacking := [item_id for item_id in ids if item_id not in by_id]:
+            raise InputError(f"has no sentence {lacking[0]}, which {path} has a graph for. Add it.", sentences_path)
+        sentences = [by_id[item_id] for item_id in ids]
+    elif len(ids) != len(sentences):
+        problem = f"has {len(sentences):,} sentences, but {path} has {len(ids):,} graphs."
+        raise InputError(f"{problem} Give one for each, or give both files ids.", sentences_path)
+    for item, sentence in zip(read_items(path, expected), sentences, strict=True):
+        yield _with_sentence(item, sentence)
+
+
+def _with_sentence(item: Item, sentence: Sentence) -> Item:
+    given = {"id": item.metadata.get("id") or sentence.id, "wid": write_tokens(sentence.tokens)}
+    return replace(item, metadata={**item.metadata, **{key: value for key, value in given.items() if value}})
