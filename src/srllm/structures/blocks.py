@@ -14,6 +14,16 @@ _AWAITS_TARGET = re.compile(r":[^\s():]++(?:\([^()]*+\))?+\s*+$")
 _FENCE = "```"
 
 
+def with_gaps(items: Iterable[Item], length: int, path: str | Path) -> Iterator[Item]:
+    """Blocks of a file of ``length`` lines, with a missing graph wherever an empty one was joined in by blank lines."""
+    due = 1
+    for item in items:
+        yield from (Item("", {}, line, path) for line in range(due, item.line - 1, 2))
+        yield item
+        due = item.line + item.text.count("\n") + 2
+    yield from (Item("", {}, line, path) for line in range(due, length + 1, 2))
+
+
 def is_continuation(line: str) -> bool:
     return line.lstrip().startswith((":", ")"))
 

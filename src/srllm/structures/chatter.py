@@ -15,15 +15,15 @@ _ROOTS = (
     re.compile(r"\A\s*+\(\s*+x[0-9]"),
 )
 _FENCE = "```"
+_STRING_OR_FENCE = re.compile(r'"(?:[^"\\\n]++|\\.){0,200}+"|```')
 
 
 def graph_span(faults: Faults) -> tuple[int, int]:
     """Where the graph starts in the item's text, and where it must end. What lies outside is reported."""
     text = faults.item.text
     start = 0 if _OPENING.match(text) else _start(text)
-    end = text.find(_FENCE, start)
-    if end < 0 or text.count('"', start, end) % 2 == 1 == text.count('"', end, text.find(")", end)) % 2:
-        end = len(text)
+    pieces = _STRING_OR_FENCE.finditer(text, start) if _FENCE in text else ()
+    end = next((piece.start() for piece in pieces if piece[0] == _FENCE), len(text))
     for at, outside in ((0, text[:start]), (end, text[end:])):
         if outside.strip():
             faults.add("chatter", f"{quoted(outside)} stands outside the graph", "left it out", at)

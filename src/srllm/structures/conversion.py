@@ -37,11 +37,11 @@ def convert_file(
 ) -> Iterator[Converted]:
     """Stream the items converted, one for each. Without ``repair``, the first broken one raises."""
     is_camr = to in ("camr", "tuples") or sentences is not None or recognise(path).is_camr
-    strict, tolerant, write = (read_camr, repair_camr, _camr_text) if is_camr else (read_amr, repair_amr, _amr_text)
+    strict, tolerant, write = (read_camr, repair_camr, camr_text) if is_camr else (read_amr, repair_amr, _amr_text)
     for position, item in enumerate(items_with_sentences(path, sentences), 1):
         reading = tolerant(item) if repair else _strictly(strict, tolerant, item)
         try:
-            text, problem = write(reading.graph, item, position, to), reading.problem  # type: ignore[arg-type]
+            text, problem = write(reading.graph, item, position, to), reading.problem
         except InputError as error:
             if not repair:
                 raise InputError(error.problem, path, item.line) from None
@@ -58,7 +58,8 @@ def _strictly(strict: Callable[[Item], Any], tolerant: Callable[[Item], Reading[
         raise InputError(f"{error.problem} For model output, add --repair.", error.path, error.line) from None
 
 
-def _camr_text(graph: CamrGraph | None, item: Item, position: int, to: Target) -> str:
+def camr_text(graph: CamrGraph | None, item: Item, position: int, to: Target) -> str:
+    """An item's part of a file, less the header of tuples. ``position`` counts from 1, and stands in for an id."""
     graph_id = item.id or str(position)
     if to == "tuples":
         return write_tuples(graph, graph_id)

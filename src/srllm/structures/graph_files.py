@@ -9,7 +9,7 @@ from typing import Literal
 
 from srllm.core.files import read_lines
 from srllm.core.tables import read_table
-from srllm.structures.blocks import ROOT, Lines, block_items, is_continuation, line_items
+from srllm.structures.blocks import ROOT, Lines, block_items, is_continuation, line_items, with_gaps
 from srllm.structures.graph_rows import jsonl_items, row_item
 from srllm.structures.items import Item, is_tuple_header, is_tuples
 
@@ -97,7 +97,10 @@ def _readings(path: str | Path) -> list[_Cutting]:
         ("lines", lambda: line_items(read_lines(path), path)),
         ("lines", lambda: line_items(itertools.takewhile(lambda at: at[0] <= survey.end, read_lines(path)), path)),
     ]
-    if survey.headers or survey.fences or survey.continuations > survey.neighbours or not survey.neighbours:
+    if survey.headers:
+        return blocks
+    blocks.append(("blocks", lambda: with_gaps(blocks[0][1](), survey.length, path)))
+    if survey.indented or survey.fences or survey.continuations > survey.neighbours or not survey.neighbours:
         return blocks + lines
     return lines + blocks
 
@@ -107,15 +110,17 @@ class _Survey:
     ids: bool = False
     headers: bool = False
     fences: bool = False
+    indented: bool = False
     continuations: int = 0  # lines that go on with a graph
     neighbours: int = 0  # lines that could be an item, straight after another
     end: int = 0  # the last line that is not blank
+    length: int = 0
 
 
 def _survey(lines: Lines) -> _Survey:
     survey, previous = _Survey(), ""
     for number, line in lines:
-        text = line.strip()
+        text, survey.length = line.strip(), number
         if text.startswith("#"):
             if "::id" in text:
                 return _Survey(ids=True)
@@ -123,6 +128,7 @@ def _survey(lines: Lines) -> _Survey:
             continue
         if is_continuation(text):
             survey.continuations += 1
+            survey.indented |= line[0].isspace()
         elif text.startswith("```") and not ROOT.search(text):
             survey.fences = True
         elif text and previous and not previous.endswith((":", "：")):

@@ -23,6 +23,8 @@ def jsonl_items(path: str | Path) -> Iterator[Item]:
             continue
         try:
             row = json.loads(line)
+            if "\\ud" in line.lower():  # half of a surrogate pair is valid JSON, but cannot be written out
+                row = json.loads(json.dumps(row, ensure_ascii=False).encode(errors="replace"))
         except (ValueError, RecursionError):
             row = None
         if isinstance(row, dict):

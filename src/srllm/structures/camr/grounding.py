@@ -41,7 +41,11 @@ def ground(graph: CamrGraph, lexicon: Lexicon | None = None) -> Checked[CamrGrap
     if not graph.tokens:
         return Checked(graph, ())
     grounder = _Grounder(graph, lexicon or Lexicon())
-    nodes = tuple(grounder.node(node) for node in graph.nodes)
+    mended = {node.id: grounder.node(node) for node in graph.nodes}
+    nodes = tuple(
+        replace(node, concept=mended[node.coref].concept) if node.coref and grounder.is_copy(node) else mended[node.id]
+        for node in graph.nodes
+    )
     edges = tuple(grounder.edge(edge) for edge in graph.edges)
     if not grounder.findings:
         return Checked(graph, ())
@@ -52,7 +56,8 @@ class _Grounder:
     def __init__(self, graph: CamrGraph, lexicon: Lexicon) -> None:
         self.tokens, self.lexicon = graph.tokens, lexicon
         self.concepts = {node.id: node.concept for node in graph.nodes}
-        self.claimed = {number for node in graph.nodes for number, _ in anchor_parts(node.anchor)}
+        placed = [node.anchor for node in graph.nodes if anchor_text(node.anchor, graph.tokens)]
+        self.claimed = {number for anchor in placed for number, _ in anchor_parts(anchor)}
         self.moved: dict[str, str] = {}
         self.findings: list[Finding] = []
 
@@ -61,9 +66,9 @@ class _Grounder:
         if text is None and is_aligned(node.anchor, len(self.tokens)):
             self._move(node, "bad-anchor", f"{node.anchor} / {node.concept} points outside the sentence")
         elif text is None:
-            if not node.coref and not is_grounded(node.concept, "".join(self.tokens)):
+            if not self.is_copy(node) and not is_grounded(node.concept, "".join(self.tokens)):
                 self.findings.append(Finding("ungrounded", f"{node.anchor} / {node.concept} is not in the sentence"))
-        elif not is_grounded(node.concept, text, self.lexicon) and node.concept != self.concepts.get(node.coref or ""):
+        elif not is_grounded(node.concept, text, self.lexicon):
             problem = f"{node.anchor} is {text}, not {node.concept}"
             # A word of the sentence that no other node has is a right concept with a wrong number.
             if self._free_tokens(node.concept):
@@ -75,6 +80,11 @@ class _Grounder:
                 self.findings.append(Finding("ungrounded", problem, f"wrote {concept}"))
                 return replace(node, concept=concept, name_parts=())
         return node
+
+    def is_copy(self, node: Node) -> bool:
+        """An abstract node that repeats its antecedent's concept stands or falls with the antecedent."""
+        repeats = node.coref != node.id and node.concept == self.concepts.get(node.coref or "")
+        return repeats and not is_aligned(node.anchor, len(self.tokens))
 
     def _free_tokens(self, concept: str) -> list[int]:
         word = without_sense(concept)

@@ -1,0 +1,49 @@
+import pytest
+
+from srllm.structures.camr.tuples import HEADER
+
+TEXT = "# ::id test_amr.1 ::2020-01-01\n# ::snt 猫 睡\n(x2 / 睡-01\n      :arg0() (x1 / {}))\n\n"
+UNTOUCHED = "# ::id test_amr.2\n# ::snt 鱼\n(x1  /  鱼\n)\n\n"
+ROWS = HEADER + "1\tx0\troot\t-\t:top\t-\t-\tx1\t{}\t-\n\n"
+JSON = '{{"id": 1, "sentence": "猫 睡", "Prediction": "(x1 / {})", "score": 0.5}}\n'
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="graphs"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize(
+    ("template", "sentences"),
+    [(TEXT + UNTOUCHED, None), (JSON, None), (ROWS, "1\t猫 睡\n"), ("(x1 / {})\n(x1 / 鱼)\n", "x1_猫 x2_睡\nx1_鱼\n")],
+)
+def test_a_file_is_mended_in_its_own_format(cli, saved, template, sentences):
+    options = ["--sentences", saved(sentences, "sentences")] if sentences else []
+    found = cli("check", saved(template.format("狗")), *options)
+    assert found.status == 1
+    assert "ungrounded: x1 is 猫, not 狗 (fix: wrote 猫)" in found.out
+    fixed = cli("check", saved(template.format("狗")), "--fix", *options)
+    assert (fixed.status, fixed.out) == (0, template.format("猫"))
+    again = cli("check", saved(fixed.out), *options)
+    assert (again.status, again.out) == (0, "")
+
+
+def test_english_is_checked_for_validity_and_no_line_is_lost(cli, saved):
+    path = saved("(o / owl :mod m :polarity - :polarity -\n\nNo idea.\n(f / fox)\n")
+    fixed = cli("check", path, "--fix")
+    assert fixed.out == "(o / owl :polarity -)\n\nNo idea.\n(f / fox)\n"
+    assert "With findings: 3. With findings that no rule can settle: 2." in fixed.err
+    assert f"{path}:3: unreadable" in cli("check", path).out
+
+
+def test_a_lexicon_excuses_what_the_corpus_does(cli, saved):
+    path = saved(TEXT.format("狸猫"))
+    assert (cli("check", path).status, cli("check", path, "--lexicon", path).status) == (1, 0)
+
+
+def test_graphs_without_sentences_are_not_passed_in_silence(cli, saved):
+    assert "grounding is unchecked for 1 of 1" in cli("check", saved(ROWS.format("狗"))).err

@@ -1,0 +1,87 @@
+import itertools
+import json
+import subprocess
+import sys
+
+import penman
+import pytest
+
+CAMR = """# ::id export_amr.7 ::cid export_amr.7
+# ::snt 猫 舔 自己 的 爪子
+# ::wid x1_猫 x2_舔 x3_自己 x4_的 x5_爪子
+(x2 / 舔-01
+      :arg0() (x1 / 猫)
+      :arg1() (x5 / 爪子
+            :poss(x4/的) (x3 / x1)))
+
+"""
+AMR = '# ::id a.1\n# ::snt Owls hunt.\n# ::date today\n(h / hunt-01~e.1 :ARG0 (o / owl :wiki "Owl"))\n'
+FORMATS = ["camr", "tuples", "linear", "penman", "jsonl"]
+
+
+@pytest.mark.parametrize(("first", "second"), list(itertools.permutations(FORMATS, 2)))
+def test_camr_comes_back_through_any_two_formats(cli, tmp_path, first, second):
+    source, a, b = (tmp_path / name for name in "sab")
+    source.write_text(CAMR, encoding="utf-8")
+    cli("convert", source, "--to", first, "-o", a)
+    cli("convert", a, "--to", second, "--sentences", source, "-o", b)
+    assert cli("convert", b, "--to", "camr", "--sentences", source).out == CAMR
+
+
+@pytest.mark.parametrize("middle", ["jsonl", "penman"])
+def test_amr_keeps_its_metadata(cli, tmp_path, middle):
+    (tmp_path / "a").write_text(AMR)
+    cli("convert", tmp_path / "a", "--to", middle, "-o", tmp_path / "b")
+    tree = penman.parse(cli("convert", tmp_path / "b", "--to", "penman").out)
+    assert (tree.node, tree.metadata) == (penman.parse(AMR).node, penman.parse(AMR).metadata)
+
+
+@pytest.mark.parametrize(
+    ("text", "tuples"),
+    [
+        ("expected/align-smatch/gold.camr", "expected/align-smatch/gold.tuples"),
+        ("expected/align-smatch/system1.camr", "expected/align-smatch/system1.tuples"),
+        ("data/camrp-samples/CAMR_text.txt", "data/camrp-samples/CAMR_tuple.txt"),
+    ],
+)
+def test_tuples_are_the_official_converters(cli, shared, text, tuples):
+    ours = cli("convert", shared / text, "--to", "tuples").out
+    assert ours.rstrip().splitlines() == (shared / tuples).read_text(encoding="utf-8-sig").rstrip().splitlines()
+
+
+def test_model_output_needs_repair_and_keeps_its_places(cli, tmp_path):
+    output, kept = tmp_path / "output", tmp_path / "kept"
+    output.write_text("(x1 / 猫)\n(x1 / 狗\n\n(x1 / 鱼)\n", encoding="utf-8")
+    kept.write_text("earlier")
+    refused = cli("convert", output, "--to", "jsonl", "-o", kept)
+    assert (refused.status, kept.read_text()) == (2, "earlier")
+    assert "output:2:" in refused.err and "--repair" in refused.err
+    for form in FORMATS:
+        assert "Repaired: 1. Unreadable: 1." in cli("convert", output, "--to", form, "--repair", "-o", kept).err
+        rows = cli("convert", kept, "--to", "jsonl", "--repair").out.splitlines()
+        assert [json.loads(row)["graph"] for row in rows] == ["(x1 / 猫)", "(x1 / 狗)", None, "(x1 / 鱼)"]
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences", "message"),
+    [
+        (AMR, None, "not CAMR"),
+        ("", None, "holds no graph"),
+        (CAMR, "8\t猫\n", "has no sentence 7"),
+        ("(x1 / 猫)\n(x1 / 狗)\n", "猫\n", "1 sentences, but"),
+    ],
+)
+def test_bad_input(cli, tmp_path, text, sentences, message):
+    (tmp_path / "a").write_text(text, encoding="utf-8")
+    (tmp_path / "s").write_text(sentences or "", encoding="utf-8")
+    outcome = cli("convert", tmp_path / "a", "--to", "tuples", *(["--sentences", tmp_path / "s"] if sentences else []))
+    assert outcome.status == 2
+    assert message in outcome.err
+
+
+@pytest.mark.parametrize("arguments", [["convert", "-", "--to", "linear"], ["check", "-", "--fix"]])
+def test_a_pipe_is_read_without_heavy_libraries(arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "srllm", *arguments]
+    done = subprocess.run(command, input=CAMR, capture_output=True, encoding="utf-8", check=True)
+    assert done.stdout.count("爪子") >= 1
+    assert not {"torch", "numpy"} & {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
