@@ -40,6 +40,10 @@ class RunFolder:
         return self.path / "predictions"
 
     @property
+    def submissions(self) -> Path:
+        return self.path / "submissions"
+
+    @property
     def results(self) -> Path:
         return self.path / "results.json"
 
@@ -80,7 +84,8 @@ class RunFolder:
     def _refuse_other_files(self) -> None:
         if self._marker.exists():
             return
-        for part in (self.dataset, self.checkpoints, self.model, self.predictions, self.results, self.scratch):
+        made = (self.dataset, self.checkpoints, self.model, self.predictions, self.submissions, self.results)
+        for part in (*made, self.scratch):
             if part.exists():
                 problem = f"holds {part.name}, which srllm did not write and would replace. Change `output_dir`."
                 raise InputError(problem, self.path)

@@ -12,11 +12,19 @@ from srllm.core.errors import RecipeError, unknown
 from srllm.core.files import read_text
 from srllm.core.shipped import shipped
 from srllm.core.yaml_text import line_of, load_yaml
+from srllm.methods.predict_config import PredictConfig
 from srllm.scoring.config import EvalConfig
 from srllm.training.config import EarlyStopping, ModelSection, TrainSection
 
 #: The key that a section's value stands for when it is given as one word.
-_NAME_KEYS = {"model": "model_name_or_path", "dataset": "path", "files": "train", "parser": "model", "refiner": "model"}
+_NAME_KEYS = {
+    "model": "model_name_or_path",
+    "dataset": "path",
+    "files": "train",
+    "parser": "model",
+    "refiner": "model",
+    "agents": "model",
+}
 
 
 class Recipe(Section):
@@ -29,6 +37,7 @@ class Recipe(Section):
     train: TrainSection | None = None
     early_stopping: EarlyStopping | None = None
     eval: EvalConfig = EvalConfig()
+    predict: PredictConfig | None = None
 
     @field_validator("early_stopping", mode="before")
     @classmethod
@@ -43,6 +52,8 @@ class Recipe(Section):
         quantized = model.get("load_in_4bit") or model.get("load_in_8bit")
         if self.train is not None and quantized and not model.get("use_peft"):
             raise SettingError("model", "a quantized model trains only through an adapter. Add `use_peft: true`.")
+        if self.predict is not None and self.data.builder != "camr":
+            raise SettingError("predict", "writes CAMR graphs, so it needs `data.builder: camr`. Remove it.")
         return self
 
 

@@ -13,6 +13,7 @@ from srllm.runs import processes
 from srllm.runs.building import adopt_dataset, draft_dataset
 from srllm.runs.evaluating import TUNED, UNTUNED, chosen_conditions, evaluate
 from srllm.runs.folder import RunFolder
+from srllm.runs.predicting import predict, prepare_prediction
 from srllm.runs.recipe import Recipe
 from srllm.runs.tuning import prepare_training, run_training, training_key
 from srllm.scoring.scorers import SCORERS
@@ -65,16 +66,23 @@ def score(recipe: Recipe, other_model: str | None = None) -> dict[str, Any]:
 
 
 def run(recipe: Recipe) -> dict[str, Any]:
-    """Build, train if the recipe does, and score."""
+    """Build, train if the recipe does, score, and predict. The results have the last one's report as ``submission``."""
     processes.require_one()
     folder = run_folder(recipe)
     base = _base_spec(recipe)
-    _require_models([base])
+    job = recipe.predict and prepare_prediction(recipe.predict)
+    _require_models([base, *(job.models if job else ())])
     with folder.claimed():
         dataset = draft_dataset(recipe, folder)
-        _check_scoring(recipe, dataset, {UNTUNED: base})
+        if is_scored := job is None or dataset.file("test"):
+            _check_scoring(recipe, dataset, {UNTUNED: base})
         dataset = _adopt(recipe, dataset, folder) if recipe.train is None else _train(recipe, dataset, folder)
-        return evaluate(recipe, dataset, _own_models(recipe, folder), folder)
+        models = _own_models(recipe, folder)
+        results = evaluate(recipe, dataset, models, folder) if is_scored else {}
+        if job:
+            own = TUNED if TUNED in models else UNTUNED
+            results["submission"] = predict(job, recipe, (own, models[own]), dataset, folder)
+        return results
 
 
 def _train(recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> BuiltDataset:

@@ -1,0 +1,161 @@
+"""The multi-agent loop for CAMR: two detectors report faults and a corrector mends them, round after round."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import Field
+
+from srllm.core.console import progress
+from srllm.methods.agents_dialogue import DETECTORS, Agent, agent_prompt, corrected_graph, reported_faults
+from srllm.methods.camr_drafts import Draft, checked_draft
+from srllm.methods.model_section import LongDecoding, ModelSection
+from srllm.models.base import Reply, Request
+from srllm.models.spec import ModelRef, open_model
+from srllm.structures.camr.lexicon import Lexicon
+from srllm.structures.camr.reader import repair_camr
+from srllm.structures.sentences import write_tokens
+
+
+class _Reasoning(LongDecoding):
+    #: The corrector reasons, and then writes a whole graph.
+    max_new_tokens: int = Field(default=2048, gt=0)
+
+
+class AgentsConfig(ModelSection):
+    """A recipe's ``predict.agents``."""
+
+    model: ModelRef
+    #: ``unsettled`` graphs have a finding that no rule can mend, or could not be read at all.
+    graphs: Literal["unsettled", "all"] = "unsettled"
+    #: In a round, both detectors read the graph, and the corrector answers what they report.
+    rounds: int = Field(default=3, ge=1)
+    decoding: _Reasoning = _Reasoning()
+
+
+class Outcome(StrEnum):
+    """The ways in which the loop ends. From ``UNCHANGED`` on, the graph stays as it was before that round."""
+
+    PASSED = "passed"
+    CORRECTED = "corrected"
+    ROUND_LIMIT = "round_limit"
+    UNCHANGED = "unchanged"
+    WORSE = "worse"
+    UNREADABLE_VERDICT = "unreadable_verdict"
+    UNREADABLE_CORRECTION = "unreadable_correction"
+    NO_REPLY = "no_reply"
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """``question`` is the last message of the prompt. Those before it are the same for every graph."""
+
+    round: int
+    agent: Agent
+    question: str
+    reply: Reply
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    before: Draft
+    after: Draft
+    outcome: Outcome
+    turns: tuple[Turn, ...]
+
+    def transcript(self) -> dict[str, Any]:
+        turns = [
+            {"round": turn.round, "agent": turn.agent, "question": turn.question, "reply": turn.reply.text}
+            | {key: getattr(turn.reply, key) for key in ("finish", "error", "prompt_tokens", "completion_tokens")}
+            for turn in self.turns
+        ]
+        return {"outcome": self.outcome.value, "before": self.before.text, "after": self.after.text, "turns": turns}
+
+
+@dataclass
+class _Case:
+    before: Draft
+    draft: Draft
+    #: What the detectors reported in this round.
+    reports: list[str] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
+    outcome: Outcome | None = None
+
+    def review(self) -> Review:
+        return Review(self.before, self.draft, self.outcome or Outcome.ROUND_LIMIT, tuple(self.turns))
+
+
+class Agents:
+    """One model plays all three parts. Its replies are kept on disk, so a job that was cut off resumes."""
+
+    def __init__(self, config: AgentsConfig, lexicon: Lexicon | None = None, seed: int = 0) -> None:
+        self._config, self._lexicon, self._seed = config, lexicon, seed
+        self._model = open_model(config.model)
+
+    def review(self, drafts: Sequence[Draft]) -> list[Review | None]:
+        """One result for each draft, which is None if the agents do not take it. All advance together."""
+        cases = [_Case(draft, draft) if self._takes(draft) else None for draft in drafts]
+        going = [case for case in cases if case]
+        for number in range(1, self._config.rounds + 1):
+            # Where there is no graph, it takes no detector to say so.
+            self._detect([case for case in going if case.draft.graph], number)
+            self._correct([case for case in going if not case.outcome], number)
+            if not (going := [case for case in going if not case.outcome]):
+                break
+        return [case.review() if case else None for case in cases]
+
+    def _takes(self, draft: Draft) -> bool:
+        return bool(draft.text and any(draft.tokens) and (self._config.graphs == "all" or draft.unsettled))
+
+    def _detect(self, cases: Sequence[_Case], number: int) -> None:
+        for case in cases:
+            case.reports = []
+        # A local model reads the opening that a batch shares only once, so each detector has batches of its own.
+        answers = [self._ask(agent, cases, number) for agent in DETECTORS]
+        for case, *replies in zip(cases, *answers, strict=True):
+            verdicts = [reported_faults(reply) for reply in replies]
+            case.reports = [fault for faults in verdicts for fault in faults or ()]
+            if any(map(_is_missing, replies)):
+                case.outcome = Outcome.NO_REPLY
+            elif None in verdicts:
+                case.outcome = Outcome.UNREADABLE_VERDICT
+            elif not case.reports:
+                case.outcome = Outcome.PASSED if case.draft.text == case.before.text else Outcome.CORRECTED
+
+    def _correct(self, cases: Sequence[_Case], number: int) -> None:
+        for case, reply in zip(cases, self._ask("corrector", cases, number), strict=True):
+            text, tokens = corrected_graph(reply) or "", case.draft.tokens
+            correction = checked_draft(text, repair_camr(text, tokens), tokens, self._lexicon)
+            if _is_missing(reply):
+                case.outcome = Outcome.NO_REPLY
+            elif correction.graph is None:
+                case.outcome = Outcome.UNREADABLE_CORRECTION
+            elif len(correction.findings) > len(case.draft.unsettled):
+                case.outcome = Outcome.WORSE
+            elif correction.text == case.draft.text:
+                case.outcome = Outcome.UNCHANGED
+            else:
+                case.draft = correction
+
+    def _ask(self, agent: Agent, cases: Sequence[_Case], number: int) -> list[Reply]:
+        if not cases:
+            return []
+        prompts = [
+            agent_prompt(agent, write_tokens(case.draft.tokens), case.draft.text, [*_notes(case.draft), *case.reports])
+            for case in cases
+        ]
+        with progress(f"round {number}, {agent.replace('_', ' ')}", len(cases)) as advance:
+            requests = [Request(prompt, self._seed) for prompt in prompts]
+            replies = self._model.generate(requests, self._config.decoding, lambda *_: advance(1))
+        for case, prompt, reply in zip(cases, prompts, replies, strict=True):
+            case.turns.append(Turn(number, agent, prompt[-1]["content"], reply))
+        return replies
+
+
+def _notes(draft: Draft) -> list[str]:
+    return [f"The rule-based checker says: {finding.problem}." for finding in draft.unsettled]
+
+
+def _is_missing(reply: Reply) -> bool:
+    return reply.finish in ("overlong", "failed")
