@@ -40,6 +40,11 @@ def test_english_is_checked_for_validity_and_no_line_is_lost(cli, saved):
     assert f"{path}:3: unreadable" in cli("check", path).out
 
 
+def test_a_last_empty_line_is_no_finding_but_keeps_its_place(cli, saved):
+    path = saved("(o / owl)\n(f / fox)\n\n")
+    assert (cli("check", path).status, cli("check", path, "--fix").out) == (0, path.read_text())
+
+
 def test_a_lexicon_excuses_what_the_corpus_does(cli, saved):
     path = saved(TEXT.format("狸猫"))
     assert (cli("check", path).status, cli("check", path, "--lexicon", path).status) == (1, 0)

@@ -5,6 +5,7 @@ import pytest
 from srllm.core.errors import InputError
 from srllm.structures.amr.text import read_amr, repair_amr
 from srllm.structures.camr.reader import read_camr
+from srllm.structures.camr.tuples import HEADER
 from srllm.structures.graph_files import Format, read_items, recognise
 
 OWL, FOX = "(o / owl)", "(f / fox)"
@@ -28,8 +29,8 @@ def roots(items):
     ("text", "expected", "found"),
     [
         (f"{OWL}\n{FOX}\n\n{OWL}\n", None, "of-o"),
-        (f"{OWL}\n{FOX}\n\n", None, "of-"),
-        (f"{OWL}\n{FOX}\n\n", 2, "of"),
+        (f"{OWL}\n{FOX}\n\n", 3, "of-"),
+        (f"{OWL}\n{FOX}\n\n \n", None, "of"),
         (f"(o / owl :mod (\nNo idea, sorry.\n{FOX}))\n", None, "o-f"),
         (f"(o / owl :mod\n{FOX}\n", None, "of"),
         (f"{OWL}\n\n{FOX}\n", None, "of"),
@@ -66,6 +67,18 @@ def test_tuples_need_neither_header_nor_blank_lines(saved):
     top = "\tx0\troot\t-\t:top\t-\t-\tx1\t猫\t-\n"
     items = list(read_items(saved(f"1{top}2{top}stray\n\n2{top}")))
     assert [(item.id, item.line) for item in items] == [("1", 1), ("2", 2), ("2", 5)]
+
+
+def test_a_title_or_fence_round_tuples_is_passed_over_but_commas_are_refused(saved):
+    rows = HEADER + "1\tx0\troot\t-\t:top\t-\t-\tx1\t猫\t-\n"
+    assert [read_camr(item).root for item in read_items(saved(f"Results\n```tsv\n{rows}```\n"))] == ["x1"]
+    with pytest.raises(InputError, match="with tabs"):
+        read_items(saved(rows.replace("\t", ",")))
+
+
+def test_any_space_may_follow_a_key(saved):
+    (item,) = read_items(saved(f"# ::id\ta\n#\xa0::snt\xa0An\xa0owl\n{OWL}"))
+    assert (item.id, item.tokens) == ("a", ("An", "owl"))
 
 
 def test_json_rows_carry_ids_sentences_and_any_format(saved):

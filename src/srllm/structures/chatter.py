@@ -26,7 +26,9 @@ def graph_span(faults: Faults) -> tuple[int, int]:
     end = next((piece.start() for piece in pieces if piece[0] == _FENCE), len(text))
     for at, outside in ((0, text[:start]), (end, text[end:])):
         if outside.strip():
-            faults.add("chatter", f"{quoted(outside)} stands outside the graph", "left it out", at)
+            is_row = text.startswith('{"')
+            problem = "the row is not valid JSON" if is_row else f"{quoted(outside)} stands outside the graph"
+            faults.add("chatter", problem, "read the graph in it" if is_row else "left it out", at)
     return start, end
 
 

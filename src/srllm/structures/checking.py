@@ -32,11 +32,12 @@ class CheckedItem:
 
 
 def check_file(
-    path: str | Path, *, lexicon: Lexicon | None = None, sentences: str | Path | None = None
+    path: str | Path, *, lexicon: Lexicon | None = None, sentences: str | Path | None = None, blank_end: bool = False
 ) -> Iterator[CheckedItem]:
+    """``blank_end`` is as for ``read_items``."""
     form = recognise(path, None if sentences is None else sum(1 for _ in read_sentences(sentences)))
     is_camr = form.is_camr or lexicon is not None or sentences is not None
-    for position, item in enumerate(items_with_sentences(path, sentences), 1):
+    for position, item in enumerate(items_with_sentences(path, sentences, blank_end=blank_end), 1):
         one_line = form.layout == "lines" or "\n" not in item.text
         try:
             findings, graph = _camr(item, form, lexicon, one_line) if is_camr else _amr(item, one_line)

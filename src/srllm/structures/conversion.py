@@ -38,7 +38,7 @@ def convert_file(
     """Stream the items converted, one for each. Without ``repair``, the first broken one raises."""
     is_camr = to in ("camr", "tuples") or sentences is not None or recognise(path).is_camr
     strict, tolerant, write = (read_camr, repair_camr, camr_text) if is_camr else (read_amr, repair_amr, _amr_text)
-    for position, item in enumerate(items_with_sentences(path, sentences), 1):
+    for position, item in enumerate(items_with_sentences(path, sentences, blank_end=repair), 1):
         reading = tolerant(item) if repair else _strictly(strict, tolerant, item)
         try:
             text, problem = write(reading.graph, item, position, to), reading.problem

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from srllm.core.errors import InputError
 from srllm.core.files import read_lines
 from srllm.core.tables import read_table
 from srllm.structures.blocks import ROOT, Lines, block_items, is_continuation, line_items, with_gaps
@@ -18,6 +19,7 @@ Layout = Literal["blocks", "lines", "rows", "jsonl"]
 _Cutting = tuple[Layout, Callable[[], Iterator[Item]]]
 
 _LINES_SAMPLED = 50
+_LINES_ABOVE_TUPLES = 10
 _ITEMS_SAMPLED = 200
 _UMR_GRAPH = "# sentence level graph:"
 
@@ -34,13 +36,14 @@ class Format:
         return self.notation != "penman"
 
 
-def read_items(path: str | Path, expected: int | None = None) -> Iterator[Item]:
+def read_items(path: str | Path, expected: int | None = None, *, blank_end: bool = False) -> Iterator[Item]:
     """Stream a file's items unparsed, for ``read_amr``, ``repair_amr``, ``read_camr`` or ``repair_camr``.
 
     Without ids, an empty line may be a missing graph or a separator, and a paragraph may be a refusal or chatter. Give
-    the ``expected`` number of items, if it is known, and the reading that has that many is taken.
+    the ``expected`` number of items, if it is known, and the reading that has that many is taken. Failing that,
+    the empty lines that end a file of one graph a line are missing graphs only if ``blank_end``.
     """
-    return _chosen(path, expected)[1]()
+    return _chosen(path, expected, blank_end)[1]()
 
 
 def recognise(path: str | Path, expected: int | None = None) -> Format:
@@ -48,8 +51,8 @@ def recognise(path: str | Path, expected: int | None = None) -> Format:
     return Format(notation_of(itertools.islice(reader(), _ITEMS_SAMPLED)), layout)
 
 
-def _chosen(path: str | Path, expected: int | None) -> _Cutting:
-    readings = _readings(path)
+def _chosen(path: str | Path, expected: int | None, blank_end: bool = False) -> _Cutting:
+    readings = _readings(path, blank_end)
     if expected is None or len(readings) == 1:
         return readings[0]
     return next((reading for reading in readings if sum(1 for _ in reading[1]()) == expected), readings[0])
@@ -75,15 +78,17 @@ def notation_of(items: Iterable[Item]) -> Notation:
     return "penman"
 
 
-def _readings(path: str | Path) -> list[_Cutting]:
+def _readings(path: str | Path, blank_end: bool) -> list[_Cutting]:
     """The ways in which the file can be cut into items, the likeliest first."""
     head = list(itertools.islice((line.strip() for _, line in read_lines(path) if line.strip()), _LINES_SAMPLED))
     if head and re.match(r'\{\s*"', head[0]):
         return [("jsonl", lambda: jsonl_items(path))]
     if head and re.match(r"\[\s*(\{|$)", head[0]):
         return [("jsonl", lambda: (row_item(row.values, row.line, path) for row in read_table(path)))]
-    if any(map(is_tuples, head[:3])):
-        return [("rows", lambda: _tuple_items(read_lines(path), path))]
+    if any(map(is_tuples, head[:_LINES_ABOVE_TUPLES])):
+        return [("rows", lambda: _tuple_items(_below_title(path, head), path))]
+    if any(re.match(r"\W*(句子编号\W+节点编号1|sid\W+nid1)", line) for line in head[:_LINES_ABOVE_TUPLES]):
+        raise InputError("holds CAMR tuples in another spelling. Save them with tabs and without quotes.", path)
     if _UMR_GRAPH in head:
         return [("blocks", lambda: _umr_items(read_lines(path), path))]
     survey = _survey(read_lines(path))
@@ -97,6 +102,8 @@ def _readings(path: str | Path) -> list[_Cutting]:
         ("lines", lambda: line_items(read_lines(path), path)),
         ("lines", lambda: line_items(itertools.takewhile(lambda at: at[0] <= survey.end, read_lines(path)), path)),
     ]
+    if not blank_end:
+        lines.reverse()
     if survey.headers:
         return blocks
     blocks.append(("blocks", lambda: with_gaps(blocks[0][1](), survey.length, path)))
@@ -135,6 +142,14 @@ def _survey(lines: Lines) -> _Survey:
             survey.neighbours += 1
         previous, survey.end = text, number if text else survey.end
     return survey
+
+
+def _below_title(path: str | Path, head: list[str]) -> Lines:
+    """The lines of a tuple file, less comments, code fences and whatever stands above its header."""
+    lines: Lines = read_lines(path)
+    if is_tuple_header(next(filter(is_tuples, head))):
+        lines = itertools.dropwhile(lambda pair: not is_tuple_header(pair[1]), lines)
+    return ((number, "" if line.startswith(("#", "```")) else line) for number, line in lines)
 
 
 def _tuple_items(lines: Lines, path: str | Path) -> Iterator[Item]:

@@ -64,12 +64,8 @@ def as_item(source: Item | str) -> Item:
 
 def read_metadata(comment: str) -> dict[str, str]:
     """The ``::key value`` pairs of one comment line."""
-    pairs = (entry.replace("\t", " ", 1) if _tabbed(entry) else entry for entry in _KEY.split(comment)[1:])
-    return {key: value.rstrip() for key, _, value in (entry.rstrip().partition(" ") for entry in pairs)}
-
-
-def _tabbed(entry: str) -> bool:
-    return "\t" in entry.partition(" ")[0]
+    entries = (entry.rstrip().split(maxsplit=1) for entry in _KEY.split(comment)[1:])
+    return {key: "".join(value) for key, *value in entries}
 
 
 def write_metadata(metadata: Mapping[str, str]) -> str:

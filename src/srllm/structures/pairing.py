@@ -11,12 +11,14 @@ from srllm.structures.items import Item
 from srllm.structures.sentences import write_tokens
 
 
-def items_with_sentences(path: str | Path, sentences_path: str | Path | None) -> Iterator[Item]:
+def items_with_sentences(
+    path: str | Path, sentences_path: str | Path | None, *, blank_end: bool = False
+) -> Iterator[Item]:
     """Pair by id where both files have ids, otherwise by position. A file without items is an error."""
     if next(read_items(path), None) is None:
         raise InputError("holds no graph. Check the path.", path)
     if sentences_path is None:
-        yield from read_items(path)
+        yield from read_items(path, blank_end=blank_end)
         return
     sentences = list(read_sentences(sentences_path))
     expected = len(sentences)

@@ -27,7 +27,7 @@ def check(
     known = load_lexicon(lexicon) if lexicon else None
     total = faulty = unsettled = bare = 0
     with results_to(output) as stream:
-        for checked in check_file(file, lexicon=known, sentences=sentences):
+        for checked in check_file(file, lexicon=known, sentences=sentences, blank_end=fix):
             item = checked.item
             for finding in checked.findings:
                 line = f"{file}:{item.line}: {f'[{item.id}] ' if item.id else ''}{finding}"
