@@ -37,7 +37,7 @@ def convert_file(
 ) -> Iterator[Converted]:
     """Stream the items converted, one for each. Without ``repair``, the first broken one raises."""
     is_camr = to in ("camr", "tuples") or sentences is not None or recognise(path).is_camr
-    strict, tolerant, write = (read_camr, repair_camr, camr_text) if is_camr else (read_amr, repair_amr, _amr_text)
+    strict, tolerant, write = (read_camr, repair_camr, camr_text) if is_camr else (read_amr, repair_amr, amr_text)
     for position, item in enumerate(items_with_sentences(path, sentences, blank_end=repair), 1):
         reading = tolerant(item) if repair else _strictly(strict, tolerant, item)
         try:
@@ -74,7 +74,8 @@ def camr_text(graph: CamrGraph | None, item: Item, position: int, to: Target) ->
     return header + (write_text(graph) if to == "camr" else write_linear(graph, indented=True)) + "\n\n"
 
 
-def _amr_text(tree: penman.Tree | None, item: Item, position: int, to: Target) -> str:
+def amr_text(tree: penman.Tree | None, item: Item, position: int, to: Target) -> str:
+    """As :func:`camr_text`, for English AMR."""
     if to == "linear":
         return (write_amr(tree, one_line=True) if tree else "") + "\n"
     if to == "jsonl":
