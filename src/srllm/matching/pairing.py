@@ -39,9 +39,11 @@ def pair_file(path: str | Path, roll: Roll) -> Pairing:
     if not items:
         raise InputError("holds no graphs. Check the path.", path)
     ids = [item.id for item in items]
-    if len(ids) == len(roll.ids) and all(a == b or not a or not b for a, b in zip(ids, roll.ids, strict=True)):
+    by_id = _has_ids(ids) and _has_ids(roll.ids)
+    in_step = all(a == b or not a or not b for a, b in zip(ids, roll.ids, strict=False))
+    if len(ids) == len(roll.ids) and (in_step or not by_id):
         return Pairing(items)
-    if not any(ids) or not any(roll.ids):
+    if not by_id:
         raise InputError(
             f"has {len(ids):,} graphs and {roll.path} has {len(roll.ids):,}, and without ids in both there is no "
             "telling which are missing. Add `# ::id` lines, or leave an empty line for each missing graph.",
@@ -60,6 +62,11 @@ def pair_file(path: str | Path, roll: Roll) -> Pairing:
         )
     partners = [items[found[item_id]] if item_id in found else None for item_id in wanted]
     return Pairing(partners, [item for item in items if item.id not in wanted])
+
+
+def _has_ids(ids: Sequence[str | None]) -> bool:
+    """A stray id, such as one that holds a missing graph's place, is not enough."""
+    return 2 * ids.count(None) <= len(ids)
 
 
 def _positions(roll: Roll) -> dict[str, int]:

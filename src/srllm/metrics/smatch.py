@@ -19,7 +19,7 @@ def _read_reference(reference: Reference) -> Triples:
 
 
 def _read_prediction(item: Item, _: Reference) -> Reading[Triples]:
-    reading = repair_amr(item)
+    reading = repair_amr(item, keep_undefined=True)
     return Reading(None if reading.graph is None else amr_triples(reading.graph), reading.repairs, reading.problem)
 
 

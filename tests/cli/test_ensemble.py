@@ -1,0 +1,88 @@
+import json
+
+import pytest
+
+CAT = "(s / sleep-01 :ARG0 (c / cat))"
+DOG = "(s / sleep-01 :ARG0 (d / dog))"
+CAMR = "# ::id export_amr.7\n# ::snt 猫 在 屋顶 睡\n(x4 / 睡-01 :arg0() (x1 / 猫) :location(x2/在) (x3 / 屋顶))\n"
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(*texts):
+        paths = [tmp_path / f"system{number}" for number in range(len(texts))]
+        for path, text in zip(paths, texts, strict=True):
+            path.write_text(text, encoding="utf-8")
+        return paths
+
+    return write
+
+
+def f1(cli, metric, *files):
+    return json.loads(cli("score", metric, *files, "--json").out)["f1"]
+
+
+def test_missing_and_unreadable_items_abstain_and_are_counted(cli, save):
+    files = save(
+        f"# ::id a\n# ::snt It sleeps.\n# ::alignments 1-1\n{DOG}\n\n# ::id b\nno idea\n",
+        f"# ::id b\nsorry\n\n# ::id a\n{CAT[:-1]}\n",
+        f"# ::id a\n{CAT}\n\n# ::id c\n{DOG}\n",
+    )
+    outcome = cli("ensemble", *files)
+    assert " ".join(outcome.out.split()) == f"# ::id a # ::snt It sleeps. {CAT} # ::id b # ::id c {DOG}"
+    assert "item b is written as missing" in outcome.err
+    assert "system1: 1 missing, 1 repaired, 1 unreadable." in outcome.err
+    assert "Items: 3. Systems: 3. Without a graph: 1." in outcome.err
+
+
+def test_one_graph_a_line_stays_so(cli, save):
+    files = save(f"{DOG}\n{DOG}\n\n{CAT}\n", f"{CAT}\n{DOG}\n\n{CAT}\n", f"{CAT}\n\n\n{CAT}\n")
+    assert cli("ensemble", *files).out == f"{CAT}\n{DOG}\n\n{CAT}\n"
+
+
+def test_an_item_without_a_graph_or_an_id_still_lines_up_with_the_references(cli, save, tmp_path):
+    system = f"{CAT}\n\nI cannot.\n\n{DOG}\n"
+    first, second, gold = save(system, system, f"# ::id a\n{CAT}\n\n# ::id b\n{CAT}\n\n# ::id c\n{DOG}\n")
+    cli("ensemble", first, second, "-o", tmp_path / "out")
+    assert f1(cli, "smatch", tmp_path / "out", gold) == 0.8
+
+
+@pytest.mark.parametrize("to", ["camr", "tuples", "linear", "penman", "jsonl"])
+def test_the_result_has_the_first_file_s_format(cli, save, tmp_path, to):
+    wrong, right = save(CAMR.replace(":arg0", ":arg1"), CAMR)
+    cli("convert", wrong, "--to", to, "-o", tmp_path / "first")
+    assert cli("ensemble", tmp_path / "first", right, right).out == cli("convert", right, "--to", to).out
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        ([CAT], "two or more"),
+        ([CAT, CAMR], "files of one kind"),
+        ([CAT, ""], "holds no graphs"),
+        ([f"{CAT}\n{CAT}", CAT], "no telling which are missing"),
+        ([f"# ::id a\n{CAT}", f"# ::id b\n{CAT}"], "shares no id"),
+    ],
+)
+def test_files_that_do_not_go_together(cli, save, texts, message):
+    outcome = cli("ensemble", *save(*texts))
+    assert (outcome.status, outcome.out) == (2, "")
+    assert message in outcome.err
+
+
+def test_lengths_tell_abstract_nodes_from_anchored_ones(cli, save):
+    rows = "7\tx0\troot\t-\t:top\t-\t-\tx1\t睡\t-\n7\tx1\t睡\t-\t:arg0\t-\t-\t{}\t-\n"
+    *files, max_len = save(*map(rows.format, ["x2\t猫", "x8\t猫", "x9\t猫"]), "7\t2")
+    assert "x2\t猫" in cli("ensemble", *files).out
+    assert "x8\t猫" in cli("ensemble", *files, "--max-len", max_len).out
+
+
+@pytest.mark.parametrize(
+    ("language", "metric", "floor"), [("english", "smatch", 0.919), ("chinese", "align_smatch", 0.93)]
+)
+def test_corrupted_corpora_are_largely_restored(cli, shared, tmp_path, language, metric, floor):
+    gold, *systems = sorted((shared / "expected/ensemble" / language).iterdir())
+    cli("ensemble", *systems, "-o", tmp_path / "out")
+    result = json.loads(cli("score", metric, tmp_path / "out", gold, "--json").out)
+    assert result["f1"] > floor
+    assert result["repaired"] == result["unreadable"] == result["missing"] == 0

@@ -1,0 +1,109 @@
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import srllm
+
+ROOT = Path(__file__).resolve().parents[2]
+CAT = "(s / sleep-01 :ARG0 (c / cat))"
+PAIRS = {
+    "smatch": ("(s / sleep-01 :ARG1 (c / cat))", CAT),
+    "align_smatch": ("(x2 / 睡-01 :arg1 (x1 / 猫))", "# ::snt 猫 睡\n(x2 / 睡-01 :arg0() (x1 / 猫))"),
+}
+
+
+@pytest.fixture(autouse=True)
+def no_network(monkeypatch):
+    def refuse(*arguments):
+        pytest.fail(f"tried to connect to {arguments[1:]}")
+
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+
+
+@pytest.mark.parametrize("name", PAIRS)
+def test_the_three_ways_agree(name, cli, tmp_path, monkeypatch):
+    import evaluate
+
+    prediction, reference = PAIRS[name]
+    lists = {"predictions": [prediction], "references": [reference], "per_item": True, "breakdown": True}
+    monkeypatch.chdir(ROOT)
+    from_checkout = evaluate.load(f"evaluation/{name}", cache_dir=str(tmp_path)).compute(**lists)
+    monkeypatch.chdir(tmp_path)
+    Path("p").write_text(prediction, encoding="utf-8")
+    Path("g").write_text(reference, encoding="utf-8")
+    from_shell = json.loads(cli("score", name, "p", "g", "--json", "--per-item", "--breakdown").out)
+    assert from_checkout == from_shell == srllm.load_metric(name).compute(**lists)
+    assert from_shell["matched"] == from_shell["gold"] - 1
+
+
+def test_none_keeps_its_place_however_items_are_added():
+    metric = srllm.load_metric("smatch")
+    metric.add(prediction=None, reference=CAT)
+    metric.add_batch(predictions=[None, CAT], references=[CAT, CAT])
+    assert [item["matched"] for item in metric.compute(per_item=True)["items"]] == [0, 0, 4]
+    assert metric.compute(predictions=[None, CAT], references=[CAT, CAT])["unreadable"] == 1
+
+
+def test_lengths_reach_the_metric():
+    graph = PAIRS["align_smatch"][0]
+    assert srllm.load_metric("align_smatch").compute(predictions=[graph], references=[graph], lengths=[1])["gold"] == 5
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"predictions": [CAT, 3], "references": [CAT, CAT]},
+        {"predictions": CAT, "references": CAT},
+        {"predictions": [CAT], "references": [CAT, CAT]},
+        {"predictions": [], "references": []},
+        {"predictions": [CAT], "references": [CAT[:-1]]},
+        {"predictions": [CAT]},
+        {},
+    ],
+)
+def test_bad_input_raises_and_leaves_the_metric_usable(arguments):
+    metric = srllm.load_metric("smatch")
+    with pytest.raises(srllm.InputError):
+        metric.compute(**arguments)
+    assert metric.compute(predictions=[CAT], references=[CAT])["gold"] == 4
+
+
+def test_an_unknown_name_lists_the_choices():
+    with pytest.raises(srllm.InputError, match="Did you mean 'smatch'"):
+        srllm.load_metric("smach")
+
+
+@pytest.mark.parametrize(
+    "page", ["evaluation/smatch/README.md", "evaluation/align_smatch/README.md", "docs/scoring.md"]
+)
+def test_the_examples_run(page):
+    import doctest
+
+    examples = "\n".join(re.findall(r"```pycon\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL))
+    failed, tried = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(examples, {}, page, page, 0))
+    assert tried and not failed
+
+
+@pytest.mark.slow
+def test_the_metrics_load_from_a_wheel_offline(tmp_path):
+    source = shutil.copytree(
+        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info")
+    )
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    subprocess.run([*pip, "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, source], check=True)
+    subprocess.run([*pip, "install", "--no-deps", "-t", tmp_path / "site", *tmp_path.glob("*.whl")], check=True)
+    shutil.rmtree(source)
+    code = (
+        f"import srllm; print(srllm.__file__)\nfor name, (p, g) in {PAIRS!a}.items():\n"
+        "    print(srllm.load_metric(name).compute(predictions=[p], references=[g])['matched'])"
+    )
+    settings = {"PYTHONPATH": str(tmp_path / "site"), "HF_HOME": str(tmp_path / "hf"), "HF_HUB_OFFLINE": "1"}
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | settings, text=True)
+    assert printed.split() == [str(tmp_path / "site/srllm/__init__.py"), "3", "5"]
