@@ -55,10 +55,13 @@ def decode(
 
 
 def _choose(scores: torch.Tensor, draft: Draft, decoding: Decoding) -> int:
+    if decoding.temperature == 0:
+        best = int(scores.numpy().argmax())
+        if draft.constraint and not draft.constraint.allows(best):
+            return int(draft.constraint.restrict(scores).numpy().argmax())
+        return best
     if draft.constraint:
         scores = draft.constraint.restrict(scores)
-    if decoding.temperature == 0:
-        return int(scores.numpy().argmax())
     scores = scores / decoding.temperature
     if decoding.top_p < 1:
         scores = TopPLogitsWarper(decoding.top_p)(None, scores[None])[0]

@@ -15,7 +15,7 @@ from srllm.models.spec import ModelSpec, open_model
 from srllm.runs.folder import RunFolder
 from srllm.runs.index import PredictionIndex
 from srllm.runs.recipe import Recipe
-from srllm.scoring.base import Task, Trial
+from srllm.scoring.base import GRAMMAR, Task, Trial
 from srllm.scoring.predictions import write_predictions
 from srllm.scoring.scorers import SCORERS
 from srllm.scoring.summary import TrialName, summarise
@@ -29,7 +29,8 @@ def chosen_conditions(recipe: Recipe, task: Task) -> dict[str, str]:
     for name in recipe.eval.conditions or []:
         if name not in offered:
             raise RecipeError(f"eval.conditions: {unknown('condition', name, offered)}")
-    return {name: rows for name, rows in offered.items() if name in (recipe.eval.conditions or offered)}
+    usual = offered.keys() - {GRAMMAR} if "server" in (recipe.model or {}) else offered.keys()
+    return {name: rows for name, rows in offered.items() if name in (recipe.eval.conditions or usual)}
 
 
 def evaluate(

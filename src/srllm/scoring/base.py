@@ -13,6 +13,8 @@ from srllm.scoring.config import EvalConfig
 Task: TypeAlias = Mapping[str, Any]
 #: One row's line in a predictions file.
 Prediction: TypeAlias = dict[str, Any]
+#: The condition under which replies keep to a grammar. A server is scored under it only if the recipe names it.
+GRAMMAR = "grammar"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,33 @@
+# Needs one GPU with about 48 GB. That is an estimate: this recipe has not run on real weights.
+# Values marked `paper` are those of section 3.1 of the paper that docs/camr.md cites. All others are ours.
+output_dir: runs/camr-qwen2.5-14b-lora
+seed: 42
+overlong: skip
+data:
+  builder: camr
+  files: {train: camrp/train.txt, test: camrp/dev.txt}  # your own copy of the corpus
+  validation_fraction: 0
+  credit: The CAMRP shared task's corpus (Chinese AMR)
+  license: Licensed by the LDC; not to be published
+model:
+  model_name_or_path: Qwen/Qwen2.5-14B-Instruct  # paper
+  dtype: bfloat16
+  use_peft: true
+  lora_r: 32  # paper
+  lora_alpha: 64
+  lora_dropout: 0.05
+  lora_target_modules: all-linear
+train:
+  num_train_epochs: 8  # paper
+  max_length: 2048  # paper
+  optim: adamw_torch_fused  # paper: AdamW
+  learning_rate: 1.0e-4  # our pick; the paper chooses among 2e-5, 3e-5, 5e-5, 8e-5 and 1e-4
+  lr_scheduler_type: cosine  # paper
+  warmup_steps: 0.1  # paper: a tenth of the steps
+  per_device_train_batch_size: 4
+  gradient_accumulation_steps: 4
+  activation_checkpointing: true
+  bf16: true
+eval:
+  baseline: false
+  decoding: {max_new_tokens: 2048}

@@ -1,0 +1,120 @@
+"""A grammar for one sentence's linear graphs, in llguidance's Lark syntax. Every concept in them is grounded."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from srllm.structures.camr.grounding import without_sense
+from srllm.structures.camr.lexicon import Lexicon
+from srllm.structures.camr.spans import Span, character_spans, frame_spans, openings, token_spans
+from srllm.structures.camr.writer import spell
+
+_NUMERAL = re.compile(r"[\d零〇一二两俩三仨四五六七八九十廿百千万亿半双首]")
+_ABSTRACTION = re.compile(r"[a-z]+(?:-[a-z]+)*|[-+]")
+#: Concepts of the AMR and CAMR schemes that a word may express, though a small corpus may not show it.
+_SCHEME = (
+    r"/thing|person|and|or|contrast|causation|condition|temporal|concession|progression|purpose|possible|obligate"
+    r"|permit|recommend|include|except|multiple|equal|resemble|mean|more|less|most|least|amr-unknown|interrogative"
+    r"|imperative|expressive|judgement|-|[a-z]{3,13}-(quantity|entity)|(have|be)(-[a-z]{2,11}){1,3}/"
+)
+_LONGEST_SHORTENED_TEXT = 3
+_MOST_DIGITS = 4
+_NOTHING = r"/[^\s\S]/"
+
+# Each open-ended terminal has a limit, so that a model cannot spend its whole answer inside one.
+_SYNTAX = r"""
+start: "(" CONCEPT relation* ")"
+relation: ROLE (VARIABLE | "(" node relation* ")")
+node: CONCEPT FUNCTION_WORD? | ECHO FUNCTION_WORD? " :coref " VARIABLE
+
+ROLE: " :" (/[A-Za-z][A-Za-z0-9-]{0,23}/ & ~"ralign") " "
+VARIABLE: /x[1-9][0-9]{0,3}(_x?[1-9][0-9]{0,3}){0,15}/
+CONCEPT: (SPELT | BEFORE HEADED | ALIGNED " / " ABSTRACTION | ABSTRACT " / " ENGLISH) SENSE? | QUOTED | QUANTITY
+QUANTITY: (BEFORE NUMERAL AFTER | ABSTRACT) " / " NUMBER
+ECHO: ABSTRACT " / " PHRASE SENSE?
+FUNCTION_WORD: " :ralign (" WORD ")"
+ALIGNED: PART AFTER
+BEFORE: (PART "_"){0,7}
+AFTER: ("_" PART){0,7}
+ENGLISH: /[a-z][a-z-]{0,31}|[-+]/
+NUMBER: /-?[0-9]{1,15}(\.[0-9]{1,15})?%?|"[0-9]{1,4}([:\/][0-9]{1,4}){1,2}"/
+SENSE: /-[0-9]{2}/
+"""
+
+
+class Grammars:
+    """Makes each sentence's grammar. A lexicon adds the concepts and the far-apart anchors that training has shown."""
+
+    def __init__(self, lexicon: Lexicon | None = None) -> None:
+        self._lexicon = lexicon or Lexicon()
+        self._openings = openings([*self._lexicon.concepts, *self._lexicon.words])
+        self._word_openings = openings(self._lexicon.words)
+        self._abstractions = f"{_SCHEME}|{_choice(_abstractions(self._lexicon.concepts))}"
+
+    def lark(self, tokens: Sequence[str]) -> str:
+        spans = [*token_spans(tokens, self._openings), *character_spans(tokens)]
+        parts = [span for span in spans if len(span.pieces) == 1]
+        words = [*spans, *frame_spans(tokens, self._word_openings)]
+        concepts = [f"{span.anchor} / {spell(concept)}" for span in spans for concept in self._concepts(span)]
+        terminals = {
+            "PART": _choice(part.anchor for part in parts),
+            "ABSTRACT": f"/x({_numbers_above(len(tokens))})/",
+            "NUMERAL": _choice(part.anchor for part in parts if _NUMERAL.search(part.text)),
+            "ABSTRACTION": self._abstractions,
+            "SPELT": _choice(concept for concept in concepts if not concept.endswith('"')),
+            "HEADED": "|".join(_headed(part) for part in parts) or _NOTHING,
+            "QUOTED": _choice(concept for concept in concepts if concept.endswith('"')),
+            "WORD": _choice(f"{span.anchor} / {spell(word)}" for span in words for word in self._words(span)),
+            "PHRASE": _choice(phrase for phrase in _phrases(tokens) if spell(phrase) == phrase),
+        }
+        return _SYNTAX + "".join(f"{name}: {terminal}\n" for name, terminal in terminals.items())
+
+    def _concepts(self, span: Span) -> Iterator[str]:
+        """The text, the shorter words that it may stand for, and what the lexicon has for it."""
+        yield span.text
+        if len(span.text) <= _LONGEST_SHORTENED_TEXT:
+            yield from filter(None, (span.text[:end].strip() for end in range(1, len(span.text))))
+        # A separable verb, such as 洗澡 in 洗 了 澡.
+        if len(span.pieces) in (3, 4) and len(span.pieces[0]) <= 2:
+            yield from (span.text[0] + piece for piece in span.pieces[2:])
+        yield from map(without_sense, self._lexicon.concepts.get(span.text, ()))
+
+    def _words(self, span: Span) -> Iterator[str]:
+        yield span.text
+        yield from self._lexicon.words.get(span.text, ())
+
+
+def _abstractions(concepts: Mapping[str, Sequence[str]]) -> list[str]:
+    """The English concepts, such as ``amr-unknown``, that have stood for other words. They may stand for any."""
+    pairs = ((text, without_sense(concept)) for text in concepts for concept in concepts[text])
+    return sorted({concept for text, concept in pairs if concept != text and _ABSTRACTION.fullmatch(concept)})
+
+
+def _headed(part: Span) -> str:
+    """One word may be the concept of any anchor that includes it, as 跑 is of 跑 过去."""
+    is_bare = spell(part.text) == part.text
+    return f"{_choice([part.anchor])} AFTER {_choice([f' / {part.text}'] if is_bare else [])}"
+
+
+def _phrases(tokens: Sequence[str]) -> Iterator[str]:
+    """What an abstract node may repeat from its antecedent: a word, or a name of a few."""
+    starts = itertools.product(range(len(tokens)), range(1, 5))
+    return filter(None, ("".join(tokens[start : start + size]) for start, size in starts))
+
+
+def _numbers_above(limit: int) -> str:
+    """A regular expression for the numbers above ``limit``: those that part from it upwards, and the longer ones."""
+    digits = str(limit)
+    parting = [
+        f"{digits[:at]}[{int(digit) + 1}-9]" + "[0-9]" * (len(digits) - at - 1)
+        for at, digit in enumerate(digits)
+        if digit != "9"
+    ]
+    return "|".join([*parting, f"[1-9][0-9]{{{len(digits)},{max(len(digits), _MOST_DIGITS - 1)}}}"])
+
+
+def _choice(texts: Iterable[str]) -> str:
+    """A terminal for any one of the texts. Without any, nothing matches it."""
+    listed = json.dumps(list(dict.fromkeys(texts)), ensure_ascii=False, separators=("|", ""))[1:-1]
+    return listed or _NOTHING
