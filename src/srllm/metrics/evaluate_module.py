@@ -23,6 +23,13 @@ class Module(evaluate.Metric):
             description=description, citation=citation, inputs_description=usage, features=features
         )
 
+    def compute(self, **arguments: Any) -> dict[str, Any] | None:
+        """Score the lists given here, after any items that were added before."""
+        lists = {name: arguments.pop(name, None) for name in self.inputs}
+        if self.writer is None or any(values is not None for values in lists.values()):
+            self.add_batch(**lists)
+        return super().compute(**arguments)
+
     # evaluate checks only the first item of a list, refuses None there, and turns other values into strings.
     def add_batch(self, **lists: Any) -> None:
         """Add items, one string each, to those that the next ``compute`` scores."""
