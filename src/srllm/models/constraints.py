@@ -24,6 +24,7 @@ class Constraint:
     """One answer's place in its grammar."""
 
     def __init__(self, vocabulary: llguidance.LLTokenizer, grammar: str) -> None:
+        self._stop_id = vocabulary.eos_token
         self._matcher = llguidance.LLMatcher(
             vocabulary, llguidance.LLMatcher.grammar_from_lark(grammar), log_level=0, limits=_LIMITS
         )
@@ -31,6 +32,8 @@ class Constraint:
 
     def allows(self, token: int) -> bool:
         """Whether one token can come next, which is far cheaper to find than all that can."""
+        if token == self._stop_id:
+            return self._matcher.is_accepting()
         return self._matcher.validate_tokens([token]) == 1
 
     def ends_with(self, tokens: list[int]) -> bool:

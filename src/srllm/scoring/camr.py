@@ -19,6 +19,8 @@ from srllm.structures.camr.checks import check_camr
 from srllm.structures.camr.grounding import ungrounded
 from srllm.structures.camr.lexicon import LEXICON_FILE, Lexicon, load_lexicon
 from srllm.structures.camr.writer import write_header, write_linear
+from srllm.structures.findings import Finding
+from srllm.structures.repairs import Repair
 from srllm.structures.sentences import read_tokens
 
 #: These read the same replies: as they are, after repair, and after ``srllm check --fix``.
@@ -86,6 +88,7 @@ def _prediction(parse: CamrParse, condition: str, lexicon: Lexicon | None) -> Pr
     except InputError as error:  # the model wrote tuples that are not connected, or nested without end
         graph, linear, problem = None, None, error.problem
     findings = ungrounded(graph, lexicon) if graph else []
+    noted: list[Repair | Finding] = [*parse.repairs, *findings]
     faults = {
         "ungrounded": findings,
         "repaired": graph and parse.repairs,
@@ -96,7 +99,7 @@ def _prediction(parse: CamrParse, condition: str, lexicon: Lexicon | None) -> Pr
         "prediction": linear,
         "output": parse.output,
         "faults": [fault for fault, occurs in faults.items() if occurs],
-        "problems": [*filter(None, [problem]), *(found.problem for found in (*parse.repairs, *findings))],
+        "problems": [problem] if problem else [found.problem for found in noted],
     }
 
 

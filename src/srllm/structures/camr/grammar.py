@@ -16,13 +16,15 @@ _ABSTRACTION = re.compile(r"[a-z]+(?:-[a-z]+)*|[-+]")
 _SCHEME = (
     r"/thing|person|and|or|contrast|causation|condition|temporal|concession|progression|purpose|possible|obligate"
     r"|permit|recommend|include|except|multiple|equal|resemble|mean|more|less|most|least|amr-unknown|interrogative"
-    r"|imperative|expressive|judgement|-|[a-z]{3,13}-(quantity|entity)|(have|be)(-[a-z]{2,11}){1,3}/"
+    r"|imperative|expressive|judgement|-|(temporal|distance|area|volume|mass|monetary|speed|temperature)-quantity"
+    r"|(date|ordinal|percentage|rate)-entity|be-(located-at|temporally-at|from)|have-(org-role|rel-role|frequency)/"
 )
 _LONGEST_SHORTENED_TEXT = 3
 _MOST_DIGITS = 4
 _NOTHING = r"/[^\s\S]/"
 
-# Each open-ended terminal has a limit, so that a model cannot spend its whole answer inside one.
+# Each open-ended terminal has a limit, so that a model cannot spend its whole answer inside one. A PART is a token or
+# a stretch of one; SPELT lists anchors with their concepts; an ECHO is an abstract node that repeats its antecedent.
 _SYNTAX = r"""
 start: "(" CONCEPT relation* ")"
 relation: ROLE (VARIABLE | "(" node relation* ")")

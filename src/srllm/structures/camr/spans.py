@@ -38,7 +38,7 @@ def token_spans(tokens: Sequence[str], known_openings: frozenset[str] = frozense
 
 
 def frame_spans(tokens: Sequence[str], known_openings: frozenset[str]) -> list[Span]:
-    """Function words that stand around a phrase, as 在 ... 的 时候 does: a known opening, then a few tokens further on."""
+    """Function words around a phrase, such as 在 ... 的 时候: a known opening, then a few tokens further on."""
     choices = []
     for start, size in itertools.product(range(len(tokens)), (1, 2)):
         if "".join(tokens[start : start + size]) in known_openings:
