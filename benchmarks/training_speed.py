@@ -11,7 +11,6 @@ import trl
 
 from srllm.runs import stages
 from srllm.runs.recipe import load_recipe
-from srllm.runs.tuning import training_job
 from srllm.training.sft import FineTuning
 
 FLOOR = 1.3
@@ -57,7 +56,7 @@ def main() -> int:
         dataset = stages.build(recipe)
         rows = datasets.Dataset.from_parquet(str(dataset.file("train")), cache_dir=folder)
         rows = rows.select_columns(["prompt", "completion"])
-        ours = tokens_a_second(FineTuning(training_job(recipe), dataset, Path(folder, "ours"), Path(folder)).trainer)
+        ours = tokens_a_second(FineTuning(recipe.training_job(), dataset, Path(folder, "ours"), Path(folder)).trainer)
         default = tokens_a_second(plain_trainer(recipe, rows, folder))
         alike = tokens_a_second(plain_trainer(recipe, rows, folder, bf16=False, activation_checkpointing=False))
     print(f"{len(rows)} rows in batches of {BATCH}; non-padding tokens a second")

@@ -3,7 +3,6 @@ import pytest
 from srllm import RecipeError
 from srllm.core.yaml_text import dump_yaml
 from srllm.runs.recipe import load_recipe, shipped_recipes
-from srllm.runs.tuning import training_job
 from srllm.training.arguments import sft_config
 from tests.support.recipes import write_recipe
 
@@ -13,7 +12,7 @@ def test_every_shipped_recipe_is_valid_for_the_installed_libraries(name, tmp_pat
     recipe = load_recipe(name)
     assert shipped_recipes()[name].read_text(encoding="utf-8").startswith("# "), "it should say what it needs"
     if recipe.train is not None:
-        arguments = sft_config(training_job(recipe), tmp_path, has_validation=True)
+        arguments = sft_config(recipe.training_job(), tmp_path, has_validation=True)
         assert not arguments.push_to_hub
     (saved := tmp_path / "saved.yaml").write_text(dump_yaml(recipe.model_dump(mode="json", exclude_none=True)))
     assert load_recipe(str(saved)).model_dump() == recipe.model_dump()
@@ -27,15 +26,17 @@ def test_the_paper_s_recipe_has_its_global_batch_on_eight_gpus():
 def test_renamed_keys_keep_working(tmp_path):
     old = ["train.warmup_ratio=0.1", "train.max_seq_length=99", "train.gradient_checkpointing=true"]
     recipe = load_recipe("quickstart", ["train.warmup_steps=null", *old, "model.torch_dtype=bfloat16"])
-    arguments = sft_config(training_job(recipe), tmp_path, has_validation=True)
+    arguments = sft_config(recipe.training_job(), tmp_path, has_validation=True)
     assert (arguments.get_warmup_steps(200), arguments.max_length, arguments.activation_checkpointing) == (20, 99, True)
     assert recipe.model["dtype"] == "bfloat16"
 
 
 def test_overrides_reach_into_lists_and_into_names_that_stand_for_sections():
-    recipe = load_recipe("quickstart", ["data.tasks=[sst2]", "data.tasks.0.max_rows=5", "model=a/b", "model.lora_r=4"])
+    recipe = load_recipe(
+        "quickstart", ["data.tasks=[sst2]", "data.tasks.0.max_rows=5", "model=a/b", "model.dtype=auto"]
+    )
     assert recipe.data.tasks[0].max_rows == {"train": 5, "validation": 5, "test": 5}
-    assert recipe.model == {"model_name_or_path": "a/b", "lora_r": 4}
+    assert recipe.model == {"model_name_or_path": "a/b", "dtype": "auto"}
 
 
 @pytest.mark.parametrize(
@@ -55,6 +56,7 @@ def test_overrides_reach_into_lists_and_into_names_that_stand_for_sections():
         ("data.tasks.7.name=x", "a list of 2"),
         ("model={load_in_4bit: true, model_name_or_path: a/b}", "use_peft: true"),
         ("model={server: 'http://127.0.0.1:1/v1', name: m}", "A server cannot be trained"),
+        ("model.use_peft=null", "has LoRA settings but no `use_peft`"),
         ("output_dir=null", "is missing"),
         ("seed", "is not key=value"),
     ],

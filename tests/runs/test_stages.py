@@ -126,6 +126,12 @@ def test_bad_input_leaves_earlier_results_untouched(cli, recipe, tiny, tmp_path)
         f"model={tmp_path / 'damaged'}": "cannot load the model",
         f"model={tiny(max_position_embeddings=80)}": "the model's context, 80 tokens",
         "train.max_length=20": "longer than train.max_length",
+        "train.lr_scheduler_type=cosine_with_min_lr": "min_lr",
+        "train.optim=adamw_torch_4bit": "torchao",
+        "train.report_to=wandb": "train.report_to",
+        "train.use_liger_kernel=true": "liger-kernel",
+        "train.metric_for_best_model=accuracy": "unknown metric 'accuracy'",
+        f"model={tmp_path / 'run' / 'model'}": "the model that it starts from",
         "eval.conditions=amr": "unknown condition 'amr'",
     }.items():
         outcome = cli("run", recipe, "data.sr_ratio=0.25", override)
@@ -141,6 +147,29 @@ def test_an_overlong_test_row_can_be_scored_as_wrong(cli, tiny, tmp_path):
     succeed(cli, "run", recipe)
     found = scores(tmp_path / "run")["untuned", "none", "likelihood"]
     assert (found["rows"], found["faults"]) == (4, {"overlong": 1})
+
+
+def test_eval_keeps_the_training_rows_and_the_earlier_scores(cli, recipe, tmp_path):
+    succeed(cli, "run", recipe)
+    before = contents(tmp_path / "run")
+    assert "trained on other rows" in succeed(cli, "eval", recipe, "data.sr_ratio=0").err
+    assert "has scores on other test rows" in cli("eval", recipe, "data.tasks.0.max_rows=4").err
+    assert contents(tmp_path / "run") == before
+
+
+def test_the_scores_of_a_replaced_model_go_with_it(cli, recipe, tiny, tmp_path):
+    succeed(cli, "run", recipe)
+    succeed(cli, "train", recipe, "train.max_steps=3")
+    succeed(cli, "eval", recipe, "--model", tiny("qwen2"))
+    assert {model for model, _, _ in scores(tmp_path / "run")} == {"untuned", tiny("qwen2")}
+
+
+def test_a_model_that_is_not_finite_is_neither_saved_nor_given_a_score(cli, recipe, tiny, tmp_path):
+    assert "training diverged" in cli("run", recipe, "train.learning_rate=1e20", "train.max_steps=4").err
+    broken = tiny(rms_norm_eps=-1.0)
+    succeed(cli, "eval", recipe, "--model", broken)
+    found = scores(tmp_path / "run")[broken, "none", "likelihood"]
+    assert (found["faults"], found["metrics"]["accuracy"]["score"]) == ({"not_finite": 8}, 0)
 
 
 def test_eval_before_train_says_so(cli, recipe):

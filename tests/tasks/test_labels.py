@@ -30,5 +30,5 @@ def test_reading_a_reply(reply, labels, answer):
 
 def test_labels_match_however_they_were_saved():
     labels = Labels({"1": "yes", "False": "no", "-1": None})
-    found = [labels.answer(value, "file", 1) for value in (1, 1.0, " 1 ", "YES", False, -1, "", None)]
-    assert found == ["yes"] * 4 + ["no"] + [None] * 3
+    found = [labels.answer(value, "file", 1) for value in (1, 1.0, " 1 ", "YES", False, -1, "", None, float("nan"))]
+    assert found == ["yes"] * 4 + ["no"] + [None] * 4

@@ -1,9 +1,12 @@
+import shutil
 import socket
 import subprocess
 import sys
 
 import pytest
+import torch
 from accelerate.commands.config.config_args import load_config_from_file
+from safetensors.torch import load_file
 
 from srllm.core.shipped import shipped
 from tests.support.recipes import record, write_recipe
@@ -31,14 +34,22 @@ def test_accelerate_launch_trains(tiny, tmp_path):
 
 
 @pytest.mark.slow
-def test_two_processes_share_an_epoch(cli, tiny, tmp_path):
+def test_two_processes_share_each_epoch_and_resume_in_the_middle_of_one(cli, tiny, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    recipe = write_recipe(tmp_path, tiny(), early_stopping={})
-    settings = ["train.max_steps=-1", "train.num_train_epochs=2", "model.use_peft=true"]
+    recipe = write_recipe(tmp_path, tiny(), early_stopping={"patience": 9})
+    settings = ["train.max_steps=-1", "train.num_train_epochs=2", "model.use_peft=true", "train.eval_steps=2"]
     launcher = ["torch.distributed.run", "--nproc_per_node=2", "--master_addr=127.0.0.1", f"--master_port={port}"]
     out = launch(*launcher, "-m", "srllm.train", "--config", recipe, *settings)
     summary = record(tmp_path / "run" / "model" / "srllm.json")["training"]
     assert (summary["processes"], summary["steps"]) == (2, 8)
     assert out.count("Trained for") == 1
     assert "The model is up to date" in cli("run", recipe, *settings).err
+
+    last = tmp_path / "run" / "checkpoints" / "checkpoint-8"
+    unbroken = load_file(shutil.move(last, tmp_path) + "/adapter_model.safetensors")
+    shutil.rmtree(tmp_path / "run" / "model")
+    assert "was begun by 2 process(es)" in cli("train", recipe, *settings).err
+    launch(*launcher, "-m", "srllm.train", "--config", recipe, *settings)
+    assert record(tmp_path / "run" / "model" / "srllm.json")["training"]["resumed_from"] == "checkpoint-6"
+    torch.testing.assert_close(load_file(last / "adapter_model.safetensors"), unbroken)

@@ -7,7 +7,7 @@ LENGTHS = np.array([30, 200] * 101) + np.arange(202) % 7
 
 def order(epoch):
     sampler = LengthBuckets(LENGTHS, batch_size=8, seed=0)
-    sampler.set_epoch(epoch)
+    sampler.epoch = epoch
     return list(sampler)
 
 

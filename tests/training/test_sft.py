@@ -10,7 +10,6 @@ from srllm.models.local import LocalModel
 from srllm.models.spec import LocalSpec
 from srllm.runs import stages
 from srllm.runs.recipe import load_recipe
-from srllm.runs.tuning import training_job
 from srllm.training.reporting import Reporter
 from srllm.training.sft import FineTuning
 from tests.support.recipes import record, reviews, rows_of, write_recipe
@@ -21,7 +20,7 @@ LORA = ["model.use_peft=true", "model.lora_target_modules=all-linear"]
 
 def prepared(folder, model, *overrides):
     recipe = load_recipe(write_recipe(folder, model), overrides)
-    return FineTuning(training_job(recipe), BuiltDataset.open(stages.build(recipe).folder), folder / "steps", folder)
+    return FineTuning(recipe.training_job(), BuiltDataset.open(stages.build(recipe).folder), folder / "steps", folder)
 
 
 def trained(cli, recipe, *overrides):

@@ -10,7 +10,7 @@ from types import TracebackType
 from typing import Any, Self, TypedDict
 
 from srllm.core.atomic import write_text
-from srllm.core.digest import file_digest
+from srllm.core.digest import digest, file_digest
 from srllm.core.records import MANIFEST, read_record, write_record
 from srllm.core.shipped import shipped
 from srllm.core.templates import render
@@ -116,6 +116,12 @@ class BuiltDataset:
     def is_whole(self) -> bool:
         files = {_split_file(self.folder, split): known for split, known in self.manifest["splits"].items()}
         return all(file.is_file() and file_digest(file) == known for file, known in files.items())
+
+    @property
+    def test_key(self) -> str:
+        """The same for two datasets on which a model would get the same predictions."""
+        assets = [file_digest(self.folder / name) for name in self.manifest["assets"]]
+        return digest(self.manifest["splits"].get("test"), self.manifest["tasks"], *assets)
 
     def file(self, split: Split) -> Path | None:
         return _split_file(self.folder, split) if split in self.manifest["splits"] else None

@@ -118,12 +118,14 @@ def _separated_rows(path: str | Path, header_line: int, separator: str) -> Itera
     )
     line = header_line
     try:
-        keys = _keys(next(reader), path, line)
+        header = next(reader)
+        keys = _keys(header, path, line)
         while keys and not keys[-1]:
             keys.pop()
         line = header_line + reader.line_num
         for cells in reader:
-            if any(cell.strip() for cell in cells):
+            # Joining files with `cat` repeats their header.
+            if any(cell.strip() for cell in cells) and (cells != header or len(header) == 1):
                 if keys[-2:] == _GLUE_LABELS:
                     del cells[len(keys) - 1 : -1]
                 if len(cells) < len(keys) or any(cell.strip() for cell in cells[len(keys) :]):

@@ -62,7 +62,9 @@ def find_checkpoint(name: str, revision: str | None = None, *, trust_remote_code
     if adapter:
         with explaining_failure(name):
             settings = json.loads(adapter.read_text(encoding="utf-8"))
-            base_name = settings["base_model_name_or_path"]
+            base_name = str(settings["base_model_name_or_path"])
+        if Path(base_name, "adapter_config.json").is_file():
+            raise ModelError(f"the base of the adapter {name} is {base_name}, which is an adapter too. Merge that one.")
         base = find_checkpoint(base_name, settings.get("revision"), trust_remote_code=trust_remote_code)
     # A Hub file lies in a folder named for its commit.
     state = _folder_state(folder) if folder.is_dir() else [name, config.parent.name]

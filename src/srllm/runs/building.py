@@ -4,6 +4,7 @@ from srllm.builders.dataset import BuiltDataset, DatasetWriter
 from srllm.core.atomic import replace_folder
 from srllm.core.console import inform
 from srllm.core.digest import digest
+from srllm.core.errors import InputError
 from srllm.runs.folder import RunFolder
 from srllm.runs.recipe import Recipe
 
@@ -29,3 +30,18 @@ def adopt_dataset(dataset: BuiltDataset, folder: RunFolder) -> BuiltDataset:
     if dataset.folder != folder.dataset:
         replace_folder(dataset.folder, folder.dataset)
     return BuiltDataset.open(folder.dataset)
+
+
+def dataset_to_score(draft: BuiltDataset, folder: RunFolder) -> BuiltDataset:
+    """Scoring alone keeps the record of what was trained on where it can, and never discards earlier scores."""
+    earlier = BuiltDataset.open(folder.dataset)
+    if earlier.manifest and earlier.is_whole() and not draft.manifest["provisional"]:
+        if earlier.test_key == draft.test_key:
+            return earlier
+        if folder.results.exists():
+            raise InputError(
+                "has scores on other test rows than this recipe gives. To keep them, add "
+                f"`output_dir=OTHER --model {folder.model}`; to replace them, use `srllm run`.",
+                folder.path,
+            )
+    return adopt_dataset(draft, folder)

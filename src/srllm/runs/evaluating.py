@@ -37,7 +37,7 @@ def evaluate(
     recipe: Recipe, dataset: BuiltDataset, models: Mapping[str, ModelSpec], folder: RunFolder
 ) -> dict[str, Any]:
     """Score the models. Earlier scores on the same test rows stay, so that other checkpoints can be added later."""
-    test_rows = digest(dataset.manifest["splits"]["test"], dataset.manifest["tasks"])
+    test_rows, trained = dataset.test_key, read_record(folder.model / MANIFEST).get("key")
     index = PredictionIndex(folder.predictions)
     current = set()
     for label, spec in models.items():
@@ -47,6 +47,8 @@ def evaluate(
             mode = scorer.mode(model, recipe.eval)
             decoding = (recipe.eval.decoding.model_dump(exclude_unset=True), recipe.seed) if mode == "generate" else ()
             entry = {"test_rows": test_rows, "model": model.fingerprint, "decoding": digest(decoding)}
+            if label == TUNED:
+                entry["trained"] = str(trained)
             for condition, taken in chosen_conditions(recipe, task).items():
                 trial_name = TrialName(name, label, condition, mode)
                 current.add(trial_name)
@@ -59,6 +61,7 @@ def evaluate(
                 write_predictions(scorer, trial, rows, index.draft(trial_name, entry), title)
                 index.finish(trial_name, entry)
     stale = index.outdated_by(current)
+    stale |= {name for name, entry in index.entries.items() if entry.get("trained", trained) != trained} - current
     results = _results(dataset, {name: index.file(name) for name in index.entries if name not in stale}, folder)
     write_record(folder.results, results)
     index.remove(stale)

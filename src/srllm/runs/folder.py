@@ -84,7 +84,15 @@ class RunFolder:
     def _refuse_other_files(self) -> None:
         if self._marker.exists():
             return
-        made = (self.dataset, self.checkpoints, self.model, self.predictions, self.submissions, self.results)
+        made = (
+            self.recipe,
+            self.dataset,
+            self.checkpoints,
+            self.model,
+            self.predictions,
+            self.submissions,
+            self.results,
+        )
         for part in (*made, self.scratch):
             if part.exists():
                 problem = f"holds {part.name}, which srllm did not write and would replace. Change `output_dir`."

@@ -15,6 +15,7 @@ from srllm.core.yaml_text import line_of, load_yaml
 from srllm.methods.predict_config import PredictConfig
 from srllm.scoring.config import EvalConfig
 from srllm.training.config import EarlyStopping, ModelSection, TrainSection
+from srllm.training.job import TrainingJob
 
 #: The key that a section's value stands for when it is given as one word.
 _NAME_KEYS = {
@@ -55,6 +56,9 @@ class Recipe(Section):
         if self.predict is not None and self.data.builder != "camr":
             raise SettingError("predict", "writes CAMR graphs, so it needs `data.builder: camr`. Remove it.")
         return self
+
+    def training_job(self) -> TrainingJob:
+        return TrainingJob(self.model or {}, self.train or {}, self.early_stopping, self.seed, self.overlong == "skip")
 
 
 def shipped_recipes() -> dict[str, Path]:

@@ -10,7 +10,7 @@ from srllm.core.errors import InputError, RecipeError
 from srllm.core.records import MANIFEST, read_record
 from srllm.models.spec import LocalSpec, ModelSpec, open_model, open_uncached
 from srllm.runs import processes
-from srllm.runs.building import adopt_dataset, draft_dataset
+from srllm.runs.building import adopt_dataset, dataset_to_score, draft_dataset
 from srllm.runs.evaluating import TUNED, UNTUNED, chosen_conditions, evaluate
 from srllm.runs.folder import RunFolder
 from srllm.runs.predicting import predict, prepare_prediction
@@ -59,7 +59,7 @@ def score(recipe: Recipe, other_model: str | None = None) -> dict[str, Any]:
         _check_scoring(recipe, dataset, models)
         if TUNED in models and read_record(folder.model / MANIFEST).get("key") != training_key(recipe, dataset):
             warn(f"{folder.model} was trained on other rows or settings than this recipe gives.")
-        dataset = adopt_dataset(dataset, folder)
+        dataset = dataset_to_score(dataset, folder)
         if not folder.recipe.exists():
             folder.save_recipe(recipe)
         return evaluate(recipe, dataset, models, folder)

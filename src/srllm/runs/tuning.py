@@ -2,17 +2,19 @@
 
 import os
 import shutil
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from srllm.builders.dataset import BuiltDataset
 from srllm.core.atomic import replace_folder
 from srllm.core.console import inform, is_main_process
 from srllm.core.digest import digest
+from srllm.core.errors import InputError, RecipeError
 from srllm.core.records import MANIFEST, read_record, write_record
 from srllm.core.version import VERSION
+from srllm.runs import processes
 from srllm.runs.folder import RunFolder
 from srllm.runs.recipe import Recipe
-from srllm.training.job import TrainingJob
 
 if TYPE_CHECKING:
     from srllm.training.sft import FineTuning
@@ -21,15 +23,10 @@ if TYPE_CHECKING:
 _BOOKKEEPING = {"dataloader_num_workers", "log_level", "logging_steps", "report_to", "run_name", "save_total_limit"}
 
 
-def training_job(recipe: Recipe) -> TrainingJob:
-    skip = recipe.overlong == "skip"
-    return TrainingJob(recipe.model or {}, recipe.train or {}, recipe.early_stopping, recipe.seed, skip)
-
-
 def training_key(recipe: Recipe, dataset: BuiltDataset) -> str:
     from srllm.training.sft import base_checkpoint
 
-    job = training_job(recipe)
+    job = recipe.training_job()
     rows = [dataset.manifest["splits"].get(split) for split in ("train", "validation")]
     model = sorted(item for item in job.model.items() if item[0] != "model_name_or_path")
     train = sorted(item for item in job.train.items() if item[0] not in _BOOKKEEPING)
@@ -41,19 +38,35 @@ def prepare_training(recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -
     """Check everything that training needs, without touching earlier results. ``None`` if it is already done."""
     from srllm.training.sft import FineTuning
 
-    if read_record(folder.model / MANIFEST).get("key") == training_key(recipe, dataset):
+    base = Path((recipe.model or {})["model_name_or_path"])
+    if any(base.is_relative_to(part.resolve()) for part in (folder.model, folder.checkpoints)):
+        raise RecipeError(f"training would replace {base}, the model that it starts from. Change `output_dir`.")
+    key = training_key(recipe, dataset)
+    if read_record(folder.model / MANIFEST).get("key") == key:
         inform("The model is up to date.")
         return None
+    begun = read_record(folder.checkpoints / MANIFEST)
+    if (
+        begun.get("key") == key
+        and begun.get("processes", 1) != processes.count()
+        and any(folder.checkpoints.glob("*/"))
+    ):
+        raise InputError(
+            f"was begun by {begun.get('processes', 1)} process(es), and another number would change the batch size. "
+            "Launch as many, or delete this folder to start again.",
+            folder.checkpoints,
+        )
     scratch = folder.scratch / f"process-{os.environ.get('RANK', '0')}"
     scratch.mkdir()
-    return FineTuning(training_job(recipe), dataset, folder.checkpoints, scratch)
+    return FineTuning(recipe.training_job(), dataset, folder.checkpoints, scratch)
 
 
 def run_training(tuning: "FineTuning", recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> None:
     key = training_key(recipe, dataset)
-    if is_main_process() and read_record(folder.checkpoints / MANIFEST).get("key") != key:
-        shutil.rmtree(folder.checkpoints, ignore_errors=True)
-        write_record(folder.checkpoints / MANIFEST, {"key": key})
+    if is_main_process():
+        if read_record(folder.checkpoints / MANIFEST).get("key") != key:
+            shutil.rmtree(folder.checkpoints, ignore_errors=True)
+        write_record(folder.checkpoints / MANIFEST, {"key": key, "processes": processes.count()})
     tuning.trainer.accelerator.wait_for_everyone()
     inform("Training.")
     draft = folder.scratch / "model"

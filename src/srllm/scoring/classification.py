@@ -1,5 +1,6 @@
 """Classifying: by the likelihood of each label, or by reading a generated reply."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 
@@ -50,6 +51,8 @@ def _ranked(
     for found in ranker.likelihoods([row["prompt"] for row in rows], labels, advance):
         if found is None:
             predictions.append({"prediction": None, "fault": "overlong"})
+        elif not all(map(math.isfinite, found)):
+            predictions.append({"prediction": None, "fault": "not_finite"})
         else:
             scores = dict(zip(labels, found, strict=True))
             predictions.append({"prediction": labels[found.index(max(found))], "fault": None, "likelihoods": scores})

@@ -36,7 +36,7 @@ class Labels:
 
     def answer(self, label: Any, path: str, line: int) -> str | None:
         """The answer for a label, or ``None`` if the row has none."""
-        key = "" if label is None else label_key(label)
+        key = "" if label is None or label != label else label_key(label)
         if key and key not in self._answers:
             if not self._learning:
                 problem = unknown("label", str(label), self._answers)

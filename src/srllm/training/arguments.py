@@ -1,15 +1,22 @@
 """A recipe's ``train`` section as TRL's ``SFTConfig``, with this project's defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
+from transformers import Trainer, get_scheduler
+from transformers.integrations import get_reporting_integration_callbacks
+from transformers.utils import is_liger_kernel_available
 from trl import SFTConfig
 
 from srllm.core.console import warn
-from srllm.core.errors import RecipeError
+from srllm.core.errors import RecipeError, unknown
 from srllm.training.job import TrainingJob
+
+#: What the trainer measures on the validation rows.
+_MEASURED = ("loss", "mean_token_accuracy", "entropy")
 
 
 def sft_config(job: TrainingJob, checkpoints: str | Path, *, has_validation: bool) -> SFTConfig:
@@ -31,10 +38,36 @@ def sft_config(job: TrainingJob, checkpoints: str | Path, *, has_validation: boo
         raise RecipeError("early stopping and `train.eval_strategy` need validation rows, and the dataset has none.")
     if job.early_stopping:
         defaults |= _early_stopping_defaults(train, strategy)
+    with _blaming("train"):
+        args = SFTConfig(**defaults | train, output_dir=str(checkpoints), seed=job.seed)
+    _check_what_would_fail_late(args)
+    return args
+
+
+def check_optimizer(args: SFTConfig, model: Any) -> None:
+    with _blaming("train.optim"):
+        Trainer.get_optimizer_cls_and_kwargs(args, model)
+
+
+def _check_what_would_fail_late(args: SFTConfig) -> None:
+    if (args.metric_for_best_model or "loss").removeprefix("eval_") not in _MEASURED:
+        raise RecipeError(f"train.metric_for_best_model: {unknown('metric', args.metric_for_best_model, _MEASURED)}")
+    if args.use_liger_kernel and not is_liger_kernel_available():
+        raise RecipeError("train.use_liger_kernel: needs `pip install liger-kernel`.")
+    with _blaming("train.report_to"):
+        for callback in get_reporting_integration_callbacks(args.report_to):
+            callback()
+    with _blaming("train.lr_scheduler_type"):
+        optimizer = torch.optim.SGD([torch.zeros(1)], lr=args.learning_rate)
+        get_scheduler(args.lr_scheduler_type, optimizer, 1, 10**6, scheduler_specific_kwargs=args.lr_scheduler_kwargs)
+
+
+@contextmanager
+def _blaming(key: str) -> Iterator[None]:
     try:
-        return SFTConfig(**defaults | train, output_dir=str(checkpoints), seed=job.seed)
+        yield
     except (ValueError, TypeError, ImportError, RuntimeError) as error:
-        raise RecipeError(f"train: {error}") from error
+        raise RecipeError(f"{key}: {error}") from error
 
 
 def _early_stopping_defaults(train: Mapping[str, Any], strategy: str) -> dict[str, Any]:

@@ -57,6 +57,8 @@ def _check_model(section: Any) -> dict[str, Any]:
         raise ValueError("needs `model_name_or_path`: a folder or a Hub id.")
     if values.get("load_in_4bit") and values.get("load_in_8bit"):
         raise SettingError("load_in_8bit", "cannot go with load_in_4bit. Choose one.")
+    if "use_peft" not in values and any(key.startswith("lora_") for key in values):
+        raise ValueError("has LoRA settings but no `use_peft`. Add `use_peft: true`, or `false` to tune all weights.")
     if (folder := Path(values["model_name_or_path"]).expanduser()).is_dir():
         values["model_name_or_path"] = str(folder.resolve())
     inference_spec(values)

@@ -1,6 +1,6 @@
 """Fine-tuning a causal model on a built dataset with TRL's ``SFTTrainer``."""
 
-import math
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -16,21 +16,12 @@ from srllm.core.errors import ModelError, RecipeError
 from srllm.models import checkpoint
 from srllm.models.chat import ChatFormat
 from srllm.tasks.config import Split
-from srllm.training.arguments import sft_config
+from srllm.training.arguments import check_optimizer, sft_config
 from srllm.training.checkpoints import last_whole_checkpoint
 from srllm.training.job import TrainingJob
 from srllm.training.reporting import Reporter
 from srllm.training.rows import Limit, TokenisedSplit, tokenise
-from srllm.training.sampler import LengthBuckets
-
-
-class BucketingTrainer(trl.SFTTrainer):
-    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
-        rows = self.train_dataset
-        if "length" not in rows.column_names:  # packed rows are all of one length
-            return super()._get_train_sampler(train_dataset)
-        seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        return LengthBuckets(rows.data["length"].to_numpy(), self._train_batch_size, seed)
+from srllm.training.sampler import BucketingTrainer
 
 
 def base_checkpoint(job: TrainingJob) -> checkpoint.Checkpoint:
@@ -72,6 +63,7 @@ class FineTuning:
         }
         with checkpoint.explaining_failure(base.name):
             self.trainer = self._trainer(job, base, args, chat)
+        check_optimizer(args, self.trainer.model)
 
     def _trainer(self, job: TrainingJob, base: checkpoint.Checkpoint, args: trl.SFTConfig, chat: ChatFormat) -> Any:
         model = trl.ModelConfig(**{key: value for key, value in job.model.items() if key != "trust_remote_code"})
@@ -118,9 +110,8 @@ class FineTuning:
         except torch.OutOfMemoryError as error:
             advice = "Lower train.per_device_train_batch_size and raise train.gradient_accumulation_steps to match."
             raise ModelError(f"training ran out of memory. {advice}") from error
-        norms = [float(entry["grad_norm"]) for entry in trainer.state.log_history if "grad_norm" in entry]
-        if norms and not math.isfinite(norms[-1]) and not trainer.args.fp16:  # whose loss scaler skips such steps
-            raise ModelError("training diverged: its gradients are not finite. Lower train.learning_rate.")
+        if not all(weights.isfinite().all() for weights in _own_shards(trainer.model)):
+            raise ModelError("training diverged: the weights are no longer finite. Lower train.learning_rate.")
         if trainer.is_fsdp_enabled:
             trainer.accelerator.state.fsdp_plugin.set_state_dict_type("FULL_STATE_DICT")
         trainer.model.config.use_cache = True
@@ -148,3 +139,8 @@ def _stop_at(generation: Any, stop_id: int) -> None:
     declared = generation.eos_token_id
     stops = [] if declared is None else [declared] if isinstance(declared, int) else declared
     generation.eos_token_id = list(dict.fromkeys([*stops, stop_id]))
+
+
+def _own_shards(model: Any) -> Iterator[torch.Tensor]:
+    trained = (weights.detach() for weights in model.parameters() if weights.requires_grad)
+    return (weights.to_local() if hasattr(weights, "to_local") else weights for weights in trained)

@@ -11,7 +11,7 @@ from srllm.builders.gen_sr.conditions import Part, parts_of
 from srllm.builders.gen_sr.plan import TEXT_ONLY, Mixture, plan_task
 from srllm.builders.gen_sr.prompting import structured_inputs, system_message, user_message
 from srllm.builders.gen_sr.supply import Missing, Supply
-from srllm.core.console import progress, warn
+from srllm.core.console import inform, progress, warn
 from srllm.core.errors import InputError
 from srllm.tasks.config import SPLITS, Split, TaskConfig
 from srllm.tasks.examples import Example, TaskReader
@@ -45,6 +45,7 @@ class TaskMixer:
         self._fallback_reasons: list[str] = []
         self._carried: set[str] = set()
         self._seen: list[str] = []
+        self._answers: Counter[str] = Counter()
 
     def write(self, writer: DatasetWriter) -> dict[str, Any]:
         """Returns the task's report."""
@@ -107,6 +108,7 @@ class TaskMixer:
         examples = itertools.chain.from_iterable(map(self._reader.examples, self._reader.sources))
         planned = zip(self._plan.split.tolist(), self._plan.condition.tolist(), strict=True)
         for position, (example, (split, condition)) in enumerate(zip(examples, planned, strict=True)):
+            self._answers[example.answer] += 1
             if split < 0:
                 continue
             if self._plan.seen_in_training[position] and len(self._seen) < _EXAMPLES_SHOWN:
@@ -150,6 +152,11 @@ class TaskMixer:
         for split, reasons in self._reader.skipped.items():
             for reason, count in reasons.items():
                 warn(f"{name}: left out {count:,} {split} row(s): {reason}.")
+        if self.task.labels is None:
+            inform(f"{name}: the labels are {', '.join(f'{one} ({self._answers[one]:,})' for one in self._labels)}.")
+            usual = self._answers.total() / len(self._labels)
+            if rare := [label for label in self._labels if self._answers[label] < usual / 10]:
+                warn(f"{name}: the label {rare[0]!r} is rare. If it is a slip, rename it under `labels`, or to null.")
         if self._fallbacks:
             count, first = self._fallbacks.total(), self._fallback_reasons[0]
             warn(f"{name}: {count:,} row(s) fell back to plain text. The first is {first}")
