@@ -13,6 +13,8 @@ _LEVEL = 0.05
 _OUTCOMES = {
     "unreadable": "is unreadable and scores zero",
     "missing": "is missing and scores zero",
+    "empty": "is empty and scores zero",
+    "cut": "is cut",
     "extra": "is not scored",
     "skipped": "is left out",
     "repaired": "was repaired",
@@ -41,8 +43,7 @@ def print_result(name: str, result: Mapping[str, Any], stream: TextIO) -> None:
     if all(column in result for column in _COLUMNS):
         _print_matches(name, result, stream)
     else:
-        numbers = [[key, _cell(value)] for key, value in result.items() if isinstance(value, int | float)]
-        print_table([name, "value"], numbers, stream)
+        _print_values(name, result, stream)
     print(f"\n{result['signature']}", file=stream)
 
 
@@ -57,15 +58,29 @@ def _print_matches(name: str, result: Mapping[str, Any], stream: TextIO) -> None
         notes += [f"{label}: {note}" for note in _notes(system)]
     print_table(["", *_COLUMNS], rows, stream)
     if other := result.get("against"):
-        low, high = other["difference_interval"]
-        better = "the first system" if other["difference"] > 0 else "the other system"
-        verdict = f"{better} is better" if other["p_value"] < _LEVEL else "no detectable difference"
-        notes.append(
-            f"difference in F1: {other['difference']:+.4f}, 95% interval {low:+.4f} to {high:+.4f}, "
-            f"p = {other['p_value']:.4f}: {verdict}"
-        )
+        notes.append(_difference("F1", other))
     if notes:
         print("", *notes, sep="\n", file=stream)
+
+
+def _print_values(name: str, result: Mapping[str, Any], stream: TextIO) -> None:
+    systems = {"value": result} | ({"other system": result["against"]} if "against" in result else {})
+    keys = [key for key, value in result.items() if isinstance(value, int | float)]
+    print_table([name, *systems], [[key, *(_cell(system[key]) for system in systems.values())] for key in keys], stream)
+    if "mean_interval" in result:
+        print("\n95% interval of the mean {:.4f} to {:.4f}".format(*result["mean_interval"]), file=stream)
+    if "against" in result:
+        print(f"\n{_difference('the mean', result['against'])}", file=stream)
+
+
+def _difference(score: str, other: Mapping[str, Any]) -> str:
+    low, high = other["difference_interval"]
+    better = "the first system" if other["difference"] > 0 else "the other system"
+    verdict = f"{better} is better" if other["p_value"] < _LEVEL else "no detectable difference"
+    return (
+        f"difference in {score}: {other['difference']:+.4f}, 95% interval {low:+.4f} to {high:+.4f}, "
+        f"p = {other['p_value']:.4f}: {verdict}"
+    )
 
 
 def _notes(system: Mapping[str, Any]) -> list[str]:

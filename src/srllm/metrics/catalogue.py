@@ -9,6 +9,8 @@ from srllm.core.errors import InputError, unknown
 #: Each module has a ``METRIC``, and is imported only when it is asked for.
 MODULES = {
     "align_smatch": "srllm.metrics.align_smatch",
+    "bertscore_recall": "srllm.metrics.bertscore_recall",
+    "l2sca": "srllm.metrics.l2sca",
     "smatch": "srllm.metrics.smatch",
 }
 

@@ -31,6 +31,10 @@ def score(
         float | None,
         typer.Option(metavar="SECONDS", help="How long to search for one pair's best mapping. [default: 10]"),
     ] = None,
+    model_type: Annotated[
+        str | None, typer.Option(metavar="ID", help="The encoder, for bertscore_recall: a Hub id or a folder.")
+    ] = None,
+    num_layers: Annotated[int | None, typer.Option(help="The layer whose embeddings bertscore_recall matches.")] = None,
     output: Output = None,
 ) -> None:
     """Score predictions against references. File formats are recognised from their content."""
@@ -44,6 +48,8 @@ def score(
         "max_len": max_len,
         "skip_broken": skip_broken,
         "time_limit": time_limit,
+        "model_type": model_type,
+        "num_layers": num_layers,
     }
     options = {name: value for name, value in flags.items() if value is not None and value is not False}
     if refused := [name for name in options if name not in chosen.file_options]:

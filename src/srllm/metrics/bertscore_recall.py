@@ -1,0 +1,139 @@
+"""BERTScore recall (Zhang et al. 2020): how much of each reference's meaning its prediction keeps."""
+
+import importlib.metadata
+import os
+import statistics
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from srllm.core.errors import InputError
+from srllm.core.version import VERSION
+from srllm.metrics.catalogue import as_texts, check_counts
+from srllm.metrics.text_inputs import PREDICTION_COLUMNS, REFERENCE_COLUMNS, check_options, read_texts
+from srllm.structures.entries import Entry
+
+if TYPE_CHECKING:
+    from srllm.metrics.intervals import Array
+    from srllm.metrics.token_matching import Matcher
+
+DEFAULT_MODEL = "microsoft/deberta-xlarge-mnli"
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keywords that ``compute`` and ``compute_files`` share. None means the default."""
+
+    model_type: str | os.PathLike[str] | None = None
+    num_layers: int | None = None
+    per_item: bool = False
+    interval: bool = False
+
+    def __post_init__(self) -> None:
+        layers: object = self.num_layers
+        if layers is not None and (not isinstance(layers, Integral) or int(layers) < 1):
+            raise InputError(f"num_layers must be a whole number from 1, not {layers!r}.")
+        if not isinstance(self.model_type, str | os.PathLike | None):
+            raise InputError("model_type must be a model's folder or its Hub id, such as FacebookAI/roberta-base.")
+
+
+class BertScoreRecall:
+    file_options = ("against", *Options.__annotations__)
+
+    def compute(self, predictions: Iterable[str | None], references: Iterable[str], **options: Any) -> dict[str, Any]:
+        """Score lists of texts, paired by position. For simplification, the references are the complex sentences."""
+        check_options(options, self.file_options)
+        given = {"references": references, "predictions": predictions}
+        if (against := options.pop("against", None)) is not None:
+            given["against"] = against
+        texts = {name: as_texts(name, values) for name, values in given.items()}
+        check_counts(**texts)
+        gold, *systems = texts.values()
+        return _result([Entry(at, None, text) for at, text in enumerate(gold, 1)], systems, Options(**options))
+
+    def compute_files(
+        self, predictions: str | Path, references: str | Path | None, against: str | Path | None = None, **options: Any
+    ) -> dict[str, Any]:
+        """Score files with one text a line, or tables."""
+        if references is None:
+            raise InputError("bertscore_recall needs references. Name their file after that of the predictions.")
+        gold = read_texts(references, REFERENCE_COLUMNS)
+        while len(gold) > 1 and not gold[-1].text.strip():
+            gold.pop()
+        systems = [_paired(path, gold, references) for path in (predictions, against) if path is not None]
+        return _result(gold, systems, Options(**options))
+
+
+def _paired(path: str | Path, gold: Sequence[Entry], gold_path: str | Path) -> list[str]:
+    entries = read_texts(path, PREDICTION_COLUMNS)
+    if len(entries) < len(gold) or any(entry.text.strip() for entry in entries[len(gold) :]):
+        problem = f"has {len(entries):,} texts, but {gold_path} has {len(gold):,}."
+        raise InputError(f"{problem} Give one text a line, and an empty line for a missing prediction.", path)
+    for entry, reference in zip(entries, gold, strict=False):
+        if entry.id and reference.id and entry.id != reference.id:
+            problem = f"has the id {entry.id} where {gold_path} has {reference.id}. Put the rows in the same order."
+            raise InputError(problem, path, entry.line)
+    return [entry.text for entry in entries[: len(gold)]]
+
+
+def _result(gold: Sequence[Entry], systems: Sequence[Sequence[str]], options: Options) -> dict[str, Any]:
+    from srllm.metrics.intervals import paired_test
+    from srllm.metrics.token_matching import open_matcher
+
+    model = str(options.model_type or DEFAULT_MODEL)
+    matcher = open_matcher(model, options.num_layers and int(options.num_layers))
+    result, *others = (_summary(matcher, predictions, gold, options) for predictions in systems)
+    for other in others:
+        test = paired_test(_rows(result["recall"]), _rows(other["recall"]), _mean_of_totals)
+        comparison = {
+            "difference": test.difference,
+            "difference_interval": list(test.interval),
+            "p_value": test.p_value,
+        }
+        result["against"] = other | comparison
+    versions = "|".join(f"{name}:{importlib.metadata.version(name)}" for name in ("bert-score", "transformers"))
+    settings = f"model:{model}|layer:{matcher.layers}|idf:no|rescaled:no"
+    return result | {"signature": f"bertscore_recall|{settings}|{versions}|srllm:{VERSION}"}
+
+
+def _summary(matcher: "Matcher", predictions: Sequence[str], gold: Sequence[Entry], options: Options) -> dict[str, Any]:
+    from srllm.metrics.intervals import bootstrap_interval
+
+    recalls = matcher.recalls(predictions, [entry.text for entry in gold])
+    ids = [entry.id or str(position) for position, entry in enumerate(gold, 1)]
+    problems = [
+        {"id": name, **problem}
+        for name, prediction, entry in zip(ids, predictions, gold, strict=True)
+        if (problem := _problem(matcher, {"the prediction": prediction, "the reference": entry.text}))
+    ]
+    summary = {"mean": statistics.fmean(recalls), "median": statistics.median(recalls), "recall": recalls}
+    counts = {status: sum(problem["status"] == status for problem in problems) for status in ("empty", "cut")}
+    result: dict[str, Any] = {**summary, **counts, "problems": problems}
+    if options.interval:
+        result["mean_interval"] = list(bootstrap_interval(_rows(recalls), _mean_of_totals))
+    if options.per_item:
+        result["items"] = [{"id": name, "recall": recall} for name, recall in zip(ids, recalls, strict=True)]
+    return result
+
+
+def _problem(matcher: "Matcher", texts: dict[str, str]) -> dict[str, str] | None:
+    encoding = matcher.encoding
+    if empty := [side for side, text in texts.items() if encoding.is_empty(text)]:
+        return {"status": "empty", "detail": f"there is no text in {' or '.join(empty)}."}
+    if cut := [side for side, text in texts.items() if encoding.is_cut(text)]:
+        detail = f"the model reads only the first {encoding.model_max_length:,} tokens of {' and '.join(cut)}."
+        return {"status": "cut", "detail": detail}
+    return None
+
+
+def _rows(recalls: Sequence[float]) -> list[tuple[float, int]]:
+    return [(recall, 1) for recall in recalls]
+
+
+def _mean_of_totals(totals: "Array") -> "Array":
+    return totals[:, 0] / totals[:, 1]
+
+
+METRIC = BertScoreRecall()

@@ -1,0 +1,60 @@
+"""What the metrics on sentences are given: files of texts, and options by keyword."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from srllm.core.errors import InputError, unknown
+from srllm.core.files import open_bytes, read_lines
+from srllm.core.tables import column_key, read_table
+from srllm.structures.entries import Entry, read_entries
+
+PREDICTION_COLUMNS = ("prediction", "output", "text", "sentence")
+REFERENCE_COLUMNS = ("reference", "source", "text", "sentence")
+
+_JSON = re.compile(r'\s*(\{\s*"|\[\s*(\{|$))')
+_HEADER = re.compile(r'[\w" -]*([,;\t][\w" -]*)*')
+
+
+def read_texts(path: str | Path, columns: Sequence[str]) -> list[Entry]:
+    """One text a line, empty lines included; or, from a table, the first of the ``columns`` that it has."""
+    if is_table(path, columns):
+        entries = list(read_entries(path, _column(path, columns), columns, _lines))
+    else:
+        entries = list(_lines(path))
+    if not entries:
+        raise InputError("is empty. Give one text a line.", path)
+    return entries
+
+
+def is_table(path: str | Path, columns: Sequence[str]) -> bool:
+    """Prose has commas too, so CSV and TSV are known by their suffix, or by a header that names one of ``columns``."""
+    with open_bytes(path) as stream:
+        if stream.read(4) == b"PAR1":
+            return True
+    first = next((line for _, line in read_lines(path) if line.strip()), "")
+    if _JSON.match(first):
+        return True
+    if Path(path).suffix.lower() in (".csv", ".tsv"):
+        return True
+    cells = [column_key(cell.strip().strip('"')) for cell in re.split(r"[,;\t]", first)]
+    return len(cells) > 1 and bool(_HEADER.fullmatch(first)) and any(cell in columns for cell in cells)
+
+
+def check_options(options: Mapping[str, Any], known: Collection[str]) -> None:
+    for name in options:
+        if name not in known:
+            raise InputError(unknown("option", name, known))
+
+
+def _column(path: str | Path, columns: Sequence[str]) -> str:
+    present = {key for row in read_table(path, columns) for key in row.values}
+    if present and present.isdisjoint(columns):
+        found = ", ".join(sorted(present))
+        raise InputError(f"has the columns {found}. Call the column of texts one of: {', '.join(columns)}.", path)
+    return next((column for column in columns if column in present), columns[0])
+
+
+def _lines(path: str | Path) -> Iterator[Entry]:
+    return (Entry(number, None, line) for number, line in read_lines(path))
