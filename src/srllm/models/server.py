@@ -80,7 +80,7 @@ class ServerModel:
         if not requests:
             return []
         if self._endpoint is None:
-            self._endpoint = Endpoint(self.spec.server, self.spec.name, self._key(), self.spec.timeout)
+            self._endpoint = Endpoint(self.spec.server, self.spec.name, self.require_key(), self.spec.timeout)
         replies: dict[int, Reply] = {}
         try:
             for position, reply in self._as_answered(self._endpoint, requests, decoding):
@@ -95,7 +95,8 @@ class ServerModel:
                 inform(f"{self.spec.name}: {used} so far")
         return [replies[position] for position in range(len(requests))]
 
-    def _key(self) -> str | None:
+    def require_key(self) -> str | None:
+        """The key, if this server is to get one. Call it before long work, to learn early that it is missing."""
         variable = self.spec.api_key_env or ("OPENAI_API_KEY" if is_openai(self.spec.server) else None)
         if variable is None:
             return None
