@@ -23,6 +23,12 @@ def test_several_structures_come_back_one_a_line(name):
     assert len(KINDS[name].describe(f"{first}\n{second}").splitlines()) == 2
 
 
+@each_kind
+def test_the_place_of_a_failed_parse_is_called_that(name):
+    with pytest.raises(InputError, match="was not parsed"):
+        KINDS[name].describe("(())\n")
+
+
 def test_amr_loses_only_its_markup():
     graph = '# ::snt Oslo\n(c / city~e.1\n  :wiki "Oslo"\n  :name~e.2 (n / name :op1 "Oslo~1"~e.3))'
     assert KINDS["amr"].normalise(graph) == '(c / city :name (n / name :op1 "Oslo~1"))'
@@ -42,6 +48,11 @@ def test_amr_loses_only_its_markup():
 )
 def test_a_structure_is_found_in_a_reply(name, reply):
     assert KINDS[name].extract(reply.format(PAIRS[name][0])) == PAIRS[name][0]
+
+
+def test_an_explanation_ends_the_formulas_but_a_predicate_named_like_one_does_not():
+    reply = "Owl(pip)\nNote(c) → Heard(c)\nThe formula says that Pip is an owl (see Owl(pip) above)."
+    assert KINDS["fol"].extract(reply) == "Owl(pip)\nNote(c) → Heard(c)"
 
 
 @each_kind

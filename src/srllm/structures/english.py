@@ -15,6 +15,9 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+NEGATIONS = word_set("not n't n’t no never neither nor none nobody nothing nowhere cannot without")
+
+
 def listed(items: Sequence[str], conjunction: str = "and", *, comma: bool = False) -> str:
     """``a, b and c``. ``comma`` puts one before the conjunction, for items that hold conjunctions themselves."""
     if len(items) < 2:

@@ -27,6 +27,12 @@ class Entry(NamedTuple):
 Splitter = Callable[[str | Path], Iterator[Entry]]
 
 
+def refuse_placeholder(text: str) -> None:
+    """``(())`` is no slip in notation, so the advice for one would mislead."""
+    if text.strip() == "(())":
+        raise InputError("(()) marks a text that was not parsed. Parse that text again, or leave it out.")
+
+
 def read_entries(path: str | Path, column: str | None, usual: Sequence[str], split: Splitter) -> Iterator[Entry]:
     """Stream a table's ``column`` (by default, the first of the ``usual`` ones), or what ``split`` finds in a file."""
     if column is None and not _is_table(path, usual):

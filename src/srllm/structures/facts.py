@@ -6,7 +6,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Facts:
-    """The names and numbers of a structure, spelt as its description spells them, and how often it negates."""
+    """The names and numbers of a structure, spelt as its description spells them, and how often it negates.
+
+    Words such as "no" and "nothing" count as negations, in a concept or a predicate's name too.
+    """
 
     names: tuple[str, ...]
     numbers: tuple[str, ...]

@@ -24,6 +24,14 @@ FOL = KINDS["fol"]
         ("Owl(pip) ⊕ Bat(pip)", "Pip is either an owl or a bat, but not both."),
         ("¬CanSwim(pip) ∧ LocatedIn(pip, old_barn)", "Pip cannot swim and is located in Old Barn."),
         ("¬MustLeave(pip)", "It is false that (Pip must leave)."),
+        ("WorkedAt(pip, mill) ∧ ¬DiedIn(pip, 1990)", "Pip worked at Mill and did not die in 1990."),
+        ("StudiedAt(pip, oslo)", '"studied at" relates Pip to Oslo.'),
+        ("StudiedBy(pip, ines)", "Pip is studied by Ines."),
+        ("WriteBy(log, ines)", '"write by" relates Log to Ines.'),
+        ("¬CannotSwim(pip)", "It is false that (Pip cannot swim)."),
+        ("¬DoesNotSwim(pip)", "It is false that (Pip does not swim)."),
+        ("¬LikesSomeOwls(pip)", "It is false that (Pip likes some owls)."),
+        ("NeverSwim(pip)", '"never swim" holds of Pip.'),
         ("¬LongWings(x)", '"long wings" does not hold of x.'),
         ("Distance(a, b, 3)", '"distance" holds of (a, b, 3).'),
         ("Owl(a) ∧ (Old(b) ∨ Old(c))", "a is an owl and (b is old or c is old)."),
@@ -35,6 +43,10 @@ def test_wording(formula, said):
 
 def test_facts():
     assert FOL.facts("∀x (Owns(inesReyes, x) → ¬Age(x, 12) ∧ x ≠ pip)") == Facts(("Ines Reyes", "Pip"), ("12",), 2)
+
+
+def test_a_negation_in_a_name_is_a_fact():
+    assert FOL.facts("HasNoTail(pip) ∧ ¬CannotSwim(pip) ∧ Noble(pip)").negations == 3
 
 
 def test_the_deepest_formula_that_is_read_is_described():

@@ -10,7 +10,7 @@ from srllm.core.errors import InputError
 from srllm.structures.amr.description.prose import describe_graph
 from srllm.structures.amr.text import read_amr, without_mark
 from srllm.structures.brackets import Branch, Nest
-from srllm.structures.entries import Entry
+from srllm.structures.entries import Entry, refuse_placeholder
 from srllm.structures.facts import Facts
 from srllm.structures.graph_files import read_items
 from srllm.structures.replies import answer_part, bracketed
@@ -59,6 +59,7 @@ def split(path: str | Path) -> Iterator[Entry]:
 def _graphs(text: str) -> list[penman.Tree]:
     """The graphs of a text, without metadata, alignment marks and :wiki."""
     text = _COMMENT.sub("", text) if "#" in text else text
+    refuse_placeholder(text)
     if not text.strip():
         raise InputError("there is no graph. Write one in PENMAN, as in (h / hunt-01 :ARG0 (o / owl)).")
     try:

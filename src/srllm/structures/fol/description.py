@@ -3,11 +3,11 @@
 import itertools
 from collections.abc import Sequence
 
-from srllm.structures.english import NUMBER, listed
+from srllm.structures.english import NEGATIONS, NUMBER, listed
 from srllm.structures.facts import Facts
 from srllm.structures.fol.formula import Atom, Comparison, Compound, Formula, Not, Quantified, Term, free_names, walk
 from srllm.structures.fol.lexicon import PREPOSITIONS
-from srllm.structures.fol.predicates import Clause, clause, spelt
+from srllm.structures.fol.predicates import Clause, clause, predicate_words, spelt
 
 Bound = frozenset[str]
 _OPENINGS = ("for ", "there ", "if ", "it ", "either ", "the ", "an odd ")
@@ -25,6 +25,8 @@ def formula_facts(formulas: list[Formula]) -> Facts:
         free = free_names(formula)
         for node in walk(formula):
             negations += isinstance(node, Not) or (isinstance(node, Comparison) and node.relation in "≠∉")
+            if isinstance(node, Atom):
+                negations += sum(word in NEGATIONS for word in predicate_words(node))
             if isinstance(node, Term) and node.name in free:
                 text = spelt(node, frozenset()).strip("\"'“”")
                 if NUMBER.fullmatch(bare := text.strip("<>≤≥$€£%")):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from srllm.core.errors import InputError
 from srllm.core.files import read_lines
-from srllm.structures.entries import Entry
+from srllm.structures.entries import Entry, refuse_placeholder
 from srllm.structures.facts import Facts
 from srllm.structures.fol.description import describe_formula, formula_facts
 from srllm.structures.fol.formula import Formula, write_formula
@@ -30,7 +30,11 @@ _GLOSS = re.compile(
     r"(?:¬?[\w'’-]+\([^()]*\)|[∀∃]\w*)[\"']?\s*(?::|[-–—=]\s+[\"']?\w+ \w|"
     r"(?:means?|is|be|represents?|denotes?|stands?|indicates?|says|states)\b)"
 )
-_EXPLANATION = re.compile(r"\W*(?:explanation|where|here,|note|in this|this (?:formula|means|says|reads))\b", re.I)
+_EXPLANATION = re.compile(
+    r"\W*(?:explanation|where|here,|note|in this|this (?:formula|means|says|reads)|"
+    r"the formula (?:means|says|reads|states))\b(?![(-])",
+    re.I,
+)
 
 
 def normalise(text: str) -> str:
@@ -79,6 +83,7 @@ def _formula_in(line: str) -> str | None:
 
 
 def _formulas(text: str) -> list[Formula]:
+    refuse_placeholder(text)
     formulas = []
     for line in _joined(text.splitlines()):
         if not _LOGIC.search(line):

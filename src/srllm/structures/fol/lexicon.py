@@ -1,8 +1,8 @@
-"""Enough English to guess how a predicate's name reads. A wrong guess costs grammar, never logic."""
+"""Enough English to guess how a predicate's name reads. A wrong guess leaves scope and negation as they are."""
 
 from srllm.structures.english import with_s, word_set
 
-MODALS = word_set("can could may might must shall should will would")
+MODALS = word_set("can cannot could may might must shall should will would")
 
 PREPOSITIONS = word_set(
     "about above across after against along among around as at before behind below between by during for from in "
@@ -35,6 +35,22 @@ NOUNS_OR_VERBS = word_set(
     "purchase push put rain reach record release repair report respect rest return review ride rise save search share "
     "show smoke stand start stop store study supply support touch track train transport travel treat trigger trust "
     "turn use vote watch work"
+)
+
+# Past tenses that are not passives, with their base forms: WorkedAt(x, y) does not say that x is worked.
+ACTIVE_PASTS = {
+    f"{verb.removesuffix('e')}ed": verb
+    for verb in word_set(
+        "appear arrive belong collaborate compete consist contribute debut depend die emigrate exist expire graduate "
+        "happen immigrate laugh listen live look migrate originate participate preside remain reside stay subscribe "
+        "succeed talk travel wait walk work"
+    )
+}
+
+# These are as often active as passive: PlayedIn(x, y) may be said of a musician or of a tune.
+EITHER_VOICE = word_set(
+    "attended checked failed fought invested joined learned left lost moved passed performed played returned served "
+    "starred started studied survived taught visited voted won"
 )
 
 NATIONALITIES = word_set(

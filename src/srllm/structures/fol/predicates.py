@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from srllm.structures.english import indefinite, listed, with_s
+from srllm.structures.english import NEGATIONS, indefinite, listed, with_s
 from srllm.structures.fol.formula import Atom, Comparison, Term
 from srllm.structures.fol.lexicon import (
+    ACTIVE_PASTS,
     ADJECTIVES,
+    EITHER_VOICE,
     LOOKALIKES,
     MODALS,
     NATIONALITIES,
@@ -47,15 +49,21 @@ def clause(atom: Atom | Comparison, bound: frozenset[str]) -> Clause:
     if isinstance(atom, Comparison):
         said = _copular(arguments[0], f"{_RELATIONS[_OPPOSITES.get(atom.relation, atom.relation)]} {arguments[1]}")
         return Clause(said.subject, said.denied, said.affirmed) if atom.relation in _OPPOSITES else said
-    words = [_in_sentence(word) for word in _words(_RUN_ON.sub("_", atom.predicate))]
+    words = predicate_words(atom)
     if 0 < len(arguments) < 3 and len(atom.predicate) > 1 and (guess := _guess(words, *arguments)):
-        return guess
+        # "Does not have no tail" and "does not like some owls" can each be read two ways.
+        is_open = guess.subject and any(word in NEGATIONS or word == "some" for word in words)
+        return _denied_whole(guess.subject, guess.affirmed) if is_open else guess
     name = f'"{" ".join(words)}"'
     if len(arguments) == 2:
         pair = " to ".join(arguments)
         return Clause("", f"{name} relates {pair}", f"{name} does not relate {pair}")
     of = f" of ({', '.join(arguments)})" if len(arguments) > 2 else "".join(f" of {one}" for one in arguments)
     return Clause("", f"{name} holds{of}", f"{name} does not hold{of}")
+
+
+def predicate_words(atom: Atom) -> list[str]:
+    return [_in_sentence(word) for word in _words(_RUN_ON.sub("_", atom.predicate))]
 
 
 def spelt(term: Term, bound: frozenset[str]) -> str:
@@ -98,12 +106,23 @@ def _guess(words: list[str], subject: str, target: str | None = None) -> Clause 
         affirmed = " ".join([*words, *tail])
         if first not in ("can", "will", "would"):
             # "Must not" and "may not" forbid, which is more than a negation says.
-            return Clause("", f"{subject} {affirmed}", f"it is false that ({subject} {affirmed})")
+            return _denied_whole(subject, affirmed)
         return Clause(subject, affirmed, " ".join(["cannot" if first == "can" else f"{first} not", *rest, *tail]))
+    is_passive = rest[:1] == ["by"]
+    if first in ACTIVE_PASTS and not is_passive:
+        return Clause(subject, " ".join([*words, *tail]), " ".join(["did not", ACTIVE_PASTS[first], *rest, *tail]))
+    if (first in EITHER_VOICE and not is_passive) or first == "never":
+        return None
+    if target and words[-1] == "by" and first in VERBS | NOUNS_OR_VERBS:
+        return None  # WriteBy(book, author) is a passive that lacks its ending
     if verb := _verb(words, has_object=bool(target)):
         third = "has" if verb == "have" else with_s(verb)
         return Clause(subject, " ".join([third, *rest, *tail]), " ".join(["does not", verb, *rest, *tail]))
     return _described(words, subject, target)
+
+
+def _denied_whole(subject: str, affirmed: str) -> Clause:
+    return Clause("", f"{subject} {affirmed}", f"it is false that ({subject} {affirmed})")
 
 
 def _verb(words: list[str], *, has_object: bool) -> str | None:

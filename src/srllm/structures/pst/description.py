@@ -4,15 +4,14 @@ import itertools
 import re
 from dataclasses import dataclass
 
-from srllm.structures.english import indefinite, listed, sentence, with_s, word_set
+from srllm.structures.english import NEGATIONS, indefinite, listed, sentence, with_s, word_set
 from srllm.structures.facts import Facts
 from srllm.structures.pst.tags import FUNCTIONS, PHRASES, PUNCTUATION, WORDS, standard
 from srllm.structures.pst.tree import ROOTS, TRACE, Tree
 
 _LONGEST_QUOTE = 6
 _COUNTS = {2: "two", 3: "three", 4: "four", 5: "five"}
-_NEGATIONS = word_set("not n't n’t no never neither nor none nobody nothing nowhere cannot without")
-_BE = word_set("be am is are was were been being 's 're 'm")
+_BE = word_set("be am is are was were been being 's 're 'm ai")
 _AUXILIARIES = _BE | word_set("have has had having 've 'd do does did get gets got")
 _LINKING = re.compile(r"becom(es?|ing)|became|(seem|remain|appear|look|stay)(s|ed|ing)?")
 _TIME_NOUN = re.compile(
@@ -71,7 +70,7 @@ def tree_facts(trees: list[Tree]) -> Facts:
     return Facts.of(
         (word for word, tag in tagged if tag in ("NNP", "NNPS")),
         (word for word, tag in tagged if tag == "CD" or re.fullmatch(r"\d[\d.,]*", word)),
-        sum(word.lower() in _NEGATIONS or word.lower().endswith(("n't", "n’t")) for word, _ in tagged),
+        sum(word.lower() in NEGATIONS or word.lower().endswith(("n't", "n’t")) for word, _ in tagged),
     )
 
 
@@ -83,7 +82,12 @@ def _children(tree: Tree) -> list[Tree]:
     """The constituents worth naming: not traces, nor punctuation unless there is nothing else."""
     children = [child if isinstance(child, Tree) else Tree("_", (child,)) for child in tree.children]
     spoken = [child for child in children if child.label != TRACE]
-    return [child for child in spoken if _tag(child) not in PUNCTUATION or _is_end_mark(child)] or spoken
+    return [child for child in spoken if not _is_silent(child)] or spoken
+
+
+def _is_silent(tree: Tree) -> bool:
+    """A word that a parser has tagged as punctuation is still a word of the text."""
+    return _tag(tree) in PUNCTUATION and not _is_end_mark(tree) and not any(map(str.isalnum, _lower(tree)))
 
 
 def _is_end_mark(tree: Tree) -> bool:
@@ -128,7 +132,7 @@ def _name(tree: Tree, parent: Tree | None) -> str:
         return {"?": "question mark", "!": "exclamation mark"}.get(_lower(tree), "punctuation mark")
     if (tag, above) in (("IN", "SBAR"), ("TO", "PP")):
         return "subordinator" if tag == "IN" else "preposition"
-    if tag == "RB" and _lower(tree) in ("not", "n't", "n’t"):
+    if tag == "RB" and _lower(tree) in ("not", "n't"):
         return "negation"
     if tag == "SQ" and above == "SBARQ":
         return "question clause"
@@ -153,14 +157,21 @@ def _function(at: int, siblings: list[Tree], parent: Tree) -> str | None:
         return None
     tags = [_tag(sibling) for sibling in siblings]
     if _tag(parent) in ("S", "SQ") and "VP" in tags[at:]:
-        return None if "NP" in tags[at + 1 : tags.index("VP", at)] else "subject"
+        before_verb = range(tags.index("VP", at))
+        rivals = [place for place in before_verb if tags[place] == "NP" and not siblings[place].functions]
+        # "Ines yesterday left" has the shape of "Yesterday Ines left".
+        return "subject" if at == rivals[-1] and not (len(rivals) > 1 and _names_a_time(tree)) else None
     before = [sibling for sibling in siblings[:at] if _tag(sibling) not in ("PRT", "RB", "ADVP")]
     if _tag(parent) != "VP" or tags.count("NP") > 1 or len(before) != 1 or not _tag(before[0]).startswith("V"):
         return None
     if _lower(before[0]) in _BE or _LINKING.fullmatch(_lower(before[0])):
         return "complement"
     # "Left last night" has the shape of "left the room".
-    return None if _TIME_NOUN.fullmatch(_lower(tree).rpartition(" ")[2]) else "object"
+    return None if _names_a_time(tree) else "object"
+
+
+def _names_a_time(tree: Tree) -> bool:
+    return bool(_TIME_NOUN.fullmatch(_lower(tree).rpartition(" ")[2]))
 
 
 def _introduced(part: _Part) -> str:
@@ -188,7 +199,7 @@ def _makeup(tree: Tree) -> str:
 
 
 def _lower(tree: Tree) -> str:
-    return " ".join(tree.words()).lower()
+    return " ".join(tree.words()).lower().replace("’", "'")
 
 
 def _quote(tree: Tree, *, shorten: bool = False) -> str:
@@ -197,7 +208,7 @@ def _quote(tree: Tree, *, shorten: bool = False) -> str:
     for word, tag in tree.tagged():
         if words and (glued or tag == "HYPH"):
             words[-1] += word
-        elif tag not in ("``", "''") or tree.is_word:
+        elif tag not in ("``", "''") or tree.is_word or any(map(str.isalnum, word)):
             words.append(word)
         glued = tag == "HYPH"
     if shorten and len(words) > _LONGEST_QUOTE:

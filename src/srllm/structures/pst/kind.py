@@ -6,7 +6,7 @@ from pathlib import Path
 
 from srllm.core.errors import InputError
 from srllm.core.files import read_lines
-from srllm.structures.entries import Entry
+from srllm.structures.entries import Entry, refuse_placeholder
 from srllm.structures.facts import Facts
 from srllm.structures.pst.description import describe_tree, tree_facts
 from srllm.structures.pst.tags import PHRASES, standard
@@ -83,6 +83,7 @@ def _begins_tree(line: str, held: list[str], depth: int) -> bool:
 
 def _checked(text: str) -> list[Tree]:
     """The trees of ``text``, unless it is prose in brackets or has no words."""
+    refuse_placeholder(text)
     trees = read_trees(text)
     for tree in trees:
         if standard(tree.category) is None and (tree.is_word or not tree.label.isupper()):

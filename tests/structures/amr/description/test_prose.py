@@ -5,6 +5,7 @@ from collections import Counter
 import penman
 import pytest
 
+from srllm.structures.english import NEGATIONS
 from srllm.structures.facts import Facts
 from srllm.structures.kinds import KINDS
 
@@ -29,6 +30,9 @@ def test_a_whole_description():
         (":time (d / date-entity :century 19)", '"19th century"'),
         (":time (d / date-entity :month 13)", '"month 13"'),
         (":time (b / before :op1 (s / storm))", 'occurs before "storm"'),
+        (":time (d / date-entity :month 5 :year 12)", '"May year 12"'),
+        (':time (d / date-entity :year 50 :era "BC")', '"50 BC"'),
+        (":location (n / near :op1 (o / or :op1 (b / barn) :op2 (t / tree)))", 'is located near "barn" or "tree"'),
         (":duration (t / temporal-quantity :quant 3 :unit (d / day))", 'the time span "3 days" as duration'),
         (":quant (m / more-than :op1 5)", '"more than 5" as quantity'),
         (":extent (p / percentage-entity :value 40)", 'the percentage "40%"'),
@@ -45,6 +49,7 @@ def test_a_whole_description():
         (":ARG1-of (b / be-located-at-91 :ARG2 (q / quay))", 'has "quay" as place'),
         (":ARG1-of (h / have-polarity-91 :ARG2 -)", "marks its theme as negated"),
         (":ARG0 (p / person :ARG0-of (h / have-rel-role-91 :ARG1 (i / i) :ARG2 (a / aunt)))", 'is "aunt" to "I"'),
+        (":ARG1 (b / byline-91 :ARG0 (g / gazette) :ARG1 (c / clerk))", '"gazette" as publisher and "clerk" as author'),
         (":consist-of (s / step)", 'consists of "step"'),
         (":consist-of-of (s / step)", 'makes up "step"'),
         (":prep-on-behalf-of (c / crew)", 'is linked by "on behalf of" to "crew"'),
@@ -128,6 +133,10 @@ def test_facts():
     )
 
 
+def test_a_negative_concept_is_a_fact():
+    assert AMR.facts("(s / see-01 :ARG0 (o / owl :mod (n / no)) :ARG1 (n2 / nothing) :time (n3 / noon))").negations == 2
+
+
 def test_the_deepest_graph_that_is_read_is_described():
     graph = "".join(f"(v{at} / tow-01 :ARG1 " for at in range(199)) + "(b / boat" + ")" * 200
     assert '"tow" #199' in AMR.describe(graph)
@@ -174,7 +183,8 @@ def losses(graph):
             lost.append(target)
     negated = {source for source, role, target in triples if role in (":polarity", ":ARG2") and target == "-"}
     facts = AMR.facts(graph)
-    if not len(negated) == text.count(" negated") == facts.negations:
+    negative = sum(count * len(NEGATIONS.intersection(concept.split("-"))) for concept, count in concepts.items())
+    if not len(negated) == text.count(" negated") == facts.negations - negative:
         lost.append("a negation")
     return lost + [fact for fact in facts.names + facts.numbers if fact.lower() not in text]
 

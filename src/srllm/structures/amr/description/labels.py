@@ -134,6 +134,8 @@ class Labels:
         if role == "decade" and value.isdigit():
             self.numbers[-1:] = [f"{value}s"]
             return f"{value}s"
+        if role == "year" and is_small and _simple(node, "era") is None:
+            return f"year {value}"  # "May 12" would be read as a day
         if role == "month" or (role == "day" and _simple(node, "month") is None):
             return f"{role} {value}"
         return value.capitalize() if role == "weekday" else value

@@ -10,7 +10,7 @@ import penman
 from srllm.structures.amr.description.labels import PRONOUNS, Labels
 from srllm.structures.amr.description.nodes import Edge, Node, linked_nodes
 from srllm.structures.amr.description.roles import IDIOMS, MARKS, PLACINGS, PREPOSITIONS, REIFICATIONS, wording
-from srllm.structures.english import NUMBER, indefinite, listed, sentence
+from srllm.structures.english import NEGATIONS, NUMBER, indefinite, listed, sentence
 from srllm.structures.facts import Facts
 
 _JOINING = {"and": "and", "or": "or", "amr-choice": "or"}
@@ -41,6 +41,7 @@ class _Writer:
     def __init__(self, nodes: list[Node]) -> None:
         self._root = nodes[0]
         self._negations = sum(_negates(node, edge) for node in nodes for edge in node.edges)
+        self._negations += sum(word in NEGATIONS for node in nodes for word in node.words.split())
         self._spelling = Labels()
         labels = self._spelling.assign(nodes)
         # Parents come first, so a node that its parent's claim has taken in is known by the time it is reached.
@@ -218,7 +219,8 @@ def _placing(edge: Edge) -> _Claim | None:
         return None
     link.mentions = 0
     members = tuple(operand.target for operand in operands)
-    return _Claim(f"{PLACINGS[edge.role]} {link.words} {{}}", (_Group("and", members),))
+    filler = _filler(members[0]) if len(members) == 1 else _Group("and", members)
+    return _Claim(f"{PLACINGS[edge.role]} {link.words} {{}}", (filler,))
 
 
 def _whole_frame(edge: Edge) -> _Claim | None:

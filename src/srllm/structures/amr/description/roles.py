@@ -115,7 +115,7 @@ _ARGUMENTS = {
     "accompany-01": "companion|one accompanied",
     "age-01": "||age",
     "benefit-01": "benefit|beneficiary",
-    "byline-91": "|publisher|author|photographer|translator|recipient",
+    "byline-91": "publisher|author",
     "cause-01": "reason|result",
     "concern-02": "|topic",
     "contrast-01": "|first side|opposing side",
