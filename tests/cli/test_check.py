@@ -52,3 +52,26 @@ def test_a_lexicon_excuses_what_the_corpus_does(cli, saved):
 
 def test_graphs_without_sentences_are_not_passed_in_silence(cli, saved):
     assert "grounding is unchecked for 1 of 1" in cli("check", saved(ROWS.format("狗"))).err
+
+
+def test_an_indented_graph_without_function_words_is_checked_against_its_sentence(cli, saved):
+    outcome = cli("check", saved("# ::snt 猫 睡\n(x2 / 睡-01\n  :arg0 (x1 / 狗))\n"))
+    assert outcome.status == 1 and "x1 is 猫, not 狗" in outcome.out
+
+
+def test_fix_keeps_the_place_of_a_graph_that_only_blank_lines_stood_for(cli, saved):
+    graph, sentences = "(x2 / 睡-01\n  :arg0() (x1 / 猫))", saved("猫 睡\n" * 3, "sentences")
+    fixed = cli("check", saved(f"{graph}\n\n\n\n{graph}\n"), "--fix", "--sentences", sentences).out
+    assert fixed == f"{graph}\n\n()\n\n{graph}\n\n"
+    assert ":4: unreadable: the graph is missing" in cli("check", saved(fixed)).out
+
+
+@pytest.mark.parametrize(
+    ("text", "fixed"),
+    [
+        ("# run 4\n(o / owl)\n(f / fox\n", "# run 4\n(o / owl)\n(f / fox)\n"),
+        ("(o / owl\n# a note\n  :mod (s / snowy))\n", "(o / owl\n  :mod (s / snowy))\n\n"),
+    ],
+)
+def test_fix_keeps_comments_above_a_graph_and_leaves_no_gap_inside_one(cli, saved, text, fixed):
+    assert cli("check", saved(text), "--fix").out == fixed

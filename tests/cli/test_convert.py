@@ -67,6 +67,7 @@ def test_model_output_needs_repair_and_keeps_its_places(cli, tmp_path):
     [
         (AMR, None, "not CAMR"),
         ("", None, "holds no graph"),
+        (CAMR, "7\t猫\n7\t狗\n", "s:2: the id '7' is also on line 1"),
         (CAMR, "8\t猫\n", "has no sentence 7"),
         ("(x1 / 猫)\n(x1 / 狗)\n", "猫\n", "1 sentences, but"),
     ],
@@ -85,3 +86,22 @@ def test_a_pipe_is_read_without_heavy_libraries(arguments):
     done = subprocess.run(command, input=CAMR, capture_output=True, encoding="utf-8", check=True)
     assert done.stdout.count("爪子") >= 1
     assert not {"torch", "numpy"} & {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+@pytest.mark.parametrize("to", ["linear", "penman", "jsonl"])
+def test_a_missing_english_graph_keeps_its_place_and_gains_no_id(cli, tmp_path, to):
+    (tmp_path / "a").write_text("No.\n(o / owl)\nNo.\nNo.\n(f / fox)\n(e / elk)\nNo.\n")
+    cli("convert", tmp_path / "a", "--to", to, "--repair", "-o", tmp_path / "b")
+    rows = map(json.loads, cli("convert", tmp_path / "b", "--to", "jsonl", "--repair").out.splitlines())
+    assert list(rows) == [{"graph": graph} for graph in (None, "(o / owl)", None, None, "(f / fox)", "(e / elk)", None)]
+
+
+def test_a_submission_has_every_sentence_in_order(cli, tmp_path):
+    (tmp_path / "a").write_text("# ::id 3\n(x1 / 鱼)\n\n# ::id 9\n(x1 / 猫)\n", encoding="utf-8")
+    (tmp_path / "s").write_text("9\t猫\n5\t狗\n3\t鱼\n", encoding="utf-8")
+    command = ["convert", tmp_path / "a", "--to", "tuples", "--sentences", tmp_path / "s"]
+    outcome = cli(*command, "--repair")
+    rows = [row.split("\t") for row in outcome.out.splitlines()[2:] if row]
+    assert [(row[0], row[8]) for row in rows] == [("9", "猫"), ("5", "root"), ("3", "鱼")]
+    assert "item 5: written as missing" in outcome.err
+    assert "no graph for 1 of the 3 sentences" in cli(*command).err

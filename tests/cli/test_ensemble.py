@@ -29,7 +29,7 @@ def test_missing_and_unreadable_items_abstain_and_are_counted(cli, save):
         f"# ::id a\n{CAT}\n\n# ::id c\n{DOG}\n",
     )
     outcome = cli("ensemble", *files)
-    assert " ".join(outcome.out.split()) == f"# ::id a # ::snt It sleeps. {CAT} # ::id b # ::id c {DOG}"
+    assert " ".join(outcome.out.split()) == f"# ::id a # ::snt It sleeps. {CAT} # ::id b () # ::id c {DOG}"
     assert "item b is written as missing" in outcome.err
     assert "system1: 1 missing, 1 repaired, 1 unreadable." in outcome.err
     assert "Items: 3. Systems: 3. Without a graph: 1." in outcome.err
@@ -38,6 +38,23 @@ def test_missing_and_unreadable_items_abstain_and_are_counted(cli, save):
 def test_one_graph_a_line_stays_so(cli, save):
     files = save(f"{DOG}\n{DOG}\n\n{CAT}\n", f"{CAT}\n{DOG}\n\n{CAT}\n", f"{CAT}\n\n\n{CAT}\n")
     assert cli("ensemble", *files).out == f"{CAT}\n{DOG}\n\n{CAT}\n"
+
+
+def test_most_systems_may_lack_the_last_graph(cli, save):
+    files = save(f"{CAT}\n{CAT}\n\n", f"{CAT}\n{CAT}\n\n", f"{CAT}\nNo idea.\n{DOG}\n")
+    assert cli("ensemble", *files).out == f"{CAT}\n{CAT}\n{DOG}\n"
+
+
+def test_a_camr_system_that_only_refuses_abstains(cli, save):
+    lines = "(x1 / 猫)\n(x1 / 狗)\n"
+    outcome = cli("ensemble", *save("No.\nNo.\n", lines, lines))
+    assert outcome.out == lines and "system0: 2 unreadable" in outcome.err
+
+
+def test_lengths_of_other_sentences_are_refused(cli, save):
+    *files, max_len = save("(x1 / 猫)\n", "(x1 / 猫)\n", "7\t2")
+    outcome = cli("ensemble", *files, "--max-len", max_len)
+    assert outcome.status == 2 and "has no length for sentence 1" in outcome.err
 
 
 def test_an_item_without_a_graph_or_an_id_still_lines_up_with_the_references(cli, save, tmp_path):

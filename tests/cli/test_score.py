@@ -57,7 +57,7 @@ def test_an_empty_line_holds_a_place(cli, save):
 @pytest.mark.parametrize(
     ("predictions", "references", "message"),
     [
-        ([CAT], [CAT, DOG, CAT], "p: has 1 graphs and"),
+        ([CAT], [CAT, DOG, CAT], "p: has 1 graph and"),
         ([("x", CAT)], [("a", CAT)], "shares no id"),
         ([("a", CAT), ("a", DOG)], [("a", CAT), ("b", DOG)], "p:5: the id 'a' is also on line 2"),
         ([("a", CAT)], [("a", CAT), ("a", DOG)], "g:5: the id 'a' is also on line 2"),
@@ -119,3 +119,9 @@ def test_scoring_a_pair_imports_nothing_heavy(save):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "srllm.matching.relaxation" in imported
     assert imported.isdisjoint({"torch", "scipy.optimize", "datasets", "evaluate"})
+
+
+def test_smatch_sends_camr_text_to_its_own_metric(cli, save):
+    path = save("g", "(x2 / 睡-01 :arg0() (x1 / 猫))")
+    outcome = cli("score", "smatch", path, path)
+    assert outcome.status == 2 and "g:1: this is CAMR graph text, not PENMAN. Use align_smatch." in outcome.err

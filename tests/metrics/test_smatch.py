@@ -41,8 +41,8 @@ def written(triples, rng):
     ("prediction", "reference", "expected"),
     [
         (DOG, CAT, (5, 6, 8)),
-        ("(h / have-03 :polarity - :polarity -)", "(h / have-03 :polarity - :polarity -)", (3, 3, 3)),
-        ("(f / figure :mod 2)", "(f / figure :mod 3)", (2, 3, 3)),
+        ("(p / purr-01 :quant 2 :quant 2)", "(p / purr-01 :quant 2 :quant 2)", (3, 3, 3)),
+        ("(p / platform :mod 9)", "(p / platform :mod 4)", (2, 3, 3)),
         ('(n / name :op1 "Rio Negro")', '(n / name :op1 "Rio Branco")', (2, 3, 3)),
         ('(n / NAME :OP1 "Oslo" :op2 "7")', "(n / name :op1 oslo :op2 7)", (4, 4, 4)),
         ("(c / cat :mod (o / old))", "(c / cat :domain-of (o / old))", (4, 4, 4)),

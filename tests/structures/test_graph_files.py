@@ -49,6 +49,12 @@ def roots(items):
         (f"# ::id 1\nWell.\n\n{OWL}\n\nOr else\n\n{FOX}\n\n# ::id 2\n{FOX}", None, "of"),
         (f"# ::snt An owl.\n{OWL}\n\n# ::snt A hare.\n\n# ::snt A fox.\n{FOX}", None, "o-f"),
         (f'{{"amr": "{OWL}"}}\n{{"amr": null}}\n{{"amr": "(f / fo\n{{"amr": "{OWL}"}}', None, "o-fo"),
+        (f"# ::tok An owl\n{OWL}\n\n# ::tok A hare\n\n# ::tok A fox\n{FOX}", None, "o-f"),
+        (f"# ::id 1\n{OWL}\n\n()\n\n# ::id 3\n()\n\n{FOX}", None, "o--f"),
+        (f"<think>\n{FOX}\n\nOr not.\n</think>\n{OWL}\n<think>\n\n</think>\n\n{FOX}\n", None, "of"),
+        (f"<think>\nPerhaps {FOX}, or\n<think>\nEasy.\n</think>\n\n{OWL}\n", None, "-o"),
+        (f'{{"error": "busy"}}\n{{"amr": "{OWL}"}}\n{{}}', None, "-o-"),
+        (json.dumps([{"amr": OWL}, {"error": "busy"}]), None, "o-"),
         (json.dumps([{"Graph": OWL}, {"Graph": FOX}], indent=1), None, "of"),
     ],
 )
@@ -92,6 +98,11 @@ def test_json_rows_carry_ids_sentences_and_any_format(saved):
     }
 
 
+def test_an_array_of_strings_is_not_taken_for_one_graph_and_chatter(saved):
+    with pytest.raises(InputError, match="array of strings"):
+        list(read_items(saved(json.dumps([OWL, FOX]))))
+
+
 def test_a_row_without_a_graph_field_says_what_it_has(saved):
     with pytest.raises(InputError, match="found id, answer"):
         list(read_items(saved('{"id": 1, "answer": "(o / owl)"}')))
@@ -104,6 +115,8 @@ def test_a_row_without_a_graph_field_says_what_it_has(saved):
         ("(x1 / hunt-01 :ARG0 (x2 / owl))\n(x1 / fox)", Format("penman", "lines")),
         ('(x0 / 睡-01\n  :arg0 (x1 / name :op "花"))', Format("penman", "blocks")),
         ("(x2 / 睡-01 :arg0 (x1 / 猫))\n(x1 / 猫)", Format("linear", "lines")),
+        ("# ::snt 猫 睡\n(x2 / 睡-01\n  :arg0 (x1 / 狗))", Format("linear", "blocks")),
+        ("# ::snt 花猫 在 睡\n(x1 / 睡-01\n  :arg0 (x2 / 花猫))", Format("penman", "blocks")),
         ("(x2 / 睡-01\n  :arg0() (x1 / 猫))", Format("camr", "blocks")),
         ('{"graph": "(x2 / 睡-01 :arg0(x3/了) (x1 / 猫))"}', Format("camr", "jsonl")),
     ],

@@ -26,8 +26,9 @@ class Pairing:
     extra: Sequence[Item] = ()
 
 
-def read_roll(path: str | Path) -> Roll:
-    places = [(item.id, item.line) for item in read_items(path)]
+def read_roll(path: str | Path, expected: int | None = None) -> Roll:
+    """``expected`` is as for ``read_items``."""
+    places = [(item.id, item.line) for item in read_items(path, expected)]
     if not places:
         raise InputError("holds no graphs. Check the path.", path)
     return Roll(path, [item_id for item_id, _ in places], [line for _, line in places])
@@ -44,8 +45,9 @@ def pair_file(path: str | Path, roll: Roll) -> Pairing:
     if len(ids) == len(roll.ids) and (in_step or not by_id):
         return Pairing(items)
     if not by_id:
+        count = "1 graph" if len(ids) == 1 else f"{len(ids):,} graphs"
         raise InputError(
-            f"has {len(ids):,} graphs and {roll.path} has {len(roll.ids):,}, and without ids in both there is no "
+            f"has {count} and {roll.path} has {len(roll.ids):,}, and without ids in both there is no "
             "telling which are missing. Add `# ::id` lines, or leave an empty line for each missing graph.",
             path,
         )

@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
+from srllm.core.errors import InputError
 from srllm.matching.graph import Edge, LabelledGraph, labelled
 from srllm.matching.triples import INSTANCE, TOP, Triples, amr_triples, without_sense
 from srllm.metrics.graph_metric import GraphMetric, Reference
 from srllm.structures.amr.text import read_amr, repair_amr
+from srllm.structures.graph_files import notation_of
 from srllm.structures.items import Item
 from srllm.structures.repairs import Reading
 
@@ -15,7 +17,12 @@ _CORE_ROLE = re.compile(r"arg[0-9]+")
 
 
 def _read_reference(reference: Reference) -> Triples:
-    return amr_triples(read_amr(reference.item))
+    try:
+        return amr_triples(read_amr(reference.item))
+    except InputError:
+        if notation_of([reference.item]) == "camr":
+            raise InputError("this is CAMR graph text, not PENMAN. Use align_smatch.") from None
+        raise
 
 
 def _read_prediction(item: Item, _: Reference) -> Reading[Triples]:

@@ -5,13 +5,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from srllm.structures.items import Item, read_metadata
+from srllm.structures.items import NO_GRAPH, Item, read_metadata
 
 Lines = Iterable[tuple[int, str]]
 
 ROOT = re.compile(r'\(\s*+[^\s"()/:]++(?:\s++/|(?<![a-zA-Z]{2})/)')
 _AWAITS_TARGET = re.compile(r":[^\s():]++(?:\([^()]*+\))?+\s*+$")
 _FENCE = "```"
+_NAMING_KEYS = frozenset({"id", "snt", "tok", "wid"})
+THOUGHT = "<think>"
+_THOUGHT_END = "</think>"
 
 
 def with_gaps(items: Iterable[Item], length: int, path: str | Path) -> Iterator[Item]:
@@ -30,7 +33,13 @@ def is_continuation(line: str) -> bool:
 
 def line_items(lines: Lines, path: str | Path) -> Iterator[Item]:
     """One graph a line. An empty line is a missing graph."""
-    return (Item(line.strip(), {}, number, path) for number, line in lines if not line.startswith("#"))
+    comments = ""
+    for number, line in lines:
+        if line.startswith("#"):
+            comments += line + "\n"
+        else:
+            yield Item(line.strip(), {}, number, path, comments)
+            comments = ""
 
 
 @dataclass
@@ -43,15 +52,19 @@ class _Block:
     indent: int | None = None  # of the line on which the graph opens
     has_prose: bool = False
     in_fence: bool = False
+    in_thought: bool = False
 
     def add(self, number: int, line: str) -> None:
         if not self.lines:
             self.start = number
         self.lines.append(line)
         self.last = line
+        if self.in_thought or line.strip() == THOUGHT:
+            self.has_prose, self.in_thought = True, _THOUGHT_END not in line
+            line = line.partition(_THOUGHT_END)[2]
         if line.count(_FENCE) % 2:
             self.in_fence = not self.in_fence
-        if self.indent is None and ROOT.search(line):
+        if self.indent is None and (ROOT.search(line) or line == NO_GRAPH):
             self.indent = len(line) - len(line.lstrip())
         self.has_prose |= not line.lstrip().startswith(("(", ":", ")"))
 
@@ -60,12 +73,14 @@ class _Block:
         if not self.lines or is_continuation(line) or (self.has_prose and "id" in self.metadata):
             return False
         after_gap, text = not self.lines[-1], line.lstrip()
-        if ROOT.match(text) and self.indent is not None:
+        if self.in_thought or text.rstrip() == THOUGHT:
+            return text.rstrip() == THOUGHT and "id" not in self.metadata
+        if (ROOT.match(text) or line == NO_GRAPH) and self.indent is not None:
             return len(line) - len(text) <= self.indent and (after_gap or not _AWAITS_TARGET.search(self.last))
         if self.in_fence or "id" in self.metadata:
             return False
         if self.indent is None:
-            return after_gap and prose_is_item and not self.last.rstrip().endswith((":", "："))
+            return after_gap and prose_is_item and not self.last.rstrip().endswith((":", "：", _THOUGHT_END))
         if text.startswith(_FENCE) or text.rstrip().endswith((":", "：")):
             return after_gap or self.last.rstrip().endswith(_FENCE)
         return after_gap and (prose_is_item or text.startswith("(") or bool(ROOT.search(text)))
@@ -85,7 +100,7 @@ def block_items(lines: Lines, path: str | Path, *, prose_is_item: bool) -> Itera
         text = line.strip()
         metadata = read_metadata(text) if text.startswith("#") else {}
         if metadata:
-            names_an_item = not {"id", "snt"}.isdisjoint(block.metadata)
+            names_an_item = not _NAMING_KEYS.isdisjoint(block.metadata)
             if block.lines or (names_an_item and (after_gap or "id" in metadata.keys() & block.metadata.keys())):
                 yield block.item(path)
                 block = _Block()
@@ -102,5 +117,5 @@ def block_items(lines: Lines, path: str | Path, *, prose_is_item: bool) -> Itera
         elif text or block.header:
             block.header.append(line + "\n")
         after_gap = not text
-    if block.lines or not {"id", "snt"}.isdisjoint(block.metadata):
+    if block.lines or not _NAMING_KEYS.isdisjoint(block.metadata):
         yield block.item(path)

@@ -43,7 +43,7 @@ class Dialect:
 
 _MARK = r"(?:~(?:[a-z]\.?)?[0-9]++(?:,[0-9]++)*+)?+"
 AMR = Dialect(r'[^\s"()/:~#][^\s"()/:~]*+', _MARK, _MARK, joiner="-", has_aligned_names=False)
-# ":arg0(x4/关于)" labels the role only if a target follows; otherwise it is the target.
+# ":arg0(x4/对)" labels the role only if a target follows; otherwise it is the target.
 _LABEL = rf"(?: ?\(\s*+\)| ?\(\s*+x[0-9][0-9x_]*+\s*+(?:/\s*+(?:{_STRING}|[^\s()]*+)\s*+)?+\)(?=\s*+(?:\(|x[0-9])))?+"
 CAMR = Dialect(r'[^\s"()/:]++', "", _LABEL, joiner="", has_aligned_names=True)
 

@@ -37,6 +37,8 @@ def _start(text: str) -> int:
         return 0
     before, thought, _ = text.rpartition("</think>")
     answer = len(before) + len(thought)
+    if text[answer:].lstrip().startswith("<think>"):
+        raise InputError(f"{quoted(text)} ends before its answer. Allow the model more tokens.")
     # A fenced graph is the answer, even if the prose before it quotes a piece of one.
     for begin in (text.find(_FENCE, answer), answer):
         for root in _ROOTS if begin >= 0 else ():

@@ -1,6 +1,7 @@
 """Checking each graph of a file by rule, and writing it back mended in the file's own format."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +18,7 @@ from srllm.structures.camr.writer import write_linear, write_text
 from srllm.structures.findings import Finding, from_repairs
 from srllm.structures.graph_files import Format, recognise
 from srllm.structures.graph_rows import with_graph
-from srllm.structures.items import Item
+from srllm.structures.items import NO_GRAPH, Item
 from srllm.structures.pairing import items_with_sentences
 
 
@@ -78,7 +79,9 @@ def _in_place(graph: str, item: Item, form: Format, position: int) -> str:
         row = item.row if item.row and graph == item.text else with_graph(item, graph)
         return json.dumps(row, ensure_ascii=False) + "\n"
     if form.layout == "lines":
-        return graph + "\n"
+        return item.header + graph + "\n"
     if form.layout == "rows":
         return (HEADER if position == 1 else "") + graph + "\n\n"
+    # A comment inside a graph is read as a blank line, at which other tools would end the graph.
+    graph = re.sub(r"\n\n+(?=\s*[:)])", "\n", graph) or ("" if item.header else NO_GRAPH)
     return item.header + (graph + "\n" if graph else "") + "\n"

@@ -15,7 +15,7 @@ from srllm.structures.camr.reader import read_camr, repair_camr
 from srllm.structures.camr.tuples import HEADER, write_tuples
 from srllm.structures.camr.writer import write_header, write_linear, write_text
 from srllm.structures.graph_files import recognise
-from srllm.structures.items import Item, write_metadata
+from srllm.structures.items import NO_GRAPH, Item, write_metadata
 from srllm.structures.pairing import items_with_sentences
 from srllm.structures.repairs import Reading, Repair
 
@@ -38,7 +38,8 @@ def convert_file(
     """Stream the items converted, one for each. Without ``repair``, the first broken one raises."""
     is_camr = to in ("camr", "tuples") or sentences is not None or recognise(path).is_camr
     strict, tolerant, write = (read_camr, repair_camr, camr_text) if is_camr else (read_amr, repair_amr, amr_text)
-    for position, item in enumerate(items_with_sentences(path, sentences, blank_end=repair), 1):
+    items = items_with_sentences(path, sentences, blank_end=repair, every_sentence=repair)
+    for position, item in enumerate(items, 1):
         reading = tolerant(item) if repair else _strictly(strict, tolerant, item)
         try:
             text, problem = write(reading.graph, item, position, to), reading.problem
@@ -81,8 +82,8 @@ def amr_text(tree: penman.Tree | None, item: Item, position: int, to: Target) ->
     if to == "jsonl":
         sentence = {"sentence": item.metadata["snt"]} if "snt" in item.metadata else {}
         return _row(item, sentence, write_amr(tree, one_line=True) if tree else None, ("id", "snt"))
-    # Blank lines alone cannot hold a missing graph's place.
-    return write_amr(tree) + "\n\n" if tree else write_metadata({"id": str(position), **item.metadata}) + "\n"
+    # A header alone could be read as the next graph's.
+    return (write_amr(tree) if tree else write_metadata(item.metadata) + NO_GRAPH) + "\n\n"
 
 
 def _row(item: Item, sentence: Mapping[str, Any], graph: str | None, written: tuple[str, ...]) -> str:

@@ -9,9 +9,8 @@ from typing import Literal
 
 from srllm.core.errors import InputError
 from srllm.core.files import read_lines
-from srllm.core.tables import read_table
-from srllm.structures.blocks import ROOT, Lines, block_items, is_continuation, line_items, with_gaps
-from srllm.structures.graph_rows import jsonl_items, row_item
+from srllm.structures.blocks import ROOT, THOUGHT, Lines, block_items, is_continuation, line_items, with_gaps
+from srllm.structures.graph_rows import array_items, jsonl_items
 from srllm.structures.items import Item, is_tuple_header, is_tuples
 
 Notation = Literal["penman", "camr", "linear", "tuples"]
@@ -69,13 +68,24 @@ def notation_of(items: Iterable[Item]) -> Notation:
         return "penman"
     if re.search(r":[\w-]++\((?:\)|x[0-9x_]++(?:/[^\s()]++)?\)\s*+[(x])", text):
         return "camr"
-    # Chinese AMR without alignments has variables like these too, but it is indented and has no function words.
+    # Chinese AMR without alignments has variables like these too, but it is indented, it has no function words, and
+    # its numbers do not point at its words.
     is_flat = all("\n" not in item.text for item in sample) and re.search(r"[\u3400-\u9fff]", text)
-    if is_flat or re.search(r":ralign|:coref x|\(x[0-9]++_", text):
+    if is_flat or re.search(r":ralign|:coref x|\(x[0-9]++_", text) or _points_at_words(sample):
         return "linear"
     if any("wid" in item.metadata for item in sample):
         return "linear" if re.search(r"\s:\w", text) else "camr"
     return "penman"
+
+
+def _points_at_words(items: Iterable[Item]) -> bool:
+    """Whether half or more of the Chinese concepts begin with a character of the token that their variable numbers."""
+    hits = [
+        character in "".join(item.tokens[int(number) - 1 : int(number)])
+        for item in items
+        for number, character in re.findall(r"\(\s*+x([0-9]{1,4})\s*+/\s*+([\u3400-\u9fff])", item.text)
+    ]
+    return any(hits) and sum(hits) * 2 >= len(hits)
 
 
 def _readings(path: str | Path, blank_end: bool) -> list[_Cutting]:
@@ -83,8 +93,10 @@ def _readings(path: str | Path, blank_end: bool) -> list[_Cutting]:
     head = list(itertools.islice((line.strip() for _, line in read_lines(path) if line.strip()), _LINES_SAMPLED))
     if head and re.match(r'\{\s*"', head[0]):
         return [("jsonl", lambda: jsonl_items(path))]
+    if re.match(r'\[\s*"', "".join(head[:2])):
+        raise InputError('is an array of strings. Write each graph as an object: {"graph": "..."}.', path)
     if head and re.match(r"\[\s*(\{|$)", head[0]):
-        return [("jsonl", lambda: (row_item(row.values, row.line, path) for row in read_table(path)))]
+        return [("jsonl", lambda: array_items(path))]
     if any(map(is_tuples, head[:_LINES_ABOVE_TUPLES])):
         return [("rows", lambda: _tuple_items(_below_title(path, head), path))]
     if any(re.match(r"\W*(句子编号\W+节点编号1|sid\W+nid1)", line) for line in head[:_LINES_ABOVE_TUPLES]):
@@ -104,7 +116,7 @@ def _readings(path: str | Path, blank_end: bool) -> list[_Cutting]:
     ]
     if not blank_end:
         lines.reverse()
-    if survey.headers:
+    if survey.headers or survey.thoughts:
         return blocks
     blocks.append(("blocks", lambda: with_gaps(blocks[0][1](), survey.length, path)))
     if survey.indented or survey.fences or survey.continuations > survey.neighbours or not survey.neighbours:
@@ -117,6 +129,7 @@ class _Survey:
     ids: bool = False
     headers: bool = False
     fences: bool = False
+    thoughts: bool = False  # that take several lines
     indented: bool = False
     continuations: int = 0  # lines that go on with a graph
     neighbours: int = 0  # lines that could be an item, straight after another
@@ -133,6 +146,7 @@ def _survey(lines: Lines) -> _Survey:
                 return _Survey(ids=True)
             survey.headers |= "::" in text
             continue
+        survey.thoughts |= text == THOUGHT
         if is_continuation(text):
             survey.continuations += 1
             survey.indented |= line[0].isspace()

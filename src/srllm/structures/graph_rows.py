@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from srllm.core.errors import InputError
 from srllm.core.files import read_lines
-from srllm.core.tables import column_key
+from srllm.core.tables import column_key, read_table
 from srllm.structures.items import Item, as_item
 from srllm.structures.sentences import write_tokens
 
@@ -18,6 +18,23 @@ _SENTENCE_FIELDS = ("snt", "sentence", "tokens")
 
 
 def jsonl_items(path: str | Path) -> Iterator[Item]:
+    return _with_graph_field(lambda: _line_items(path))
+
+
+def array_items(path: str | Path) -> Iterator[Item]:
+    return _with_graph_field(lambda: (_row_item(row.values, row.line, path) for row in read_table(path)))
+
+
+def _with_graph_field(read: Callable[[], Iterator[Item]]) -> Iterator[Item]:
+    """A row without the field, as a failed request leaves, is a missing graph. A file without it is an error."""
+    first = next((item for item in read() if item.row is not None), None)
+    if first and not any(item.row and _graph_field(item.row) for item in read()):
+        found = ", ".join(first.row or ()) or "none"
+        raise InputError(f'no field holds a graph: found {found}. Call it "graph".', first.path, first.line)
+    yield from read()
+
+
+def _line_items(path: str | Path) -> Iterator[Item]:
     for number, line in read_lines(path):
         if not line.strip():
             continue
@@ -28,18 +45,16 @@ def jsonl_items(path: str | Path) -> Iterator[Item]:
         except (ValueError, RecursionError):
             row = None
         if isinstance(row, dict):
-            yield row_item(row, number, path)
+            yield _row_item(row, number, path)
         else:
             # A row that was cut off keeps its place: a strict reader refuses it, and a tolerant one saves what it can.
             found = re.search(r'"id":\s*"?([^",}]+)', line)
             yield Item(line.strip(), {"id": found[1]} if found else {}, number, path)
 
 
-def row_item(row: Mapping[str, Any], line: int, path: str | Path) -> Item:
+def _row_item(row: Mapping[str, Any], line: int, path: str | Path) -> Item:
     name = _graph_field(row)
-    if name is None:
-        raise InputError(f'no field holds a graph: found {", ".join(row) or "none"}. Call it "graph".', path, line)
-    item = as_item(_graph_text(row[name]))
+    item = as_item(_graph_text(row[name]) if name else "")
     values = {column_key(key): value for key, value in row.items()}
     metadata = dict(item.metadata)
     if isinstance(values.get("metadata"), dict):

@@ -8,6 +8,9 @@ from typing import Any
 
 from srllm.structures.sentences import read_tokens, visible
 
+#: PENMAN's empty graph. It holds a missing graph's place where blank lines or a header could not.
+NO_GRAPH = "()"
+
 _KEY = re.compile(r"(?<![^\s#])::(?=[^\s:])")
 _CORPUS_PREFIX = re.compile(r"\A(?:export|test)_amr\.(?=.)")
 _COMMENT = re.compile(r"\s*+(#[^\n]*+)")

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from srllm.core.console import warn
 from srllm.core.errors import InputError
-from srllm.structures.items import Item
+from srllm.structures.items import NO_GRAPH, Item
 from srllm.structures.limits import MAX_CHARACTERS, too_large
 
 Graph = TypeVar("Graph")
@@ -104,7 +104,7 @@ def tolerantly(reader: Callable[[Faults], Graph], item: Item) -> Reading[Graph]:
 def _read(reader: Callable[[Faults], Graph], faults: Faults) -> Graph:
     if len(faults.item.text) > MAX_CHARACTERS:
         raise too_large(MAX_CHARACTERS, "characters")
-    if not faults.item.text.strip():
+    if faults.item.text.strip() in ("", NO_GRAPH):
         raise InputError("the graph is missing. Add it, or remove the item.")
     return reader(faults)
 

@@ -28,7 +28,8 @@ def convert(
             total += 1
             if converted.problem:
                 unreadable += 1
-                warn(f"{file}:{converted.item.line}: written as missing: {converted.problem}")
+                place = f"{file}:{converted.item.line}" if converted.item.line else f"item {converted.item.id}"
+                warn(f"{place}: written as missing: {converted.problem}")
             elif converted.repairs:
                 repaired += 1
     if repair:

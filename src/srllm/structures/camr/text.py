@@ -15,7 +15,8 @@ from srllm.structures.repairs import Faults, quoted
 def read_text(faults: Faults, tokens: Sequence[str]) -> CamrGraph:
     parsed = parse(faults, CAMR)
     if not any(is_anchor(variable) for variable, _ in parsed.nests):
-        raise InputError("no variable is an anchor such as x1, so this is not CAMR. For English AMR, use smatch.")
+        advice = "For English AMR, score with smatch, and ask for no CAMR format, sentences or lexicon."
+        raise InputError(f"no variable is an anchor such as x1, so this is not CAMR. {advice}")
     taken = [*(variable for variable, _ in parsed.nests), *parsed.atoms]
     fresh = fresh_anchors(taken, tokens)
     root = parsed.nests[0]
@@ -26,7 +27,7 @@ def read_text(faults: Faults, tokens: Sequence[str]) -> CamrGraph:
 
 @functools.lru_cache(maxsize=4096)
 def split_role(written: str) -> tuple[str, str, str]:
-    """``:arg0(x4/关于)`` as its role, its function word's anchor and the word."""
+    """``:arg0(x4/对)`` as its role, its function word's anchor and the word."""
     role, _, label = written[1:].partition("(")
     anchor, _, word = label[:-1].partition("/")
     return role.strip(), anchor.strip(), _value(word.strip())
