@@ -54,6 +54,7 @@ def roots(items):
         (f"<think>\n{FOX}\n\nOr not.\n</think>\n{OWL}\n<think>\n\n</think>\n\n{FOX}\n", None, "of"),
         (f"<think>\nPerhaps {FOX}, or\n<think>\nEasy.\n</think>\n\n{OWL}\n", None, "-o"),
         (f'{{"error": "busy"}}\n{{"amr": "{OWL}"}}\n{{}}', None, "-o-"),
+        (f'# run 4\n{{"amr": "{OWL}"}}\n# {{"amr": "{OWL}"}},\n{{"amr": null}}', None, "o-"),
         (json.dumps([{"amr": OWL}, {"error": "busy"}]), None, "o-"),
         (json.dumps([{"Graph": OWL}, {"Graph": FOX}], indent=1), None, "of"),
     ],

@@ -91,7 +91,7 @@ def _points_at_words(items: Iterable[Item]) -> bool:
 def _readings(path: str | Path, blank_end: bool) -> list[_Cutting]:
     """The ways in which the file can be cut into items, the likeliest first."""
     head = list(itertools.islice((line.strip() for _, line in read_lines(path) if line.strip()), _LINES_SAMPLED))
-    if head and re.match(r'\{\s*"', head[0]):
+    if re.match(r'\{\s*"', next((line for line in head if not line.startswith("#")), "")):
         return [("jsonl", lambda: jsonl_items(path))]
     if re.match(r'\[\s*"', "".join(head[:2])):
         raise InputError('is an array of strings. Write each graph as an object: {"graph": "..."}.', path)

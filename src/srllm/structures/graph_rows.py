@@ -36,7 +36,7 @@ def _with_graph_field(read: Callable[[], Iterator[Item]]) -> Iterator[Item]:
 
 def _line_items(path: str | Path) -> Iterator[Item]:
     for number, line in read_lines(path):
-        if not line.strip():
+        if not line.strip() or line.startswith("#"):
             continue
         try:
             row = json.loads(line)
