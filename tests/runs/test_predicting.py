@@ -222,6 +222,13 @@ def test_a_fault_in_the_section_shows_before_any_work(run, server, tmp_path, key
     assert message in result.err
 
 
+def test_a_missing_key_shows_before_any_work(run, server, monkeypatch):
+    monkeypatch.delenv("AGENTS_KEY", raising=False)
+    result = run(agents=server.spec | {"api_key_env": "AGENTS_KEY"})
+    assert (result.status, server.calls) == (2, [])
+    assert "AGENTS_KEY holds no usable key" in result.err
+
+
 def test_wrong_keys_are_named(run, cli, tmp_path):
     assert "predict.agents.rounds" in run("predict.agents.rounds=0", agents="some/model").err
     assert "Did you mean 'outputs'" in run(output="x").err

@@ -17,6 +17,7 @@ from srllm.methods.camr_parsing import TASK, CamrParser, CamrParserConfig, open_
 from srllm.methods.camr_prediction import System, parsed_by, read_from, reviewed, transcripts, voted
 from srllm.methods.model_section import LongDecoding
 from srllm.methods.predict_config import PredictConfig
+from srllm.models.server import ServerModel, ServerSpec
 from srllm.models.spec import LocalSpec, ModelSpec
 from srllm.runs.folder import RunFolder
 from srllm.runs.recipe import Recipe
@@ -49,7 +50,11 @@ def prepare_prediction(config: PredictConfig) -> PredictJob:
     for lexicon in filter(None, (parser.lexicon for parser in config.models)):
         load_lexicon(lexicon)
     outputs = [(str(file), system_outputs(file, sentences, config.input)) for file in find_files(config.outputs)]
-    return PredictJob(config, sentences, outputs)
+    job = PredictJob(config, sentences, outputs)
+    for spec in job.models:
+        if isinstance(spec, ServerSpec):
+            ServerModel(spec).require_key()
+    return job
 
 
 def predict(
