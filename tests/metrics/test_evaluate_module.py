@@ -1,6 +1,5 @@
 import json
 import os
-import re
 import shutil
 import socket
 import subprocess
@@ -10,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import srllm
+from tests.support.cards import check_examples
 
 ROOT = Path(__file__).resolve().parents[2]
 CAT = "(s / sleep-01 :ARG0 (c / cat))"
@@ -84,11 +84,12 @@ def test_an_unknown_name_lists_the_choices():
     "page", ["evaluation/smatch/README.md", "evaluation/align_smatch/README.md", "docs/scoring.md"]
 )
 def test_the_examples_run(page):
-    import doctest
+    check_examples(page)
 
-    examples = "\n".join(re.findall(r"```pycon\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL))
-    failed, tried = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(examples, {}, page, page, 0))
-    assert tried and not failed
+
+def test_half_an_emoji_in_a_prediction_is_no_fault():
+    result = srllm.load_metric("smatch").compute(predictions=["(o / owl) \ud83d"], references=["(o / owl)"])
+    assert result["f1"] == 1
 
 
 @pytest.mark.slow

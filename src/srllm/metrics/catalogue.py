@@ -47,7 +47,8 @@ def as_texts(name: str, values: Any) -> list[str]:
     for index, text in enumerate(texts):
         if not isinstance(text, str):
             raise InputError(f"{name}[{index}] must be a string, not {type(text).__name__}.")
-    return texts
+    # Half of a surrogate pair, as output that was cut inside an emoji can have, cannot be stored.
+    return [text if text.isascii() else text.encode(errors="replace").decode() for text in texts]
 
 
 def check_counts(**lists: Collection[Any]) -> None:

@@ -18,6 +18,12 @@ _UNASSERTED_ROLES = (":condition", ":purpose")
 _UNASSERTING_ROLES = (":polarity", ":mode", ":condition")
 #: Predicates that take statements as arguments and leave them asserted.
 _DISCOURSE = ("cause-01", "contrast-01", "have-concession-91", "infer-01")
+#: These end in -of without being inverses.
+_DIRECT_ROLES = (":consist-of", ":prep-on-behalf-of", ":prep-out-of", ":prep-instead-of", ":prep-in-front-of")
+
+
+def is_inverse_role(role: str) -> bool:
+    return role.endswith("-of") and role not in _DIRECT_ROLES
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +45,7 @@ class Relation:
 
     @property
     def is_inverse(self) -> bool:
-        is_direct = self.name == ":consist-of" or self.name.startswith(":prep-")
-        return self.node is not None and self.name.endswith("-of") and not is_direct
+        return self.node is not None and is_inverse_role(self.name)
 
     @property
     def position(self) -> int | None:

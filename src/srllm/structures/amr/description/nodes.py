@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 
 import penman
 
+from srllm.structures.amr.relations import is_inverse_role
 from srllm.structures.brackets import unquote
 
-# These end in -of without being inverses.
-_DIRECT = frozenset({"consist-of", "prep-on-behalf-of", "prep-out-of", "prep-instead-of", "prep-in-front-of"})
 _SENSE = re.compile(r"(?<=.)-\d\d\d?$")
 
 
@@ -68,6 +67,6 @@ def linked_nodes(tree: penman.Tree) -> list[Node]:
 
 def _edge(role: str, target: object, nodes: dict[str, Node]) -> Edge:
     role = role.removeprefix(":").lower()
-    inverse = role.endswith("-of") and role not in _DIRECT
+    inverse = is_inverse_role(f":{role}")
     name = str(target[0] if isinstance(target, tuple) else target)
     return Edge(role.removesuffix("-of") if inverse else role, inverse, nodes.get(name, name))
