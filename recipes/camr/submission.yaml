@@ -1,5 +1,5 @@
 # From the shared task's files to a submission. Needs one GPU with about 48 GB. That is an estimate: this recipe has
-# run on real weights only with a small model in Qwen3's place. docs/submission.md explains `predict`.
+# not run on real weights. docs/submission.md explains `predict`.
 # Values marked `paper` are those of section 3.1 of the paper that docs/camr.md cites. All others are ours.
 output_dir: runs/camr-submission
 seed: 42
