@@ -146,14 +146,13 @@ def test_other_models_and_files_vote_and_one_without_a_graph_abstains(run, folde
     assert "left out 1 graph(s)" in result.err
 
 
-def test_a_graph_too_large_to_vote_on_is_left_out_and_listed(run, folder, tmp_path):
-    runaway = f"(x2 / 追-01 {' '.join(f':mod (x{number} / thing)' for number in range(10, 1200))})"
-    run(outputs=graph_file(tmp_path / "other.txt", {"31": runaway}))
-    assert graphs_in(folder / "tuples.txt")[0] == ("31", GOLD["31"])
-    assert record(folder / "report.json")["unsettled"][0] == {
-        "id": "31",
-        "problems": ["a graph was too large to vote on"],
-    }
+def test_graphs_too_large_to_vote_on_do_not_stop_the_run(run, folder, tmp_path):
+    runaway = f"(x2 / thing {' '.join(f':mod (x{number} / thing)' for number in range(10, 1200))})"
+    files = [graph_file(tmp_path / name, {"31": runaway, "7": runaway}) for name in ("one.txt", "two.txt")]
+    assert "a graph is left out of the vote" in run(outputs=files).err
+    assert graphs_in(folder / "tuples.txt")[:2] == [("31", GOLD["31"]), ("7", runaway)]
+    listed = record(folder / "report.json")["unsettled"][0]
+    assert listed == {"id": "7", "problems": ["every graph is too large to vote on, so the first is taken"]}
 
 
 @pytest.mark.parametrize(

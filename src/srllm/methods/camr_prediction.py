@@ -96,10 +96,9 @@ def _vote(drafts: Sequence[Draft], lexicon: Lexicon | None) -> Draft:
         return (voters or drafts)[0]
     try:
         graph = ensemble_camr([draft.graph for draft in voters if draft.graph], len(tokens))
-    except InputError:  # a runaway graph is too large to align, and must not cost the others their vote
-        largest = max(voters, key=lambda draft: len(draft.text))
-        rest = _vote([draft for draft in voters if draft is not largest], lexicon)
-        return replace(rest, findings=(*rest.findings, Finding("too-large", "a graph was too large to vote on")))
+    except InputError:
+        finding = Finding("too-large", "every graph is too large to vote on, so the first is taken")
+        return replace(voters[0], findings=(*voters[0].findings, finding))
     return checked_draft("", Reading(graph), tokens, lexicon)
 
 
