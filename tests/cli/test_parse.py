@@ -157,3 +157,13 @@ def test_a_real_server(cli, real_server, texts):
     first, second = (cli("parse", texts, "--structure", "pst", *flags) for _ in range(2))
     assert first.out == second.out == "(())\n" * 3
     assert ("prompt tokens" in first.err, "prompt tokens" in second.err) == (True, False)
+
+
+def test_a_text_that_looks_like_a_header_stays_one_item(cli, tmp_path):
+    (tmp_path / "texts.txt").write_text("see ::id 9 owls\nowls\n")
+    with stand_in(in_turn("(o / owl)")) as server:
+        model = ["--server", server.url, "--model", "stand-in"]
+        cli("parse", tmp_path / "texts.txt", "--structure", "amr", *model, "-o", tmp_path / "graphs")
+    assert [
+        line.count("owl") for line in cli("describe", tmp_path / "graphs", "--structure", "amr").out.splitlines()
+    ] == [1, 1]

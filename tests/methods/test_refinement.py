@@ -55,6 +55,7 @@ def test_an_unfaithful_rewording_falls_back_to_the_rule_text(reply, problem):
         ("¬Hums(ada) ∧ ¬Stings(ada)", "Ada does not hum, and stings.", "loses a negation"),
         ("¬Hums(ada) ⊕ Stings(ada)", "Ada hums or stings, but not both.", "loses a negation"),
         ("Hums(ada)", "Ada never hums.", "adds a negation"),
+        ("Hums(ada) ∧ ¬Stings(ada)", "Ada does not hum and does not sting.", "adds a negation"),
     ],
 )
 def test_negations_are_counted(formula, reply, problem):
@@ -79,3 +80,8 @@ def test_greedy_decoding_is_asked_once():
     with stand_in(in_turn(FAITHFUL)) as server:
         refine(server, "amr", GRAPH, decoding={"temperature": 0})
     assert len(server.calls) == 1
+
+
+def test_a_lead_in_is_dropped_and_neither_nor_is_one_negation():
+    with stand_in(in_turn("Sure! Here is the new description:\n\nAda neither hums nor stings.")) as server:
+        assert refine(server, "fol", "¬(Hums(ada) ∨ Stings(ada))") == [Description("Ada neither hums nor stings.")]

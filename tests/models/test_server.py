@@ -115,7 +115,7 @@ def test_one_bad_request_is_flagged_and_spoils_no_other(bad, finish, tries):
     [
         (Response("no", 401), "refused access", 2),
         (Response("no such model", 404), "does not serve 'stand-in'", 2),
-        (Response("oops", 500), "is not answering: HTTP 500", 6),
+        (Response("oops", 500), "is not answering even a trivial request: HTTP 500", 6),
         (Response("unknown setting", 400), "unknown setting", 4),
         (Response("busy", 429, {"Retry-After": 7200}), "pause of 7,200 seconds", 2),
     ],

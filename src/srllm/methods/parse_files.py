@@ -43,7 +43,9 @@ def parse_as_text(structure: str, item: Entry, parse: Parse) -> str:
     """One line for a text's trees or formulas; for AMR, a block of PENMAN that ends with a blank line."""
     if structure == "amr":
         comments = {"id": item.id or str(item.line), "snt": item.text, "error": parse.problem}
-        lines = [f"# ::{key} {' '.join(value.split())}" for key, value in comments.items() if value]
+        # In a header, "::" would start another key.
+        values = {key: re.sub(r":(?=:)", ": ", " ".join(value.split())) for key, value in comments.items() if value}
+        lines = [f"# ::{key} {value}" for key, value in values.items()]
         return "\n".join([*lines, _one_graph(parse.structure) if parse.structure else NO_PARSE, ""])
     if parse.structure is None:
         return NO_PARSE

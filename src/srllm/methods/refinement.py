@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import Field
@@ -24,6 +24,7 @@ _STRUCTURES_AT_ONCE = 512
 _NEGATION = re.compile(
     r"\b(?:no|not|never|none|nor|neither|nobody|nothing|nowhere|cannot|without|false|negated)\b|n['’]t\b", re.I
 )
+_LEAD_IN = re.compile(r"\A(?:(?:sure|certainly|of course|okay)\W+)?here(?:['’]s| is| are) [^:\n]*:\s*", re.I)
 _NUMBER = re.compile(r"(?:(?<![\w.])-)?\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
 _CARDINALS = "zero one two three four five six seven eight nine ten eleven twelve"
 _ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
@@ -108,6 +109,7 @@ class Refiner:
 
     def _choose(self, structure: str, draft: str, replies: Sequence[Reply]) -> Description:
         facts = self._kind.facts(structure)
+        replies = [replace(reply, text=_LEAD_IN.sub("", reply.text)) for reply in replies]
         problems = [
             _unfinished(reply) or self._copying(reply.text, draft) or _unfaithful(reply.text, draft, structure, facts)
             for reply in replies
@@ -153,7 +155,8 @@ def _unfaithful(text: str, draft: str, structure: str, facts: Facts) -> str | No
     negations, drafted = _negations(text), _negations(draft)
     if negations < min(facts.negations, drafted):
         return "the rewording loses a negation."
-    if negations and not drafted:
+    # "Neither A nor B" spends two words on the one negation of "not (A or B)".
+    if negations - words(text).count("nor") > drafted:
         return "the rewording adds a negation."
     content = stems(structure) & stems(draft)
     if len(content & stems(text)) < len(content) / 2:
