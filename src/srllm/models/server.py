@@ -164,8 +164,8 @@ class ServerModel:
         outcome = endpoint.ask(_PROBE, decoding.model_copy(update={"max_new_tokens": 16}))
         if isinstance(outcome, Fault) and not outcome.answered:
             raise ModelError(
-                f"{self.spec.server} is not answering even a trivial request: {outcome}. Check that it runs and serves {self.spec.name!r}, "
-                "then run the command again; finished replies are kept."
+                f"{self.spec.server} is not answering even a trivial request: {outcome}. Check that it runs and "
+                f"serves {self.spec.name!r}, then run the command again; finished replies are kept."
             )
 
 
