@@ -146,3 +146,8 @@ def test_a_local_model_whose_context_is_too_short_leaves_the_graph(tiny):
     (result,) = Agents(config).review([draft(UNSETTLED)])
     assert (result.outcome, result.after.text) == (Outcome.NO_REPLY, UNSETTLED)
     assert "context" in result.transcript()["turns"][0]["error"]
+
+
+def test_a_correction_that_deletes_most_of_the_graph_is_worse():
+    (result,), _ = review(cast(words=FAIL, corrector="GRAPH: (x2 / 追-01)"), GOOD)
+    assert (result.outcome, result.after.text) == (Outcome.WORSE, GOOD)

@@ -271,3 +271,40 @@ def test_the_official_scorer_reads_the_submission_and_agrees(run, cli, folder, t
     assert recall == pytest.approx(ours["recall"], abs=1e-6)
     # It reads the row that holds the missing graph's place as two triples, which match nothing.
     assert precision == pytest.approx(ours["matched"] / (ours["predicted"] + 2), abs=1e-6)
+
+
+def test_output_for_other_sentences_is_refused(run, tmp_path):
+    other = graph_file(tmp_path / "other.txt", dict.fromkeys(GOLD, "(x2 / 吃-01 :arg0 (x1 / 牛))"))
+    assert "other.txt: seems to be for other sentences" in run(outputs=[other]).err
+
+
+def test_a_sentence_that_the_model_writes_itself_grounds_nothing(run, server, folder):
+    server.answer = cast(parser=lambda call: "# ::snt 狮子 吃\n(x2 / 吃-01 :arg0 (x1 / 狮子))")
+    run()
+    assert graphs_in(folder / "tuples.txt")[0] == ("31", "(x2 / 追-01 :arg0 (x1 / 猫))")
+
+
+def test_two_inputs_of_one_name_keep_a_submission_each(run, folder, tmp_path):
+    (tmp_path / "b").mkdir()
+    for _ in range(2):
+        run()
+        run(input=write(tmp_path / "b" / "test_a.txt", "40\t鸟 飞\n"))
+    assert [record(found / "report.json")["sentences"] for found in sorted(folder.parent.iterdir())] == [4, 1]
+
+
+def test_the_model_gets_the_recipe_s_instruction_and_grammar(run, server):
+    server.answer = lambda call: "(x99 / thing)"
+    assert run("data.instruction=Parse it.", grammar=True).status == 0
+    assert {call.body["messages"][0]["content"] for call in server.calls} == {"Parse it."}
+    assert all("start:" in call.body["structured_outputs"]["grammar"] for call in server.calls)
+
+
+def test_the_agents_take_their_keys_beside_a_server_s_and_know_the_lexicon(run, server, folder):
+    corrected = GOLD["12"].replace(":location", ":source")
+    server.answer = cast(
+        parser=replying,
+        form=lambda call: FAIL if ":location" in call.text else PASS,
+        corrector=lambda call: f"GRAPH: {corrected}" if "俺" in call.text else "I cannot.",
+    )
+    assert run(agents=server.spec | {"graphs": "all"}).status == 0
+    assert dict(graphs_in(folder / "tuples.txt"))["12"] == corrected

@@ -13,8 +13,9 @@ from srllm.methods.camr_drafts import Draft, checked_draft
 from srllm.methods.model_section import LongDecoding, ModelSection
 from srllm.models.base import Reply, Request
 from srllm.models.spec import ModelRef, open_model
+from srllm.structures.camr.anchors import is_aligned
 from srllm.structures.camr.lexicon import Lexicon
-from srllm.structures.camr.reader import repair_camr
+from srllm.structures.camr.reader import repair_reply
 from srllm.structures.sentences import write_tokens
 
 
@@ -126,12 +127,12 @@ class Agents:
     def _correct(self, cases: Sequence[_Case], number: int) -> None:
         for case, reply in zip(cases, self._ask("corrector", cases, number), strict=True):
             text, tokens = corrected_graph(reply) or "", case.draft.tokens
-            correction = checked_draft(text, repair_camr(text, tokens), tokens, self._lexicon)
+            correction = checked_draft(text, repair_reply(text, tokens), tokens, self._lexicon)
             if _is_missing(reply):
                 case.outcome = Outcome.NO_REPLY
             elif correction.graph is None:
                 case.outcome = Outcome.UNREADABLE_CORRECTION
-            elif len(correction.findings) > len(case.draft.unsettled):
+            elif len(correction.findings) > len(case.draft.unsettled) or _loses_most(case.draft, correction):
                 case.outcome = Outcome.WORSE
             elif correction.text == case.draft.text:
                 case.outcome = Outcome.UNCHANGED
@@ -151,6 +152,17 @@ class Agents:
         for case, prompt, reply in zip(cases, prompts, replies, strict=True):
             case.turns.append(Turn(number, agent, prompt[-1]["content"], reply))
         return replies
+
+
+def _loses_most(before: Draft, after: Draft) -> bool:
+    """Deleting nodes is the easiest way to have fewer findings."""
+    anchored = [
+        {node.anchor for node in draft.graph.nodes if is_aligned(node.anchor, len(draft.tokens))}
+        if draft.graph
+        else set()
+        for draft in (before, after)
+    ]
+    return len(anchored[1]) < len(anchored[0]) / 2
 
 
 def _notes(draft: Draft) -> list[str]:

@@ -10,6 +10,7 @@ from srllm.core.errors import InputError
 from srllm.matching.pairing import Roll, pair_file
 from srllm.methods.camr_parsing import CamrParse
 from srllm.structures.camr.graph import CamrGraph
+from srllm.structures.camr.grounding import is_chinese, ungrounded
 from srllm.structures.camr.reader import repair_camr
 from srllm.structures.camr.sentences import Sentence, read_sentences
 from srllm.structures.camr.tuples import HEADER
@@ -21,6 +22,7 @@ from srllm.structures.sentences import write_tokens
 
 #: No Chinese word is this long, so a sentence of one such token has not been split.
 _LONGEST_WORD = 12
+_ENOUGH_TO_JUDGE = 6
 
 
 def sentences_to_parse(path: str | Path) -> list[Sentence]:
@@ -60,8 +62,15 @@ def system_outputs(path: str | Path, sentences: Sequence[Sentence], source: str 
         if item.tokens and item.tokens != sentence.tokens:
             problem = f"has other tokens than {source}:{sentence.line}, so its anchors mean other words."
             raise InputError(f"{problem} Give the output for the same tokenised sentences.", path, item.line)
-    if not any(repair_camr(item, sentence.tokens).graph for item, sentence in zip(items, sentences, strict=True)):
+    readings = (repair_camr(item, sentence.tokens) for item, sentence in zip(items, sentences, strict=True))
+    graphs = [reading.graph for reading in readings if reading.graph]
+    if not graphs:
         raise InputError("holds no CAMR graph. Give CAMR text, linear graphs or tuples.", path)
+    # Tuples carry no tokens, so this is the only sign of output for another test set.
+    chinese = sum(is_chinese(node.concept) for graph in graphs for node in graph.nodes)
+    if chinese >= _ENOUGH_TO_JUDGE and sum(len(ungrounded(graph)) for graph in graphs) > chinese / 2:
+        problem = f"seems to be for other sentences than {source}: most of its concepts are not in them."
+        raise InputError(f"{problem} Give the right file, or mend this one with `srllm check --fix`.", path)
     return items
 
 

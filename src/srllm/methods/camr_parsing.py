@@ -16,7 +16,7 @@ from srllm.models.spec import LocalSpec, ModelRef, open_model
 from srllm.structures.camr.grammar import Grammars
 from srllm.structures.camr.graph import CamrGraph
 from srllm.structures.camr.lexicon import LEXICON_FILE, Lexicon, load_lexicon
-from srllm.structures.camr.reader import repair_camr
+from srllm.structures.camr.reader import repair_reply
 from srllm.structures.repairs import Repair
 from srllm.structures.sentences import write_tokens
 
@@ -106,7 +106,7 @@ def read_reply(reply: Reply, tokens: Sequence[str]) -> CamrParse:
     if reply.finish == "length":
         # Half a concept would read as a whole one, so the reply ends with its last complete unit.
         text = text[: max(text.rfind(")") + 1, text.rfind(" :"))]
-    reading = repair_camr(text, tokens)
+    reading = repair_reply(text, tokens)
     problem = reading.problem
     if problem and reply.finish == "length":
         problem = "the reply was cut off before it held a graph."

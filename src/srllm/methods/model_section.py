@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from srllm.core.config import Section
 from srllm.models.base import Decoding
+from srllm.models.server import ServerSpec
 
 
 class LongDecoding(Decoding):
@@ -20,5 +21,9 @@ class ModelSection(Section):
     @model_validator(mode="before")
     @classmethod
     def _model_alone(cls, value: Any) -> Any:
-        is_model = isinstance(value, dict) and "model" not in value and {"server", "model_name_or_path"} & set(value)
-        return {"model": value} if isinstance(value, str) or is_model else value
+        if isinstance(value, dict) and "model" not in value and {"server", "model_name_or_path"} & set(value):
+            # A key that both have, such as `retries`, is the model's.
+            own = cls.model_fields.keys() - ServerSpec.model_fields.keys() if "server" in value else cls.model_fields
+            model = {key: item for key, item in value.items() if key not in own}
+            return {key: item for key, item in value.items() if key in own} | {"model": model}
+        return {"model": value} if isinstance(value, str) else value

@@ -8,7 +8,8 @@ from typing import Any
 from srllm.builders.dataset import BuiltDataset
 from srllm.core.atomic import replace_folder, restore_folder, write_jsonl, write_text
 from srllm.core.console import inform, warn
-from srllm.core.records import write_record
+from srllm.core.digest import digest
+from srllm.core.records import read_record, write_record
 from srllm.core.version import VERSION
 from srllm.methods.agents import Agents
 from srllm.methods.camr_drafts import Draft
@@ -76,15 +77,23 @@ def predict(
     write_record(draft_folder / "report.json", report)
     if job.config.agents:
         write_jsonl(draft_folder / "agents.jsonl", transcripts(systems, names_of(job.sentences)))
-    # Each input has a folder of its own, since a shared task has several test sets.
-    target = folder.submissions / Path(job.config.input).stem
     folder.submissions.mkdir(exist_ok=True)
-    restore_folder(target)
+    target = _own_folder(folder.submissions, job.config.input)
     replace_folder(draft_folder, target)
     if missing := [row["id"] for row in report["missing"]]:
         shown = ", ".join(missing[:_IDS_SHOWN]) + (", ..." if len(missing) > _IDS_SHOWN else "")
         warn(f"{len(missing):,} sentence(s) have no graph and will score nothing: {shown}. report.json says why.")
     return report | {"folder": str(target)}
+
+
+def _own_folder(submissions: Path, source: str) -> Path:
+    """Each input has a folder of its own, since a shared task has several test sets, and they may share a name."""
+    stem = Path(source).stem
+    for target in (submissions / stem, submissions / f"{stem}-{digest(source)[:6]}"):
+        restore_folder(target)
+        if read_record(target / "report.json").get("input", source) == source:
+            break
+    return target
 
 
 def _own_system(

@@ -135,3 +135,8 @@ def test_most_gold_dev_graphs_are_accepted_with_the_training_lexicon(shared):
     grammars = Grammars(load_lexicon(folder / "blj_train.txt"))
     graphs = [read_camr(item) for item in read_items(folder / "blj_dev.txt")]
     assert sum(accepts(grammars.lark(graph.tokens), write_linear(graph)) for graph in graphs) >= 0.93 * len(graphs)
+
+
+@pytest.mark.parametrize("odd", ["\x7f", "\x01", "\\", "\x85"])
+def test_a_control_character_among_the_tokens_leaves_the_grammar_usable(odd):
+    assert accepts(Grammars().lark(["狗", odd, "叫"]), "(x3 / 叫-01 :arg0 (x1 / 狗))")

@@ -34,3 +34,36 @@ def test_a_bad_length_names_its_line(tmp_path, second):
     with pytest.raises(InputError) as caught:
         read_lengths(tmp_path / "n")
     assert caught.value.line == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("sid\tsentence\n2581\t狗 跑 了\n", ":2: has an id, though the first line has none"),
+        ("x1_猫 x2_追 x2_到\n", ":1: two tokens are numbered x2"),
+        ("#7\n1\t猫" + "\t_" * 8 + "\n3\t睡" + "\t_" * 8, ":3: should be the ten columns of token 2"),
+    ],
+)
+def test_what_would_shift_the_anchors_is_refused(tmp_path, text, message):
+    (tmp_path / "input").write_text(text, encoding="utf-8")
+    with pytest.raises(InputError, match=message):
+        list(read_sentences(tmp_path / "input"))
+
+
+@pytest.mark.parametrize("text", ["1a\t猫 睡\n", "#test_amr.1a\n1\t猫" + "\t_" * 8 + "\n2\t睡" + "\t_" * 8 + "\n\n"])
+def test_ids_with_letters_and_dependency_trees(tmp_path, text):
+    (tmp_path / "input").write_text(text, encoding="utf-8")
+    assert [(one.id, one.tokens) for one in read_sentences(tmp_path / "input")] == [("1a", ("猫", "睡"))]
+
+
+def test_numbers_that_may_be_ids_are_pointed_out(tmp_path, caplog):
+    (tmp_path / "input").write_text("2580 猫 睡\n2581 狗 叫\n", encoding="utf-8")
+    assert next(read_sentences(tmp_path / "input")).tokens == ("2580", "猫", "睡")
+    assert "Put a tab after an id" in caplog.text
+
+
+def test_the_organisers_dependency_sample_gives_their_sentence(shared):
+    trees, text = (shared / "data" / "camrp-samples" / name for name in ("CAMR_dep.txt", "CAMR_text.txt"))
+    assert [(one.id, one.tokens) for one in read_sentences(trees)] == [
+        (one.id, one.tokens) for one in read_sentences(text)
+    ]

@@ -119,4 +119,4 @@ def _numbers_above(limit: int) -> str:
 def _choice(texts: Iterable[str]) -> str:
     """A terminal for any one of the texts. Without any, nothing matches it."""
     listed = json.dumps(list(dict.fromkeys(texts)), ensure_ascii=False, separators=("|", ""))[1:-1]
-    return listed or _NOTHING
+    return listed.replace("\x7f", "\\u007f") or _NOTHING  # the one control character that JSON leaves bare

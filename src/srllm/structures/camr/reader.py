@@ -28,6 +28,11 @@ def repair_camr(source: Item | str, tokens: Sequence[str] = ()) -> Reading[CamrG
     return tolerantly(lambda faults: _read(faults, tokens), _item(source))
 
 
+def repair_reply(reply: str, tokens: Sequence[str]) -> Reading[CamrGraph]:
+    """As :func:`repair_camr`, for a model that was given these tokens. A sentence that it writes itself is ignored."""
+    return repair_camr(Item(as_item(reply).text), tokens)
+
+
 def _item(source: Item | str) -> Item:
     item = as_item(source)
     text = visible(item.text)

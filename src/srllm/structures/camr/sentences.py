@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from srllm.core.console import warn
 from srllm.core.errors import InputError
 from srllm.core.files import read_lines
 from srllm.core.tables import read_table
@@ -14,7 +15,8 @@ from srllm.structures.items import is_tuples, plain_id
 from srllm.structures.repairs import quoted
 from srllm.structures.sentences import read_tokens
 
-_WITH_ID = re.compile(r"\s*([\w.-]+)(?:\s+(?=x1_)|(?<=[0-9])\t)(.*)", re.ASCII)
+_WITH_ID = re.compile(r"\s*([\w.-]+(?=\s+x1_)|(?=[\w.-]*[0-9])[\w.-]+(?=\t))\s(.*)", re.ASCII)
+_DEPENDENCY_ROW = re.compile(r"[0-9]+\t[^\t]+(?:\t[^\t]*){8}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +27,8 @@ class Sentence:
 
 
 def read_sentences(path: str | Path) -> Iterator[Sentence]:
-    """Stream tokenised sentences: one a line, with or without an id and a tab before it; JSONL; or a corpus's headers.
+    """Stream tokenised sentences: one a line, with or without an id and a tab before it; JSONL; a corpus's headers;
+    or the ten columns of the dependency trees that come with a test set.
 
     An empty line among sentences without ids is a sentence without tokens, so that the others keep their places.
     """
@@ -38,22 +41,54 @@ def read_sentences(path: str | Path) -> Iterator[Sentence]:
         return (Sentence(item.id, item.tokens, item.line) for item in read_items(path))
     if re.match(r'\{\s*"', head[0]):
         return _json_sentences(path)
+    if any(map(_DEPENDENCY_ROW.fullmatch, head[:4])):
+        return _dependency_sentences(path)
+    openings = {line.split()[0] for line in head if not _WITH_ID.match(line)}
+    if len(openings) == len(head) > 1 and all(re.fullmatch(r"[0-9]+", opening) for opening in openings):
+        warn(f"{path}: each line opens with a number, which is read as a token. Put a tab after an id.", once=True)
     return _line_sentences(path, has_ids=bool(_WITH_ID.match(head[0])))
 
 
 def _line_sentences(path: str | Path, *, has_ids: bool) -> Iterator[Sentence]:
     empty: list[Sentence] = []  # held back, since those that end the file are not sentences
     for number, line in read_lines(path):
+        found = _WITH_ID.match(line)
         if not line.strip():
             empty.extend([] if has_ids else [Sentence(None, (), number)])
-        elif not has_ids:
+        elif has_ids and found:
+            yield Sentence(plain_id(found[1]), _tokens(found[2], path, number), number)
+        elif has_ids:
+            raise InputError("has no id, though the first line has one. Write the id, a tab, the tokens.", path, number)
+        elif found:
+            raise InputError("has an id, though the first line has none. Add one there, or delete it.", path, number)
+        else:
             yield from empty
             empty.clear()
-            yield Sentence(None, read_tokens(line), number)
-        elif found := _WITH_ID.match(line):
-            yield Sentence(plain_id(found[1]), read_tokens(found[2]), number)
-        else:
-            raise InputError("has no id, though the first line has one. Write the id, a tab, the tokens.", path, number)
+            yield Sentence(None, _tokens(line, path, number), number)
+
+
+def _tokens(text: str, path: str | Path, line: int) -> tuple[str, ...]:
+    numbers = re.findall(r"(?:^|\s)(x[0-9]+)_", text) if text.lstrip().startswith("x1_") else []
+    if len(set(numbers)) < len(numbers):
+        raise InputError(f"two tokens are numbered {max(numbers, key=numbers.count)}. Renumber them.", path, line)
+    return read_tokens(text)
+
+
+def _dependency_sentences(path: str | Path) -> Iterator[Sentence]:
+    """Blocks of a row for each token, below a line such as ``#export_amr.7``."""
+    for is_blank, lines in itertools.groupby(read_lines(path), key=lambda pair: not pair[1].strip()):
+        if is_blank:
+            continue
+        block, name, tokens = list(lines), None, list[str]()
+        for number, line in block:
+            if line.startswith("#"):
+                name = named[1] if (named := re.fullmatch(r"#\s*(?:sent_id\s*=\s*)?(\S+)\s*", line)) else name
+            elif _DEPENDENCY_ROW.match(line) and line.startswith(f"{len(tokens) + 1}\t"):
+                tokens.append(line.split("\t")[1].strip())
+            else:
+                problem = f"should be the ten columns of token {len(tokens) + 1}, or a blank line between sentences."
+                raise InputError(problem, path, number)
+        yield Sentence(name and plain_id(name), tuple(tokens), block[0][0])
 
 
 def _json_sentences(path: str | Path) -> Iterator[Sentence]:
