@@ -4,13 +4,13 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from srllm.builders.base import Builder
 from srllm.builders.dataset import PLAIN, DatasetRow, DatasetWriter, Manifest
-from srllm.core.config import InputPaths, SettingError
+from srllm.core.config import SettingError
 from srllm.core.console import warn
 from srllm.core.digest import digest, file_digest
 from srllm.core.errors import InputError, RecipeError
@@ -21,7 +21,7 @@ from srllm.structures.camr.reader import read_camr
 from srllm.structures.camr.writer import write_linear
 from srllm.structures.items import Item
 from srllm.structures.pairing import items_with_sentences
-from srllm.tasks.config import SPLITS, Split
+from srllm.tasks.config import SPLITS, RowCaps, Split, SplitFiles
 from srllm.tasks.sources import find_files
 
 
@@ -38,27 +38,17 @@ class _Example:
 
 
 class Camr(Builder):
-    files: dict[Split, InputPaths] = Field(min_length=1)
+    files: SplitFiles = Field(min_length=1)
     #: For graphs that do not carry their sentences, such as tuples: a file for each file of graphs.
-    sentences: dict[Split, InputPaths] = Field(default_factory=dict)
+    sentences: SplitFiles = Field(default_factory=dict)
     #: The share of the training sentences to hold out, if there are no validation files.
     validation_fraction: float = Field(default=0.05, ge=0, lt=1)
-    max_rows: dict[Split, PositiveInt] = Field(default_factory=dict)
+    max_rows: RowCaps = Field(default_factory=dict)
     #: What to do with a graph that cannot be read, or has no linear form.
     broken: Literal["refuse", "skip"] = "refuse"
     instruction: str | None = Field(default=None, min_length=1)
     credit: str | None = None
     license: str | None = None
-
-    @field_validator("files", "sentences", mode="before")
-    @classmethod
-    def _one_source_is_train(cls, value: Any) -> Any:
-        return {"train": value} if isinstance(value, str | list) else value
-
-    @field_validator("max_rows", mode="before")
-    @classmethod
-    def _one_cap_is_for_each_split(cls, value: Any) -> Any:
-        return value if isinstance(value, dict) else dict.fromkeys(SPLITS, value)
 
     @model_validator(mode="after")
     def _sentences_have_graphs(self) -> Self:

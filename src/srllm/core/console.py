@@ -35,7 +35,7 @@ def warn(message: str, *, once: bool = False) -> None:
 def progress(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
     """Give a function to call with each number of items done.
 
-    A terminal shows a bar; a log gets a line now and then. Quick work shows nothing.
+    A terminal shows a bar while the work lasts; a log gets a line now and then.
     """
     if sys.stderr.isatty() and is_main_process() and log.isEnabledFor(logging.INFO):
         with _bar(label, total) as advance:

@@ -17,6 +17,18 @@ Names = Annotated[list[str], BeforeValidator(as_list), Field(min_length=1)]
 _BUILTIN = Path(__file__).parent / "builtin"
 
 
+def _one_source_is_train(value: Any) -> Any:
+    return {"train": value} if isinstance(value, str | list) else value
+
+
+def _one_cap_is_for_each_split(value: Any) -> Any:
+    return {} if value is None else value if isinstance(value, dict) else dict.fromkeys(SPLITS, value)
+
+
+SplitFiles = Annotated[dict[Split, InputPaths], BeforeValidator(_one_source_is_train)]
+RowCaps = Annotated[dict[Split, PositiveInt], BeforeValidator(_one_cap_is_for_each_split)]
+
+
 class HubDataset(Section):
     """What ``datasets.load_dataset`` needs. ``splits`` names the dataset's split for each of ours."""
 
@@ -38,14 +50,14 @@ class TaskConfig(Section):
     #: The inputs that get a structure. By default, all of them.
     structured_inputs: Names | None = None
     label: str = "label"
-    files: dict[Split, InputPaths] | None = None
+    files: SplitFiles | None = None
     dataset: HubDataset | None = None
     #: The source's name for a column, to the name used here.
     columns: dict[str, str] = Field(default_factory=dict)
     #: The source's label, to the answer that the model gives; ``None`` marks a row as unlabelled.
     labels: dict[str, str | None] | None = None
     test_fraction: float | None = Field(default=None, gt=0, lt=1)
-    max_rows: dict[Split, PositiveInt] = Field(default_factory=dict)
+    max_rows: RowCaps = Field(default_factory=dict)
     credit: str | None = None
     license: str | None = None
 
@@ -67,16 +79,6 @@ class TaskConfig(Section):
         if not given.keys() & {"instruction", "inputs"}:
             raise SettingError("name", f"{unknown('task', name, builtin)} Your own needs `instruction` and `inputs`.")
         return given
-
-    @field_validator("files", mode="before")
-    @classmethod
-    def _one_source_is_train(cls, value: Any) -> Any:
-        return {"train": value} if isinstance(value, str | list) else value
-
-    @field_validator("max_rows", mode="before")
-    @classmethod
-    def _one_cap_is_for_each_split(cls, value: Any) -> Any:
-        return {} if value is None else value if isinstance(value, dict) else dict.fromkeys(SPLITS, value)
 
     @field_validator("labels", mode="before")
     @classmethod
