@@ -16,6 +16,8 @@ _ALTERNATIVES = ("or", "either", "neither", "amr-choice")
 #: The first leave their target unasserted; the second, the node that has them.
 _UNASSERTED_ROLES = (":condition", ":purpose")
 _UNASSERTING_ROLES = (":polarity", ":mode", ":condition")
+#: A statement with one of these is itself the condition or the purpose.
+_UNASSERTED_INVERSES = tuple(f"{role}-of" for role in _UNASSERTED_ROLES)
 #: Predicates that take statements as arguments and leave them asserted.
 _DISCOURSE = ("cause-01", "contrast-01", "have-concession-91", "infer-01")
 #: These end in -of without being inverses.
@@ -133,7 +135,8 @@ class Relations:
         """The scope that a node casts over everything below it, if it does."""
         if self._binds(variable):
             return Scope(self.concept(variable), is_bound=True)
-        role = next((r.name for r in self.below[variable] if r.name in _UNASSERTING_ROLES), None)
+        roles = _UNASSERTING_ROLES + (_UNASSERTED_INVERSES if variable in self._statements else ())
+        role = next((r.name for r in self.below[variable] if r.name in roles), None)
         return Scope(f"{self.concept(variable)} {role}") if role else None
 
     def _binds(self, variable: str) -> bool:
