@@ -127,6 +127,11 @@ def test_files_that_cannot_pair(score):
     assert "same order" in score("p", "r", p=rows, r=rows[::-1]).err
 
 
+def test_lists_in_cells_do_not_shift_the_pairs(score):
+    rows = [json.dumps({"text": cell}) for cell in (["Owls hunt.", "They sleep."], "Foxes dig.")]
+    assert "p:1: has a list under 'text'" in score("p", "r", p=rows).err
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -78,6 +78,37 @@ def test_bad_input(arguments):
         srllm.load_metric("l2sca").compute(**arguments)
 
 
+def test_a_cell_may_hold_a_list_of_trees_but_no_chat(score):
+    assert json.loads(score(json.dumps({"tree": [TREE, TREE]})).out)["S"] == 2
+    assert "has an object under 'output'" in score(json.dumps({"output": [{"content": "Owls hunt."}]})).err
+
+
+def test_blank_lines_alone_are_counted_as_empty(score):
+    assert json.loads(score("\n \n\n").out)["empty"] == 3
+
+
+@pytest.mark.parametrize(
+    "text", ["# ::id 1\n(h / hoot-01)", "\n(h / hoot-01\n  :ARG0 (o / owl))", "(o / owl :quant 2)"]
+)
+def test_graphs_are_not_taken_for_text(score, text):
+    outcome = score(text)
+    assert outcome.status == 2
+    assert "cannot score AMR" in outcome.err
+
+
+@pytest.mark.slow
+def test_text_that_looks_like_a_comment_or_a_graph_is_scored(score):
+    assert json.loads(score("#1 owls hunt mice.\n").out)["W"] >= 3
+    assert json.loads(score("(a / b tests) are what owls run.\n").out)["W"] >= 5
+
+
+@pytest.mark.slow
+def test_a_tree_after_an_id_is_not_taken_for_text(score):
+    outcome = score(f"s1\t{TREE}\ns2\t{TREE}\n")
+    assert outcome.status == 2
+    assert "input.txt:1: it has a tree after other text" in outcome.err
+
+
 def test_trees_need_neither_torch_nor_spacy(tmp_path):
     (tmp_path / "trees").write_text(TREE)
     command = [sys.executable, "-X", "importtime", "-m", "srllm", "score", "l2sca", tmp_path / "trees"]

@@ -25,7 +25,10 @@ _Parsed = list[Tree] | str
 
 _COLUMNS = (*tree_files.COLUMNS, *PREDICTION_COLUMNS)
 # A sentence may open with a bracket too, as in "(a) Owls hunt", but not with a phrase tag and another bracket.
-_TREE = re.compile(rf"\s*(?:\(\s*)?\(\s*(?:{'|'.join(sorted({*PHRASES, *ROOTS}))})(?:[-=][\w=-]+)?\s*(?:\(|$)", re.M)
+_PHRASE = rf"\(\s*(?:{'|'.join(sorted({*PHRASES, *ROOTS}))})(?:[-=][\w=-]+)?\s*"
+_TREE = re.compile(rf"\s*(?:\(\s*)?{_PHRASE}(?:\(|$)", re.M)
+_INNER_TREE = re.compile(rf"{_PHRASE}\([A-Z]")
+_GRAPH = re.compile(r"\s*(?:# ::\w|\([a-z]\w* / [a-z][\w-]*\s*(?::[A-Za-z]|\)?$))")
 _WRAPPED_SHARE = 0.25
 
 
@@ -44,10 +47,10 @@ class L2sca:
     def compute_files(self, predictions: str | Path, references: None = None, **options: Any) -> dict[str, Any]:
         """Count over a file of trees, a file with one text a line, or a table of either."""
         refuse_references(references)
-        entries = read_texts(predictions, _COLUMNS)
+        entries = read_texts(predictions, _COLUMNS, lists=True)
         if not is_table(predictions, _COLUMNS):
             as_trees = list(tree_files.split(predictions))
-            if _are_trees([entry.text for entry in as_trees]):
+            if as_trees and _are_trees([entry.text for entry in as_trees]):
                 return _result(as_trees, True, predictions, **options)
             _warn_if_wrapped([entry.text.strip() for entry in entries], predictions)
         return _result(entries, _are_trees([entry.text for entry in entries]), predictions, **options)
@@ -69,8 +72,18 @@ def _warn_if_wrapped(lines: Sequence[str], path: str | Path) -> None:
         warn(f"{path}: sentences seem to run over line ends, but each line is parsed apart. Put a paragraph on a line.")
 
 
+def _refuse_graphs(entries: Sequence[Entry], path: str | Path | None) -> None:
+    """spaCy would find words and clauses in PENMAN too. Its lines cannot be told from text one by one."""
+    first = next(entry for entry in entries if entry.text.strip())
+    if _GRAPH.match(first.text):
+        problem = "l2sca cannot score AMR graphs. Give English text, or Penn Treebank trees."
+        raise InputError(problem, path, first.line if path else None)
+
+
 def _result(entries: list[Entry], are_trees: bool, path: str | Path | None, per_item: bool = False) -> dict[str, Any]:
     texts = [entry.text for entry in entries]
+    if not are_trees:
+        _refuse_graphs(entries, path)
     totals: Counter[str] = Counter()
     items, problems = [], []
     with progress("Counting", len(entries)) as advance:
@@ -115,6 +128,8 @@ def _parse(texts: Sequence[str]) -> Iterator[_Parsed]:
     for text, trees in zip(texts, SpacyParser().trees(texts), strict=True):
         if _TREE.match(text):
             yield "it is a tree among raw texts. Score trees and text apart."
+        elif _INNER_TREE.search(text):
+            yield "it has a tree after other text, such as an id. Give the tree alone, under ROOT."
         elif trees is None:
             yield f"it is over {MAX_CHARACTERS:,} characters long, or nested too deeply. Give a paragraph an item."
         else:

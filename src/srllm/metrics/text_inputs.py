@@ -17,10 +17,15 @@ _JSON = re.compile(r'\s*(\{\s*"|\[\s*(\{|$))')
 _HEADER = re.compile(r'[\w" -]*([,;\t][\w" -]*)*')
 
 
-def read_texts(path: str | Path, columns: Sequence[str]) -> list[Entry]:
-    """One text a line, empty lines included; or, from a table, the first of the ``columns`` that it has."""
+def read_texts(path: str | Path, columns: Sequence[str], *, lists: bool = False) -> list[Entry]:
+    """One text a line, empty lines included; or, from a table, the first of the ``columns`` that it has.
+
+    With ``lists``, each member of a list in a cell is an entry. Texts that pair by position cannot allow that.
+    """
     if is_table(path, columns):
-        entries = list(read_entries(path, _column(path, columns), columns, _lines))
+        column = _column(path, columns)
+        _check_cells(path, columns, column, lists)
+        entries = list(read_entries(path, column, columns, _lines))
     else:
         entries = list(_lines(path))
     if not entries:
@@ -54,6 +59,15 @@ def _column(path: str | Path, columns: Sequence[str]) -> str:
         found = ", ".join(sorted(present))
         raise InputError(f"has the columns {found}. Call the column of texts one of: {', '.join(columns)}.", path)
     return next((column for column in columns if column in present), columns[0])
+
+
+def _check_cells(path: str | Path, columns: Sequence[str], column: str, lists: bool) -> None:
+    for row in read_table(path, columns):
+        cell = row.values.get(column)
+        for value in cell if lists and isinstance(cell, list) else [cell]:
+            if isinstance(value, list | dict):
+                found = "a list" if isinstance(value, list) else "an object"
+                raise InputError(f"has {found} under {column!r}. Give each row's text as one string.", path, row.line)
 
 
 def _lines(path: str | Path) -> Iterator[Entry]:
