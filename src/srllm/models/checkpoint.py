@@ -14,6 +14,7 @@ from safetensors import SafetensorError
 
 from srllm.core.digest import digest
 from srllm.core.errors import ModelError
+from srllm.models.cpu import prefer_onednn
 from srllm.models.spec import LocalSpec
 
 _WEIGHTS = (
@@ -121,6 +122,7 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
 def load_for_inference(checkpoint: Checkpoint, spec: LocalSpec) -> Any:
     accelerated = torch.accelerator.is_available()
     dtype = "float32" if spec.dtype == "auto" and not accelerated else spec.dtype
+    prefer_onednn()
     quantization = _quantization(spec, dtype)
     source = checkpoint.base or checkpoint
     with explaining_failure(checkpoint.name):

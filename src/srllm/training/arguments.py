@@ -13,6 +13,7 @@ from trl import SFTConfig
 
 from srllm.core.console import warn
 from srllm.core.errors import RecipeError, unknown
+from srllm.models.cpu import prefer_onednn
 from srllm.training.job import TrainingJob
 
 #: What the trainer measures on the validation rows.
@@ -31,6 +32,7 @@ def sft_config(job: TrainingJob, checkpoints: str | Path, *, has_validation: boo
         "per_device_eval_batch_size": train.get("per_device_train_batch_size", 8),
     }
     if on_cpu:
+        prefer_onednn()
         # TRL's defaults trade time for a GPU's memory, and most CPUs emulate bfloat16.
         defaults |= {"bf16": False, "activation_checkpointing": False, "dataloader_pin_memory": False}
     strategy = train.get("eval_strategy", defaults["eval_strategy"])
