@@ -9,6 +9,10 @@ from srllm.core.config import Section
 class Builder(Section):
     builder: str
 
+    def baselines(self) -> list[str]:
+        """The conditions that can be scored without the recipe's model."""
+        return []
+
     @abstractmethod
     def fingerprints(self) -> list[str]:
         """One for each input. The dataset is built again when they or the settings change."""

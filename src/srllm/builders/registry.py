@@ -1,16 +1,22 @@
 """The builders that a recipe can name."""
 
+import pkgutil
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 
 from srllm.builders.base import Builder
-from srllm.builders.camr import Camr
-from srllm.builders.gen_sr.builder import GenSr
 from srllm.core.config import SettingError
 from srllm.core.errors import unknown
 
-BUILDERS: dict[str, type[Builder]] = {"gen_sr": GenSr, "camr": Camr}
+#: Each is imported only when a recipe names it.
+BUILDERS = {
+    "gen_sr": "srllm.builders.gen_sr.builder:GenSr",
+    "amr": "srllm.builders.amr:Amr",
+    "camr": "srllm.builders.camr:Camr",
+    "coref": "srllm.builders.coref:Coref",
+    "simplify": "srllm.builders.simplify:Simplify",
+}
 
 
 def _named_builder(section: Any, info: ValidationInfo) -> Builder:
@@ -19,7 +25,8 @@ def _named_builder(section: Any, info: ValidationInfo) -> Builder:
     name = str(section["builder"])
     if name not in BUILDERS:
         raise SettingError("builder", unknown("builder", name, BUILDERS))
-    return BUILDERS[name].model_validate(section, context=info.context)
+    builder: type[Builder] = pkgutil.resolve_name(BUILDERS[name])
+    return builder.model_validate(section, context=info.context)
 
 
 DataSection = Annotated[SerializeAsAny[Builder], BeforeValidator(_named_builder)]

@@ -10,6 +10,7 @@ from srllm.core.errors import InputError, unknown
 MODULES = {
     "align_smatch": "srllm.metrics.align_smatch",
     "bertscore_recall": "srllm.metrics.bertscore_recall",
+    "camr_coref": "srllm.metrics.camr_coref",
     "l2sca": "srllm.metrics.l2sca",
     "smatch": "srllm.metrics.smatch",
 }

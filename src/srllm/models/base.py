@@ -7,6 +7,7 @@ from typing import Literal, Protocol, TypeAlias, runtime_checkable
 from pydantic import Field
 
 from srllm.core.config import Section
+from srllm.core.errors import RecipeError
 
 Message: TypeAlias = dict[str, str]
 Conversation: TypeAlias = Sequence[Message]
@@ -56,6 +57,16 @@ class Model(Protocol):
 
     def generate(self, requests: Sequence[Request], decoding: Decoding, on_reply: OnReply | None = None) -> list[Reply]:
         """One reply for each request, in their order."""
+
+
+class NoModel:
+    """Stands where a recipe has no model, and so scores only its baselines."""
+
+    ADVICE = "the recipe has no `model`. Add one, such as `model: HuggingFaceTB/SmolLM2-135M-Instruct`."
+    fingerprint = "none"
+
+    def generate(self, requests: Sequence[Request], decoding: Decoding, on_reply: OnReply | None = None) -> list[Reply]:
+        raise RecipeError(self.ADVICE)
 
 
 @runtime_checkable

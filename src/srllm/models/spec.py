@@ -1,6 +1,6 @@
 """Naming a model in a recipe or a flag, and opening it."""
 
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from pydantic import BeforeValidator, Field
 
@@ -8,6 +8,9 @@ from srllm.core.config import Section
 from srllm.models.base import Model
 from srllm.models.cache import Cached
 from srllm.models.server import ServerModel, ServerSpec
+
+if TYPE_CHECKING:
+    from srllm.models.local import LocalModel as InProcess
 
 
 class LocalSpec(Section):
@@ -45,8 +48,10 @@ ModelRef = Annotated[ModelSpec, BeforeValidator(model_spec)]
 
 def open_uncached(spec: ModelSpec) -> Model:
     """Check that the model can be had. A local one's weights load when they are first needed."""
-    if isinstance(spec, ServerSpec):
-        return ServerModel(spec)
+    return ServerModel(spec) if isinstance(spec, ServerSpec) else open_local(spec)
+
+
+def open_local(spec: LocalSpec) -> "InProcess":
     from srllm.models.local import LocalModel
 
     return LocalModel(spec)

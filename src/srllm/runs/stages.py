@@ -8,7 +8,8 @@ from srllm.builders.dataset import BuiltDataset
 from srllm.core.console import is_main_process, warn
 from srllm.core.errors import InputError, RecipeError
 from srllm.core.records import MANIFEST, read_record
-from srllm.models.spec import LocalSpec, ModelSpec, open_model, open_uncached
+from srllm.models.base import NoModel
+from srllm.models.spec import LocalSpec, ModelSpec, open_local, open_model, open_uncached
 from srllm.runs import processes
 from srllm.runs.building import adopt_dataset, dataset_to_score, draft_dataset
 from srllm.runs.evaluating import TUNED, UNTUNED, chosen_conditions, evaluate
@@ -16,7 +17,7 @@ from srllm.runs.folder import RunFolder
 from srllm.runs.predicting import predict, prepare_prediction
 from srllm.runs.recipe import Recipe
 from srllm.runs.tuning import prepare_training, run_training, training_key
-from srllm.scoring.scorers import SCORERS
+from srllm.scoring.scorers import scorer_of
 from srllm.training.config import inference_spec
 
 
@@ -79,9 +80,9 @@ def run(recipe: Recipe) -> dict[str, Any]:
         dataset = _adopt(recipe, dataset, folder) if recipe.train is None else _train(recipe, dataset, folder)
         models = _own_models(recipe, folder)
         results = evaluate(recipe, dataset, models, folder) if is_scored else {}
-        if job:
-            own = TUNED if TUNED in models else UNTUNED
-            results["submission"] = predict(job, recipe, (own, models[own]), dataset, folder)
+        own = TUNED if TUNED in models else UNTUNED
+        if job and (spec := models[own]):
+            results["submission"] = predict(job, recipe, (own, spec), dataset, folder)
         return results
 
 
@@ -103,10 +104,10 @@ def _adopt(recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> BuiltDat
     return adopted
 
 
-def _base_spec(recipe: Recipe) -> ModelSpec:
-    if recipe.model is None:
-        raise RecipeError("the recipe has no `model`. Add one, such as `model: HuggingFaceTB/SmolLM2-135M-Instruct`.")
-    return inference_spec(recipe.model, batch_size=recipe.eval.batch_size)
+def _base_spec(recipe: Recipe) -> ModelSpec | None:
+    if recipe.model is None and (recipe.predict or not recipe.data.baselines()):
+        raise RecipeError(NoModel.ADVICE)
+    return inference_spec(recipe.model, batch_size=recipe.eval.batch_size) if recipe.model else None
 
 
 def _other_spec(recipe: Recipe, name: str) -> ModelSpec:
@@ -115,35 +116,33 @@ def _other_spec(recipe: Recipe, name: str) -> ModelSpec:
     return inference_spec(settings, model_name_or_path=name, model_revision=None, batch_size=recipe.eval.batch_size)
 
 
-def _own_models(recipe: Recipe, folder: RunFolder) -> dict[str, ModelSpec]:
+def _own_models(recipe: Recipe, folder: RunFolder) -> dict[str, ModelSpec | None]:
     models = {UNTUNED: _base_spec(recipe)} if recipe.train is None or recipe.eval.baseline else {}
     if recipe.train is not None:
         models[TUNED] = _other_spec(recipe, str(folder.model.absolute()))
     return models
 
 
-def _require_models(specs: list[ModelSpec]) -> None:
-    for spec in specs:
+def _require_models(specs: list[ModelSpec | None]) -> None:
+    for spec in filter(None, specs):
         if isinstance(spec, LocalSpec):
             from srllm.models.checkpoint import require_weights
-            from srllm.models.local import LocalModel
 
-            require_weights(LocalModel(spec).checkpoint)
+            require_weights(open_local(spec).checkpoint)
         else:
             open_uncached(spec)
 
 
-def _check_scoring(recipe: Recipe, dataset: BuiltDataset, models: Mapping[str, ModelSpec]) -> None:
+def _check_scoring(recipe: Recipe, dataset: BuiltDataset, models: Mapping[str, ModelSpec | None]) -> None:
     if not dataset.file("test"):
         raise RecipeError("the dataset has no test rows to score. Add some, or run `srllm train` alone.")
     tasks = dataset.manifest["tasks"].values()
     taken = {rows for task in tasks for rows in chosen_conditions(recipe, task).values()}
-    for spec in models.values():
+    for spec in filter(None, models.values()):
         model = open_model(spec)
         for task in tasks:
-            SCORERS[task["metric"]].mode(model, recipe.eval)
+            scorer_of(task).mode(model, recipe.eval)
         if isinstance(spec, LocalSpec):
-            from srllm.models.local import LocalModel
             from srllm.scoring.fit import check_test_rows_fit
 
-            check_test_rows_fit(dataset, LocalModel(spec), taken, skip=recipe.overlong == "skip")
+            check_test_rows_fit(dataset, open_local(spec), taken, skip=recipe.overlong == "skip")

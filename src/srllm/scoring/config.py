@@ -19,6 +19,10 @@ class EvalConfig(Section):
     batch_size: int = Field(default=16, gt=0)
     decoding: Decoding = Decoding()
 
+    def way_of_asking(self, mode: str, seed: int) -> Any:
+        """Whatever, beside the rows and the model, can change a prediction."""
+        return (self.decoding.model_dump(exclude_unset=True), seed) if mode == "generate" else ()
+
     @field_serializer("decoding")
     def _only_what_was_set(self, decoding: Decoding) -> dict[str, Any]:
         """A scorer may have defaults of its own, which must also hold when the saved recipe is run."""

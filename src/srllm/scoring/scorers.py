@@ -1,6 +1,20 @@
 """The scorer for each ``metric`` that a dataset's task can name."""
 
-from srllm.scoring import camr, classification
-from srllm.scoring.base import Scorer
+import importlib
+from typing import cast
 
-SCORERS: dict[str, Scorer] = {"classification": classification, "align_smatch": camr}
+from srllm.scoring.base import Scorer, Task
+
+#: Each is a module of this package, and is imported only when a task needs it.
+_MODULES = {
+    "align_smatch": "camr",
+    "amr_bleu": "amr_generation",
+    "camr_coref": "coref",
+    "classification": "classification",
+    "simplification": "simplification",
+    "smatch": "amr_parsing",
+}
+
+
+def scorer_of(task: Task) -> Scorer:
+    return cast(Scorer, importlib.import_module(f"srllm.scoring.{_MODULES[task['metric']]}"))
