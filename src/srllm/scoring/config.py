@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field, field_serializer
 
 from srllm.core.config import Section
+from srllm.methods.prompting.registry import ZERO_SHOT, StrategySection, wording_fingerprint
 from srllm.models.base import Decoding
 from srllm.tasks.config import Names
 
@@ -18,10 +19,17 @@ class EvalConfig(Section):
     baseline: bool = True
     batch_size: int = Field(default=16, gt=0)
     decoding: Decoding = Decoding()
+    prompting: StrategySection = ZERO_SHOT
 
     def way_of_asking(self, mode: str, seed: int) -> Any:
-        """Whatever, beside the rows and the model, can change a prediction."""
-        return (self.decoding.model_dump(exclude_unset=True), seed) if mode == "generate" else ()
+        """Whatever, beside the rows and the model, can change a prediction.
+
+        The rows are the test rows, and the training rows too if ``prompting.needs_example``.
+        """
+        sampling = (self.decoding.model_dump(exclude_unset=True), seed)
+        if self.prompting == ZERO_SHOT:
+            return sampling if mode == "generate" else ()
+        return self.prompting.model_dump(), wording_fingerprint(), sampling
 
     @field_serializer("decoding")
     def _only_what_was_set(self, decoding: Decoding) -> dict[str, Any]:
