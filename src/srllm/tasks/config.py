@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
-from srllm.core.config import InputPaths, Section, SettingError, as_list
+from srllm.core.config import InputPath, InputPaths, Section, SettingError, as_list
 from srllm.core.errors import unknown
 from srllm.core.tables import column_key
 from srllm.core.yaml_text import load_yaml
@@ -13,8 +13,14 @@ from srllm.core.yaml_text import load_yaml
 Split: TypeAlias = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 Names = Annotated[list[str], BeforeValidator(as_list), Field(min_length=1)]
+Metric: TypeAlias = Literal["classification", "multirc", "entity_f1", "bleu", "sql_match", "record", "exact_match"]
+#: The metrics whose answer is one of the task's labels.
+CHOOSING: tuple[Metric, ...] = ("classification", "multirc")
+LayoutName: TypeAlias = Literal["ag_news", "conll", "logic", "multirc", "parallel", "pubmed45", "record", "wic", "wsc"]
 
-_BUILTIN = Path(__file__).parent / "builtin"
+
+def builtin_tasks() -> dict[str, Path]:
+    return {file.stem: file for file in sorted((Path(__file__).parent / "builtin").glob("*.yaml"))}
 
 
 def _one_source_is_train(value: Any) -> Any:
@@ -50,13 +56,21 @@ class TaskConfig(Section):
     #: The inputs that get a structure. By default, all of them.
     structured_inputs: Names | None = None
     label: str = "label"
+    #: Decides what the label is, how a reply is read, and how it is scored.
+    metric: Metric = "classification"
     files: SplitFiles | None = None
     dataset: HubDataset | None = None
+    #: How to read a corpus that is not a flat table with a header.
+    layout: LayoutName | None = None
+    #: Spider's ``tables.json``. It gives each row a column ``schema``, by the row's ``db_id``.
+    schemas: InputPath | None = None
     #: The source's name for a column, to the name used here.
     columns: dict[str, str] = Field(default_factory=dict)
     #: The source's label, to the answer that the model gives; ``None`` marks a row as unlabelled.
     labels: dict[str, str | None] | None = None
     test_fraction: float | None = Field(default=None, gt=0, lt=1)
+    #: What becomes of a training or validation row whose inputs are also a test row's. Built-in tasks drop it.
+    overlap: Literal["keep", "drop"] = "keep"
     max_rows: RowCaps = Field(default_factory=dict)
     credit: str | None = None
     license: str | None = None
@@ -67,12 +81,14 @@ class TaskConfig(Section):
         given = {"name": value} if isinstance(value, str) else value
         if not isinstance(given, dict) or "name" not in given:
             return given
-        builtin = {file.stem: file for file in _BUILTIN.glob("*.yaml")}
+        builtin = builtin_tasks()
         name = str(given["name"])
         if name in builtin:
-            base = load_yaml(builtin[name].read_text(encoding="utf-8"))
+            base = {"overlap": "drop"} | load_yaml(builtin[name].read_text(encoding="utf-8"))
             if given.get("files"):
-                del base["dataset"]
+                base.pop("dataset", None)
+            elif "dataset" not in base | given:
+                raise SettingError("name", f"{name} is not on the Hub. Give it its makers' `files`.")
             if isinstance(given.get("columns"), dict):
                 given = given | {"columns": base.get("columns", {}) | given["columns"]}
             return base | given
@@ -99,3 +115,27 @@ class TaskConfig(Section):
             if name not in self.inputs:
                 raise SettingError("structured_inputs", unknown("input", name, self.inputs))
         return self
+
+    @model_validator(mode="after")
+    def _suits_its_metric(self) -> Self:
+        if self.metric == "sql_match" and not self.schemas:
+            raise SettingError("schemas", "is missing. Name the tables.json that describes the databases.")
+        if self.schemas and self.metric != "sql_match":
+            raise SettingError("schemas", "is only for `metric: sql_match`. Set that, or remove this.")
+        if self.metric == "multirc" and len(self.inputs) < 2:
+            raise SettingError("inputs", "multirc needs the question's columns, and then the candidate answer's.")
+        if self.metric not in (*CHOOSING, "entity_f1") and any((self.labels or {}).values()):
+            raise SettingError(
+                "labels", f"the answers of {self.metric} are free text. Keep only the marks of a hidden one, as null."
+            )
+        return self
+
+    @property
+    def known_columns(self) -> set[str]:
+        """Every name that a source may have for the inputs and the label."""
+        return {column_key(name) for name in [*self.inputs, self.label, *self.columns]}
+
+    def source_name(self, column: str) -> str:
+        """What the source calls a column: the first name that ``columns`` renames to it, or else its own."""
+        renamed = (old for old, new in self.columns.items() if column_key(new) == column_key(column))
+        return column_key(next(renamed, column))

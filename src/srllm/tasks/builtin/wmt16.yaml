@@ -1,0 +1,8 @@
+instruction: Translate the English sentence into German.
+inputs: [english]
+label: german
+metric: bleu
+dataset: {path: wmt/wmt16, name: de-en}
+layout: parallel
+columns: {en: english, de: german}
+credit: WMT16 news translation (Bojar et al. 2016)
