@@ -1,6 +1,6 @@
 """What it takes to score one kind of task. A further kind is one module, and one entry in scorers.py."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
@@ -40,6 +40,10 @@ class Tally:
     scores: Mapping[str, Score]
     #: How many items went wrong, by the way in which they did.
     faults: Mapping[str, int] = field(default_factory=dict)
+    #: Scores that are the median of one value an item, which no sum can give.
+    medians: Mapping[str, Array] = field(default_factory=dict)
+    #: The scores that are no share from 0 to 1, such as words a clause. The first score is never one.
+    ratios: Collection[str] = ()
 
 
 class Scorer(Protocol):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from srllm.metrics.intervals import bootstrap_interval, paired_test
+from srllm.metrics.intervals import CONFIDENCE, Array, bootstrap_interval, paired_test
 from srllm.scoring.base import Tally
 
 #: The name under which the rows of several classification tasks are scored together. No task can be called so.
@@ -37,7 +37,18 @@ def _scores(tally: Tally) -> dict[str, Any]:
         name: {"score": float(score(totals)[0]), "interval": bootstrap_interval(tally.counts, score)}
         for name, score in tally.scores.items()
     }
-    return {"rows": len(tally.counts), "metrics": metrics, "faults": dict(tally.faults)}
+    ratios = {name: metrics.pop(name) | {"ratio": True} for name in tally.ratios}
+    medians = {name: _median(values) for name, values in tally.medians.items()}
+    return {"rows": len(tally.counts), "metrics": metrics | medians | ratios, "faults": dict(tally.faults)}
+
+
+def _median(values: Array) -> dict[str, Any]:
+    """The interval runs between the two ranks that the binomial distribution gives, whatever the values' own."""
+    from scipy.stats import binom
+
+    ordered = np.sort(values)
+    outside = max(0, int(binom.ppf((1 - CONFIDENCE) / 2, len(ordered), 0.5)) - 1)
+    return {"score": float(np.median(ordered)), "interval": (float(ordered[outside]), float(ordered[-1 - outside]))}
 
 
 def _pairs(names: list[TrialName]) -> Iterator[tuple[TrialName, TrialName]]:
