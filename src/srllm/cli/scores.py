@@ -7,6 +7,16 @@ from srllm.cli.output import print_table
 from srllm.core.console import warn
 
 _COLUMNS = ("precision", "recall", "f1", "matched", "predicted", "gold")
+_COREFERENCE = {
+    "labelled": "labelled",
+    "labelled_document": "  by document",
+    "unlabelled": "unlabelled",
+    "unlabelled_document": "  by document",
+    "muc": "MUC",
+    "b_cubed": "B-cubed",
+    "ceaf_e": "CEAF-e",
+    "conll": "CoNLL",
+}
 _LISTED = 10
 _DETAIL_WIDTH = 300
 _LEVEL = 0.05
@@ -42,6 +52,8 @@ def print_result(name: str, result: Mapping[str, Any], stream: TextIO) -> None:
             print(file=stream)
     if all(column in result for column in _COLUMNS):
         _print_matches(name, result, stream)
+    elif "conll_f1" in result:
+        _print_coreference(name, result, stream)
     else:
         _print_values(name, result, stream)
     print(f"\n{result['signature']}", file=stream)
@@ -59,6 +71,28 @@ def _print_matches(name: str, result: Mapping[str, Any], stream: TextIO) -> None
     print_table(["", *_COLUMNS], rows, stream)
     if other := result.get("against"):
         notes.append(_difference("F1", other))
+    if notes:
+        print("", *notes, sep="\n", file=stream)
+
+
+def _print_coreference(name: str, result: Mapping[str, Any], stream: TextIO) -> None:
+    systems = {name: result} | ({"other system": result["against"]} if "against" in result else {})
+    notes = []
+    for position, (label, system) in enumerate(systems.items()):
+        rows = [
+            [title, *(_cell(system.get(f"{key}_{column}", "")) for column in _COLUMNS)]
+            for key, title in _COREFERENCE.items()
+        ]
+        print(file=stream, end="\n" if position else "")
+        print_table([label, *_COLUMNS], rows, stream)
+        notes += [f"{label}: {note}" for note in _notes(system)]
+        notes += [
+            "{}: 95% interval of {} F1 {:.4f} to {:.4f}".format(label, title, *system[f"{key}_f1_interval"])
+            for key, title in _COREFERENCE.items()
+            if f"{key}_f1_interval" in system
+        ]
+    for key, test in result.get("against", {}).get("differences", {}).items():
+        notes.append(_difference(f"{_COREFERENCE[key.removesuffix('_f1')]} F1", test))
     if notes:
         print("", *notes, sep="\n", file=stream)
 
@@ -87,7 +121,7 @@ def _notes(system: Mapping[str, Any]) -> list[str]:
     notes = []
     if counts := [f"{system[status]:,} {status}" for status in _OUTCOMES if system.get(status)]:
         notes.append(", ".join(counts))
-    if system.get("bound", 0) > system["matched"]:
+    if "bound" in system and system["bound"] > system["matched"]:
         notes.append(f"F1 is at most {2 * system['bound'] / (system['predicted'] + system['gold']):.4f}")
     if "f1_interval" in system:
         notes.append("95% interval of F1 {:.4f} to {:.4f}".format(*system["f1_interval"]))

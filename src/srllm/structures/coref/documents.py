@@ -1,0 +1,165 @@
+"""A document as a model is shown it: each sentence's words, and its graph on one line without function words."""
+
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from srllm.core.console import warn
+from srllm.core.errors import InputError
+from srllm.structures.brackets import Dialect, Nest, concept_of, parse, unquote
+from srllm.structures.camr.anchors import anchor_text, is_anchor
+from srllm.structures.camr.grounding import without_sense
+from srllm.structures.camr.text import split_role
+from srllm.structures.coref.chains import ROOT, Chain, Mention, Place
+from srllm.structures.items import NO_GRAPH, Item
+from srllm.structures.nests import walk, without_empty_nodes
+from srllm.structures.repairs import Faults, strictly
+from srllm.structures.sentences import read_tokens
+
+#: A function word is no node, though the linear form of a sentence writes it as one.
+_FUNCTION_WORD = "ralign"
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    sentence: int
+    variable: str
+    concept: str
+    role: str
+    #: Its own words if it is a ``name`` node, or those of the ``name`` node below it.
+    name: str
+    #: What it says: its name, its word if it refers back, or its concept without the sense. "" if it is abstract.
+    wording: str
+    #: The variable in the same sentence that it refers back to.
+    antecedent: str | None
+
+    @property
+    def place(self) -> Place:
+        return self.sentence, self.variable
+
+    def mention(self, label: str = ROOT) -> Mention:
+        return Mention(label, self.sentence, self.variable, self.concept, self.role)
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    number: int
+    #: Numbered as ``x1_猫`` where the variables are anchors.
+    words: str
+    graph: str
+    #: By variable, in the order of the graph.
+    nodes: Mapping[str, Node]
+    line: int = 1
+
+
+@dataclass(frozen=True)
+class Document:
+    id: str
+    sentences: tuple[Sentence, ...]
+    path: str | Path | None = None
+    #: ``None`` where the file does not annotate coreference.
+    chains: tuple[Chain, ...] | None = None
+    #: The pairs that were annotated, in a corpus that annotates pairs, and how many more name a node that is not there.
+    links: tuple[tuple[Place, Place], ...] = ()
+    dangling: int = 0
+
+    @functools.cached_property
+    def nodes(self) -> dict[Place, Node]:
+        return {node.place: node for sentence in self.sentences for node in sentence.nodes.values()}
+
+    @functools.cached_property
+    def order(self) -> dict[Place, int]:
+        return {place: position for position, place in enumerate(self.nodes)}
+
+    def in_order(self, groups: Iterable[Iterable[Place]]) -> list[list[Place]]:
+        """Each group in the order of the document, and the groups in that of their first members."""
+        ordered = (sorted(group, key=self.order.__getitem__) for group in groups)
+        return sorted(ordered, key=lambda group: self.order[group[0]])
+
+
+def write_sentences(sentences: Iterable[Sentence]) -> str:
+    return "\n".join(f"sentence#{one.number} {one.words}\nCAMR#{one.number} {one.graph}" for one in sentences)
+
+
+def read_graph(item: Item, dialect: Dialect) -> Nest | None:
+    """A sentence that a parser failed on has no graph, and keeps its number. A broken graph is an error."""
+    if item.text.strip() in ("", NO_GRAPH):
+        if item.path is not None:
+            warn(f"{item.path}:{item.line}: the sentence has no graph, so nothing in it can be a mention.", once=True)
+        return None
+
+    def read(faults: Faults) -> Nest:
+        nests = parse(faults, dialect).nests
+        if not all(variable for variable, _ in nests):
+            raise InputError("a node has no variable. Write it as (variable / concept).")
+        return without_empty_nodes(_with_repeated_concepts(nests), faults)
+
+    return strictly(read, item)
+
+
+def _with_repeated_concepts(nests: Sequence[Nest]) -> Nest:
+    """CAMR may write a re-entrancy as ``(x4)``."""
+    concepts = {nest[0]: concept for nest in reversed(nests) if (concept := concept_of(nest))}
+    for nest in nests:
+        if not concept_of(nest) and nest[0] in concepts:
+            nest[1].insert(0, ("/", concepts[nest[0]]))
+    return nests[0]
+
+
+def make_sentence(number: int, words: str, root: Nest | None, line: int) -> Sentence:
+    if root is None:
+        return Sentence(number, words, NO_GRAPH, {}, line)
+    root = _without_function_words(root)
+    roles = {id(target): role[1:] for _, branches in walk(root) for role, target in branches}
+    variables = {variable for variable, _ in walk(root)}
+    tokens = read_tokens(words) if words.startswith("x1_") else ()
+    nodes: dict[str, Node] = {}
+    for nest in walk(root):
+        variable, ((_, concept), *branches) = nest
+        if variable in nodes:
+            continue
+        pointers = [concept, *(target for role, target in branches if role == ":coref" and isinstance(target, str))]
+        antecedent = next((other for other in pointers if other in variables and other != variable), None)
+        name, word = _name(nest), unquote(without_sense(concept))
+        if concept == antecedent:
+            word = (is_anchor(variable) and anchor_text(variable, tokens)) or ""
+        wording = name or ("" if word.isascii() else word)
+        nodes[variable] = Node(number, variable, concept, roles.get(id(nest), ""), name, wording, antecedent)
+    return Sentence(number, words, _written(root), nodes, line)
+
+
+def _without_function_words(nest: Nest) -> Nest:
+    variable, (concept, *branches) = nest
+    kept = [
+        (f":{role}", target if isinstance(target, str) else _without_function_words(target))
+        for written, target in branches
+        if (role := split_role(written)[0]) != _FUNCTION_WORD
+    ]
+    return variable, [concept, *kept]
+
+
+def _name(nest: Nest) -> str:
+    if concept_of(nest) == "name":
+        parts = (target for role, target in nest[1] if role.startswith(":op") and isinstance(target, str))
+        return "".join(unquote(_name_part(part)[1]) for part in parts)
+    names = (target for role, target in nest[1] if role == ":name" and not isinstance(target, str))
+    # The linear form of a sentence has the name in place of the concept `name`.
+    return next((_name(name) or unquote(name[1][0][1]) for name in names), "")
+
+
+def _name_part(atom: str) -> tuple[str, str]:
+    """``x2/北京`` as its anchor and its word. Any other constant has no anchor."""
+    anchor, slash, word = atom.partition("/")
+    return (anchor, word) if slash and is_anchor(anchor) else ("", atom)
+
+
+def _written(nest: Nest) -> str:
+    variable, ((_, concept), *branches) = nest
+    relations = (
+        f" {role} {' / '.join(filter(None, _name_part(target)))}"
+        if isinstance(target, str)
+        else f" {role}{_written(target)}"
+        for role, target in branches
+    )
+    return f"({variable} / {concept}{''.join(relations)})"
