@@ -4,18 +4,15 @@ from typing import Annotated
 import typer
 
 from srllm.cli.output import Output, results_to
+from srllm.cli.rule_options import KeepScope, MinDescendants, Rule3, Sigma
 
 
 def subgraphs(
     file: Annotated[Path, typer.Argument(help="English AMR graphs, or - for standard input.")],
-    sigma: Annotated[int, typer.Option(min=0, help="Rule 1: split out a predicate with more relations than this.")] = 2,
-    rule3: Annotated[bool, typer.Option(help="Rule 3: split out predicates under inverse roles, as :ARG0-of.")] = True,
-    min_descendants: Annotated[
-        int, typer.Option(min=0, help="Apply Rule 3 only to a predicate with at least this many nodes below it.")
-    ] = 0,
-    keep_scope: Annotated[
-        bool, typer.Option("--keep-scope", help="Split nothing out of a negation, condition, wish or report.")
-    ] = False,
+    sigma: Sigma = 2,
+    rule3: Rule3 = True,
+    min_descendants: MinDescendants = 0,
+    keep_scope: KeepScope = False,
     output: Output = None,
 ) -> None:
     """Split AMR graphs into the subgraphs of AMRS³, one for each simple sentence."""
