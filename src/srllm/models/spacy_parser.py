@@ -3,8 +3,10 @@
 import functools
 import importlib.metadata
 import importlib.util
+import itertools
 from collections.abc import Iterable, Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from srllm.core.digest import digest
 from srllm.core.errors import ModelError
@@ -17,6 +19,17 @@ MODEL = "en_core_web_sm"
 _RULES = 1
 #: spaCy's parser needs about 1 GB for this many.
 MAX_CHARACTERS = 100_000
+_TEXTS_AT_ONCE = 32
+
+Context = TypeVar("Context")
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    #: Each mention's words, and its type in OntoNotes, such as PERSON.
+    entities: tuple[tuple[str, str], ...]
+    has_verb: bool
 
 
 class SpacyParser:
@@ -43,15 +56,38 @@ class SpacyParser:
             except RecursionError:
                 yield None
 
+    def sentences(self, texts: Iterable[tuple[str, Context]]) -> Iterator[tuple[Sentence, Context]]:
+        """Stream the sentences of texts, each with what came with its text. No text may exceed ``MAX_CHARACTERS``."""
+        remaining, pipeline = iter(texts), self._pipeline_with_entities
+        while batch := list(itertools.islice(remaining, _TEXTS_AT_ONCE)):
+            # Outside a zone, spaCy keeps every word that it has ever seen.
+            with pipeline.memory_zone():
+                documents = pipeline.pipe(batch, as_tuples=True)
+                found = [(_sentence(span), context) for document, context in documents for span in document.sents]
+            yield from found
+
     @functools.cached_property
     def _pipeline(self) -> Any:
-        import spacy
+        return _load("ner")
 
-        try:
-            return spacy.load(MODEL, exclude=["attribute_ruler", "lemmatizer", "ner"])
-        except (OSError, ValueError) as error:
-            raise ModelError(f"cannot load {MODEL} ({error}). Run `python -m spacy download {MODEL}`.") from error
+    @functools.cached_property
+    def _pipeline_with_entities(self) -> Any:
+        return _load()
+
+
+def _load(*left_out: str) -> Any:
+    import spacy
+
+    try:
+        return spacy.load(MODEL, exclude=["attribute_ruler", "lemmatizer", *left_out])
+    except (OSError, ValueError) as error:
+        raise ModelError(f"cannot load {MODEL} ({error}). Run `python -m spacy download {MODEL}`.") from error
 
 
 def _tokens(sentence: Any) -> list[Token]:
     return [Token(token.text, token.tag_, token.dep_, token.head.i - sentence.start) for token in sentence]
+
+
+def _sentence(span: Any) -> Sentence:
+    entities = tuple((entity.text, entity.label_) for entity in span.ents)
+    return Sentence(span.text, entities, any(token.tag_.startswith("VB") for token in span))
