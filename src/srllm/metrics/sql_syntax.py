@@ -4,12 +4,13 @@ import re
 import sqlite3
 from contextlib import closing
 
-import sqlglot
-from sqlglot import exp
+from sqlglot import Dialect, exp
+from sqlglot.tokens import Token, TokenType
 
 from srllm.core.errors import InputError
 
 MAX_CHARACTERS = 10_000
+_SQLITE = Dialect.get_or_raise("sqlite")
 # sqlglot backtracks, and takes exponential time over a run of joins without ON. This counts discarded nodes too.
 _MAX_NODES = 20_000
 # Systems that write token by token split these operators, and Spider's own parser accepts that.
@@ -27,7 +28,7 @@ def parse_query(text: str) -> exp.Query:
     text = _SPLIT_OPERATOR.sub(r"\1=", text)
     _check_syntax(text)
     try:
-        trees = sqlglot.parse(text, read="sqlite", max_nodes=_MAX_NODES)
+        trees = _SQLITE.parser(max_nodes=_MAX_NODES).parse(_tokens(text), text)
     # Beside its own errors, sqlglot lets out whatever its builders raise on a function with odd arguments.
     except Exception as error:
         raise InputError("it is too intricate, or uses syntax that sqlglot does not read") from error
@@ -35,6 +36,19 @@ def parse_query(text: str) -> exp.Query:
     if len(statements) != 1 or not isinstance(statements[0], exp.Query):
         raise InputError("it is not a single query")
     return statements[0]
+
+
+def _tokens(text: str) -> list[Token]:
+    """sqlglot tries ``date(...)`` as a type before it tries a call, which doubles the time with each nested one.
+
+    SQLite has types only after AS, so elsewhere their names are marked as plain ones.
+    """
+    tokens = _SQLITE.tokenize(text)
+    for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        is_call = after.token_type == TokenType.L_PAREN and before.token_type != TokenType.ALIAS
+        if is_call and token.token_type in _SQLITE.parser_class.TYPE_TOKENS:
+            token.token_type = TokenType.VAR
+    return tokens
 
 
 def _check_syntax(text: str) -> None:

@@ -22,7 +22,8 @@ _GOES_ON = re.compile(
     r"|(?:group|order)\s++by\b|limit\s++\d|(?:asc|desc)\b)",
     re.IGNORECASE,
 )
-_SENTENCE = re.compile(r"\s*+[A-Z][a-z]++,? [a-z]++ [a-z]")
+_SENTENCE = re.compile(r"\s*+[A-Z][a-z]++,? [a-z]++,? [a-z]")
+_ARTICLE = re.compile(r"\bthe\s", re.IGNORECASE)
 _MOST_CANDIDATES = 20
 _MOST_LINES = 60
 
@@ -57,19 +58,20 @@ def _queries(text: str, fenced: bool) -> Iterator[str]:
             return
         position = start.end()
         line = text[text.rfind("\n", 0, start.start()) + 1 : start.start()]
-        query = _up_to_its_end(text[start.start() : start.start() + MAX_CHARACTERS + 1], fenced)
         if line.lstrip().startswith("--"):
             continue
-        if fenced or start[0].isupper() or _is_not_prose(query, line):
+        query = _up_to_its_end(text[start.start() : start.start() + MAX_CHARACTERS + 1], fenced)
+        if fenced or not _is_prose(query, line):
             position = start.start() + len(query)
             yield query
 
 
-def _is_not_prose(query: str, before: str) -> bool:
-    """English has the word "select" too, and "select the name from the table" comes close to parsing."""
-    if re.search(r"\b(?:select|from) (?:the|an?|all|each|only) (?!from\b)\w", query, re.IGNORECASE):
-        return False
-    return bool(_OPENS_LINE.search(before[-20:])) or (bool(_FROM.search(query)) and _parses(query))
+def _is_prose(query: str, before: str) -> bool:
+    """English has the word "select" too, and "select the name from people" even parses."""
+    if (article := _ARTICLE.search(query)) and (article.start() == len("select ") or not _parses(query)):
+        return True
+    stands_out = query[:4].isupper() or _OPENS_LINE.search(before[-20:])
+    return not (stands_out or _is_complete(query))
 
 
 def _up_to_its_end(text: str, fenced: bool) -> str:
@@ -77,11 +79,15 @@ def _up_to_its_end(text: str, fenced: bool) -> str:
     lines = text[:end].rstrip().split("\n")
     # Without a semicolon, the query ends where it is complete and the next line does not carry it on.
     for count, following in enumerate([] if fenced else lines[1:_MOST_LINES], 1):
-        if following.strip() and (_SENTENCE.match(following) or not _GOES_ON.match(following)):
-            query = "\n".join(lines[:count]).rstrip()
-            if _FROM.search(query) and _parses(query):
-                return query
+        query = "\n".join(lines[:count]).rstrip()
+        goes_on = _GOES_ON.match(following) and (not _SENTENCE.match(following) or _parses(f"{query}\n{following}"))
+        if following.strip() and not goes_on and _is_complete(query):
+            return query
     return "\n".join(lines)
+
+
+def _is_complete(query: str) -> bool:
+    return bool(_FROM.search(query)) and _parses(query)
 
 
 def _parses(query: str) -> bool:
