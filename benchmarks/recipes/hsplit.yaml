@@ -1,0 +1,16 @@
+# Two CPU cores, after training the parser and the generator of recipes/amr/.
+output_dir: runs/hsplit
+data:
+  builder: simplify
+  corpus: hsplit
+  sentences: $SRLLM_TEST_DATA/data/hsplit/test.8turkers.tok.norm
+  references: $SRLLM_TEST_DATA/data/hsplit/HSplit1_full
+  outputs:
+    dissim: $SRLLM_TEST_DATA/data/hsplit/outputs/dissim.txt
+    dss: $SRLLM_TEST_DATA/data/hsplit/outputs/DSS_all
+  methods: [amrs3]
+  variants:
+    amrs3_no_rule3: {method: amrs3, rule3: false}
+  parser: runs/amr-parser/model
+  generator: runs/amr-generator/model
+  bertscore: {model_type: FacebookAI/roberta-base}

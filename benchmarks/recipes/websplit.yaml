@@ -1,0 +1,13 @@
+# Two CPU cores, after training the parser and the generator of recipes/amr/.
+output_dir: runs/websplit
+data:
+  builder: simplify
+  corpus: websplit
+  # The published DSS output is for an earlier test set, of 554 sentences.
+  sentences: $SRLLM_TEST_DATA/data/websplit/test.v1.0.complex.txt
+  methods: [amrs3]
+  variants:
+    amrs3_no_rule3: {method: amrs3, rule3: false}
+  parser: runs/amr-parser/model
+  generator: runs/amr-generator/model
+  bertscore: {model_type: FacebookAI/roberta-base}
