@@ -24,3 +24,9 @@ def macro_f1(totals: Array) -> Array:
     """The mean F1 of the labels that are gold or predicted somewhere."""
     right, predicted, gold = np.split(totals, 3, axis=1)
     return (2 * right / np.maximum(predicted + gold, 1)).sum(axis=1) / (predicted + gold > 0).sum(axis=1)
+
+
+def positive_f1(totals: Array) -> Array:
+    """The F1 of the second of two labels. An item without an answer counts as if it had the wrong one."""
+    right, _, gold = np.split(totals, 3, axis=1)
+    return 2 * right[:, 1] / np.maximum(2 * right[:, 1] + gold.sum(axis=1) - right.sum(axis=1), 1)

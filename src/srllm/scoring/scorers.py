@@ -9,10 +9,16 @@ from srllm.scoring.base import Scorer, Task
 _MODULES = {
     "align_smatch": "camr",
     "amr_bleu": "amr_generation",
+    "bleu": "free_text",
     "camr_coref": "coref",
     "classification": "classification",
+    "entity_f1": "entities",
+    "exact_match": "short_answers",
+    "multirc": "classification",
+    "record": "short_answers",
     "simplification": "simplification",
     "smatch": "amr_parsing",
+    "sql_match": "sql",
 }
 
 

@@ -129,13 +129,3 @@ class TaskConfig(Section):
                 "labels", f"the answers of {self.metric} are free text. Keep only the marks of a hidden one, as null."
             )
         return self
-
-    @property
-    def known_columns(self) -> set[str]:
-        """Every name that a source may have for the inputs and the label."""
-        return {column_key(name) for name in [*self.inputs, self.label, *self.columns]}
-
-    def source_name(self, column: str) -> str:
-        """What the source calls a column: the first name that ``columns`` renames to it, or else its own."""
-        renamed = (old for old, new in self.columns.items() if column_key(new) == column_key(column))
-        return column_key(next(renamed, column))

@@ -5,8 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from srllm.core.errors import InputError, unknown
+from srllm.tasks.replies import after_reasoning, final_answer
 
 MOST_LABELS = 200
+_NOT_DENIED = r"(?<!\bnot )(?<!n't )(?<!\bnot a )(?<!\bnot an )(?<!\bno )"
+#: As in "there is no doubt", which does not answer no.
+_DETERMINER = re.compile(r"no (?!(?:because|since|as|and|or|but|for|it|they|the|this|there)\b)[a-z]")
 
 
 def label_key(value: Any) -> str:
@@ -19,7 +23,7 @@ class Labels:
 
     def __init__(self, renamings: Mapping[str, str | None] | None) -> None:
         self._learning = self._learnt = renamings is None
-        given = renamings or {}
+        given = self.given = dict(renamings or {})
         self._answers: dict[str, str | None] = {label_key(answer): answer for answer in given.values() if answer}
         self._answers |= {label_key(label): answer for label, answer in given.items()}
 
@@ -27,6 +31,14 @@ class Labels:
     def answers(self) -> list[str]:
         found = list(dict.fromkeys(answer for answer in self._answers.values() if answer))
         return sorted(found) if self._learnt else found
+
+    @property
+    def aliases(self) -> dict[str, str]:
+        """What else a model may call an answer: its label in the source, or the number that the answer ends in."""
+        numbered = {found[0]: answer for answer in self.answers if (found := re.search(r"\d+$", answer))}
+        if len(numbered) == len(self.answers):
+            return numbered
+        return {label: answer for label, answer in self.given.items() if answer and label != answer}
 
     def close(self) -> None:
         self._learning = False
@@ -47,22 +59,34 @@ class Labels:
         return self._answers.get(key)
 
 
-def read_answer(reply: str, answers: Sequence[str]) -> str | None:
+def read_answer(reply: str, answers: Sequence[str], aliases: Mapping[str, str] | None = None) -> str | None:
     """The one answer that a reply gives, or ``None`` if it gives none or hedges between several.
 
-    What follows the last "answer:" or "answer is" counts first, then an answer that stands alone at the start.
+    What follows the last "Answer:" is read alone, if there is one. An alias counts only where nothing else is said,
+    since a number may as well open a list.
     """
+    text = _spaced(final_answer(reply))
+    answer = _named(_spaced(after_reasoning(reply)), answers) or _named(text, answers)
+    alone = re.fullmatch(r"[^\w-]*+(?:(?:the )?(?:answer|label|output|class)(?: is)?[^\w-]*+)?(-?\w++)\W*+", text)
+    by_alias = {_spaced(alias): named for alias, named in (aliases or {}).items()}
+    return answer or (by_alias.get(alone[1]) if alone else None)
+
+
+def _named(text: str, answers: Sequence[str]) -> str | None:
+    """An answer that is stated as one counts first, then one that stands alone at the start, then the only one."""
     by_key = {_spaced(answer): answer for answer in answers}
     choice = "|".join(map(re.escape, sorted(by_key, key=len, reverse=True)))
-    named = rf"(?<![\w-])(?<!\d\.)(?<!\bnot )({choice})(?![\w-]|\.\d)"
-    text = _spaced(reply)
+    named = rf"(?<![\w-])(?<!\d\.){_NOT_DENIED}({choice})(?![\w-]|\.\d)"
     hedge = rf"(?!\W*(?:or|and|/)\W*(?:{choice})\b)"
     stated = re.findall(rf"\b(?:answer|label|output)(?: is)?\W*?{named}{hedge}", text)
-    opening = re.findall(rf"^\W*?{named}{hedge}[^\w\s]*?(?:[.,:;!\n]|$)", text)
-    mentioned = set(re.findall(named, text))
+    opening = re.findall(rf"^\W*?{named}{hedge}[^\w\s]*?(?:[.,:;!\n]| [(–—-]| because\b|$)", text)
+    mentioned = {
+        one[1] for one in re.finditer(named, text) if one[1] != "no" or not _DETERMINER.match(text, one.start())
+    }
     found = stated[-1:] or opening or (list(mentioned) if len(mentioned) == 1 else [])
     return by_key[found[0]] if found else None
 
 
 def _spaced(text: str) -> str:
-    return re.sub(r"[ \t_]+", " ", text.casefold()).strip()
+    """``Choice 1`` is ``choice1``, and ``not_entailment`` is ``not entailment``."""
+    return re.sub(r"[ \t_]+|(?<=[a-z]{3})(?=\d)", " ", text.casefold()).strip()

@@ -11,6 +11,7 @@ from srllm.core.errors import InputError, unknown
 from srllm.core.tables import Row, keyed_row, read_table
 from srllm.tasks.config import SPLITS, HubDataset, Split, TaskConfig
 from srllm.tasks.labels import Labels
+from srllm.tasks.layouts.registry import LAYOUTS, is_table
 
 
 class Source(Protocol):
@@ -25,12 +26,15 @@ class Source(Protocol):
 @dataclass(frozen=True)
 class FileSource:
     name: str
+    task: TaskConfig
 
     def fingerprint(self) -> str:
-        return file_digest(self.name)
+        partner = LAYOUTS[self.task.layout].partner(Path(self.name), self.task)
+        return file_digest(self.name) + (file_digest(partner) if partner and partner.is_file() else "")
 
     def rows(self, expected: Collection[str]) -> Iterator[Row]:
-        return read_table(self.name, expected)
+        path, read = Path(self.name), LAYOUTS[self.task.layout].read
+        return read(path, self.task) if read and not is_table(path, self.task) else read_table(self.name, expected)
 
 
 @dataclass(frozen=True)
@@ -43,12 +47,16 @@ class HubSource:
         return digest(self.dataset._fingerprint)
 
     def rows(self, expected: Collection[str]) -> Iterator[Row]:
-        classes = {name: kind.names for name, kind in self.dataset.features.items() if hasattr(kind, "names")}
+        features = self.dataset.features.items()
+        classes = {name: kind.names for name, kind in features if hasattr(kind, "names")}
+        tags = {name: kind.feature.names for name, kind in features if hasattr(getattr(kind, "feature", None), "names")}
         for position, row in enumerate(self.dataset, 1):
             # A class's number becomes its name, unless the recipe renames the number itself.
             for column, names in classes.items():
                 if row[column] is not None and row[column] not in self.renamed:
                     row[column] = names[row[column]] if row[column] >= 0 else None
+            for column, names in tags.items():
+                row[column] = [names[tag] if tag is not None and tag >= 0 else None for tag in row[column] or []]
             yield keyed_row(row, self.name, position)
 
 
@@ -57,7 +65,8 @@ def open_sources(task: TaskConfig) -> dict[Split, list[Source]]:
     if task.dataset:
         return _hub_sources(task.dataset, Labels(task.labels))
     files = task.files or {}
-    return {split: [FileSource(str(file)) for file in find_files(files[split])] for split in SPLITS if split in files}
+    found = {split: find_files(files[split]) for split in SPLITS if split in files}
+    return {split: [FileSource(str(file), task) for file in paths] for split, paths in found.items()}
 
 
 def find_files(patterns: list[str]) -> list[Path]:

@@ -11,6 +11,7 @@ from srllm.builders.gen_sr.mixing import TaskMixer
 from srllm.builders.gen_sr.plan import Mixture
 from srllm.builders.gen_sr.supply import Supply
 from srllm.core.config import SettingError, as_list
+from srllm.core.digest import file_digest
 from srllm.methods.parsing import Parser, ParserConfig, parser_problem
 from srllm.methods.refinement import Refiner, RefinerConfig
 from srllm.models.server import ServerSpec
@@ -56,6 +57,7 @@ class GenSr(Builder):
         supply = self._supply()
         return [
             *(source.fingerprint() for source in sources),
+            *(file_digest(task.schemas) for task in self.tasks if task.schemas),
             *(parser.fingerprint for parser in supply.parsers.values()),
             *(refiner.fingerprint for refiner in supply.refiners.values()),
         ]

@@ -7,17 +7,20 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from srllm.builders.dataset import PLAIN, DatasetRow, DatasetWriter
+from srllm.builders.gen_sr import answers
 from srllm.builders.gen_sr.conditions import Part, parts_of
-from srllm.builders.gen_sr.plan import TEXT_ONLY, Mixture, plan_task
+from srllm.builders.gen_sr.plan import OVER_THE_CAP, REPEATS_A_TEST_ROW, TEXT_ONLY, Mixture, plan_task
 from srllm.builders.gen_sr.prompting import structured_inputs, system_message, user_message
 from srllm.builders.gen_sr.supply import Missing, Supply
 from srllm.core.console import inform, progress, warn
 from srllm.core.errors import InputError
-from srllm.tasks.config import SPLITS, Split, TaskConfig
-from srllm.tasks.examples import Example, TaskReader
+from srllm.tasks.config import CHOOSING, SPLITS, Split, TaskConfig
+from srllm.tasks.examples import Example, TaskReader, split_of
 
 _EXAMPLES_AT_ONCE = 4000
 _EXAMPLES_SHOWN = 10
+#: An optional column that says who or what gave a row its label. A model stands as ``model:NAME``.
+_LABELLED_BY = "labelled_by"
 
 
 class TaskMixer:
@@ -31,11 +34,13 @@ class TaskMixer:
             for condition in conditions
         }
         self._fields[PLAIN] = []
-        self._reader = TaskReader(task, [supply.need(*field) for fields in self._fields.values() for field in fields])
+        needs = [supply.need(*field) for fields in self._fields.values() for field in fields]
+        self._reader = TaskReader(task, [*needs, ([_LABELLED_BY], None)])
         self._plan = plan_task(self._reader, mixture, self._can_carry)
         self._labels = self._reader.labels.answers
-        if len(self._labels) < 2:
-            raise InputError(f"the task {task.name} has the one label {self._labels[0]!r}. List all under `labels`.")
+        answers.check_labels(self._reader)
+        tested = (example for example, split, _ in self._planned() if split == SPLITS.index("test"))
+        self._databases = answers.checked_databases(self._reader, tested) if task.schemas else []
         self._system = {
             condition: system_message(task, self._labels, list(dict.fromkeys(part for part, _ in fields)))
             for condition, fields in self._fields.items()
@@ -46,10 +51,13 @@ class TaskMixer:
         self._carried: set[str] = set()
         self._seen: list[str] = []
         self._answers: Counter[str] = Counter()
+        self._model_labelled: dict[Split, Counter[str]] = {}
 
     def write(self, writer: DatasetWriter) -> dict[str, Any]:
         """Returns the task's report."""
         self._supply.refinements.clear()
+        if self._databases:
+            answers.write_schemas(self._reader, self._databases, writer)
         waiting: dict[tuple[Split, str], list[Example]] = {}
         with progress(f"Building {self.task.name}", int((self._plan.split >= 0).sum())) as advance:
             for example, split, conditions in self._placed():
@@ -77,11 +85,12 @@ class TaskMixer:
             for condition, fields in self._fields.items()
         }
         return {
-            "metric": "classification",
+            "metric": self.task.metric,
             "instruction": self.task.instruction,
-            "labels": self._labels,
+            **answers.scoring_keys(self._reader),
             "conditions": [PLAIN, *self._conditions],
             "prompts": prompts,
+            "structured_inputs": structured_inputs(self.task),
             "source": self.task.dataset.path if self.task.dataset else None,
             "credit": self.task.credit,
             "license": self.task.license,
@@ -90,7 +99,8 @@ class TaskMixer:
     def _report(self) -> dict[str, Any]:
         return {
             "left_out": {split: dict(reasons) for split, reasons in self._reader.skipped.items() if reasons},
-            "over_the_cap": int((self._plan.split < 0).sum()),
+            "over_the_cap": int((self._plan.split == OVER_THE_CAP).sum()),
+            "model_labelled": {split: dict(models) for split, models in self._model_labelled.items()},
             "fell_back_to_text": dict(self._fallbacks),
             "fallback_examples": self._fallback_reasons[:_EXAMPLES_SHOWN],
             "descriptions": dict(self._supply.refinements),
@@ -104,13 +114,20 @@ class TaskMixer:
             for condition in self._conditions
         ]
 
-    def _placed(self) -> Iterator[tuple[Example, Split, list[str]]]:
+    def _planned(self) -> Iterator[tuple[Example, int, int]]:
         examples = itertools.chain.from_iterable(map(self._reader.examples, self._reader.sources))
-        planned = zip(self._plan.split.tolist(), self._plan.condition.tolist(), strict=True)
-        for position, (example, (split, condition)) in enumerate(zip(examples, planned, strict=True)):
-            self._answers[example.answer] += 1
+        return zip(examples, self._plan.split.tolist(), self._plan.condition.tolist(), strict=True)
+
+    def _placed(self) -> Iterator[tuple[Example, Split, list[str]]]:
+        for position, (example, split, condition) in enumerate(self._planned()):
+            if self.task.metric in CHOOSING:
+                self._answers[example.answer] += 1
+            if split == REPEATS_A_TEST_ROW:
+                self._reader.skipped[split_of(example.id)]["also a test row"] += 1
             if split < 0:
                 continue
+            if (labeller := example.cells.get(_LABELLED_BY, "")).startswith("model:"):
+                self._model_labelled.setdefault(SPLITS[split], Counter())[labeller.removeprefix("model:")] += 1
             if self._plan.seen_in_training[position] and len(self._seen) < _EXAMPLES_SHOWN:
                 self._seen.append(_place(example))
             if SPLITS[split] == "test":
@@ -139,7 +156,7 @@ class TaskMixer:
                 "structure": carried,
                 "condition": condition,
                 "prompt": [{"role": "system", "content": self._system[carried]}, {"role": "user", "content": user}],
-                "completion": [{"role": "assistant", "content": example.answer}],
+                "completion": [{"role": "assistant", "content": answers.completion(self.task, example, split)}],
             }
 
     def _note_fallback(self, example: Example, split: Split, missing: Missing) -> None:
@@ -152,7 +169,7 @@ class TaskMixer:
         for split, reasons in self._reader.skipped.items():
             for reason, count in reasons.items():
                 warn(f"{name}: left out {count:,} {split} row(s): {reason}.")
-        if self.task.labels is None:
+        if self.task.labels is None and self._answers:
             inform(f"{name}: the labels are {', '.join(f'{one} ({self._answers[one]:,})' for one in self._labels)}.")
             usual = self._answers.total() / len(self._labels)
             if rare := [label for label in self._labels if self._answers[label] < usual / 10]:

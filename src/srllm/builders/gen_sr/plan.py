@@ -21,6 +21,8 @@ from srllm.tasks.examples import Example, TaskReader
 DEFAULT_TEST_FRACTION = 0.1
 #: In place of a condition's number, for a row that stays plain text.
 TEXT_ONLY = -1
+#: In place of a split's number, for a row that is left out.
+OVER_THE_CAP, REPEATS_A_TEST_ROW = -1, -2
 
 Rows: TypeAlias = NDArray[np.intp]
 
@@ -29,7 +31,7 @@ Rows: TypeAlias = NDArray[np.intp]
 class Plan:
     """By example, counted through the task's sources in order."""
 
-    #: An index into ``SPLITS``, or -1 for an example that is over the cap.
+    #: An index into ``SPLITS``, or why the example is in none.
     split: NDArray[np.int8]
     #: An index into the conditions, or ``TEXT_ONLY``.
     condition: NDArray[np.int8]
@@ -49,21 +51,29 @@ def plan_task(reader: TaskReader, mixture: Mixture, can_carry: Callable[[Example
     """``can_carry`` says for each condition whether an example has, or can be given, what it takes."""
     hashes, able = array("Q"), array("B")
     given: dict[Split, Rows] = {}
+    # All the candidate answers to a question count as one input, so that they stay together.
+    deciding = reader.inputs[:-1] if reader.task.metric == "multirc" else reader.inputs
     for source in reader.sources:
         start = len(hashes)
         for example in reader.examples(source):
-            hashes.append(_input_hash(example, reader.inputs))
+            hashes.append(_input_hash(example, deciding))
             able.extend(can_carry(example))
         if len(hashes) == start:
             raise InputError("has no row with both a label and its inputs.", reader.sources[source][0].name)
         given[source] = np.arange(start, len(hashes))
     inputs = np.array(hashes)
     random = np.random.default_rng(int(digest(mixture.seed, reader.task.name), 16))
+    size = len(inputs)
+    plan = Plan(np.full(size, OVER_THE_CAP, np.int8), np.full(size, TEXT_ONLY, np.int8), np.zeros(size, bool))
+    if reader.task.overlap == "drop" and "test" in given:
+        for split in [split for split in given if split != "test"]:
+            repeats = np.isin(inputs[given[split]], inputs[given["test"]])
+            if repeats.all():
+                problem = f"every {split} row of {reader.task.name} is also a test row."
+                raise InputError(f"{problem} Give it other rows, or set its `overlap` to keep.")
+            plan.split[given[split][repeats]] = REPEATS_A_TEST_ROW
+            given[split] = given[split][~repeats]
     chosen = _choose_splits(reader, given, inputs, mixture.validation_fraction, random)
-
-    plan = Plan(
-        np.full(len(inputs), -1, np.int8), np.full(len(inputs), TEXT_ONLY, np.int8), np.zeros(len(inputs), bool)
-    )
     for split, rows in chosen.items():
         plan.split[rows] = SPLITS.index(split)
         if split != "test":
@@ -101,10 +111,13 @@ def _choose_splits(
         chosen["validation"], chosen["train"] = _hold_out(chosen["train"], seeded, share)
     if "train" in chosen and not len(chosen["train"]):
         raise InputError(f"the task {task.name} has too few distinct rows to hold some out and train on the rest.")
-    return {
-        split: _ordered(rows, inputs if split == "test" else seeded)[: task.max_rows.get(split)]
-        for split, rows in chosen.items()
-    }
+    for split, rows in chosen.items():
+        keys, cap = inputs if split == "test" else seeded, task.max_rows.get(split)
+        if cap and cap < len(rows) and task.metric == "multirc":
+            chosen[split] = _hold_out(rows, keys, cap)[0]
+        else:
+            chosen[split] = _ordered(rows, keys)[:cap]
+    return chosen
 
 
 def _ordered(rows: Rows, keys: NDArray[np.uint64]) -> Rows:

@@ -20,16 +20,16 @@ def structured_inputs(task: TaskConfig) -> list[str]:
 def system_message(task: TaskConfig, labels: Sequence[str], parts: Sequence[Part]) -> str:
     # A shuffled structure is announced like the real one: it is a control only if nothing else differs.
     titles = [KINDS[part.kind].title + (", described in words" if part.described else "") for part in parts]
-    return render(_SYSTEM, instruction=task.instruction, labels=labels, structures=titles)
+    return render(_SYSTEM, instruction=task.instruction, metric=task.metric, labels=labels, structures=titles)
 
 
 def user_message(texts: Mapping[str, str], structures: Mapping[tuple[Part, str], str]) -> str:
     """Each input by name, then each structure by its part and its input's name."""
-    fields = [(_heading(name), text) for name, text in texts.items()]
+    fields = [(heading(name), text) for name, text in texts.items()]
     for (part, name), structure in structures.items():
-        fields.append((f"{_heading(name)} {part.kind.upper()}{' description' if part.described else ''}", structure))
+        fields.append((f"{heading(name)} {part.kind.upper()}{' description' if part.described else ''}", structure))
     return render(_USER, fields=fields)
 
 
-def _heading(name: str) -> str:
+def heading(name: str) -> str:
     return name.replace("_", " ").capitalize()

@@ -3,4 +3,4 @@ inputs: [sentence1, sentence2]
 labels: {0: no, 1: yes}
 dataset: {path: google-research-datasets/paws, name: labeled_final}
 credit: PAWS-Wiki (Zhang et al. 2019), by Google LLC
-license: free to use for any purpose, with acknowledgement of Google LLC appreciated
+license: any use; credit to Google LLC is appreciated

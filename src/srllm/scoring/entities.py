@@ -1,0 +1,30 @@
+"""Finding named entities, scored by entity F1."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from srllm.builders.dataset import DatasetRow
+from srllm.metrics.entity_f1 import entity_counts, precision, recall
+from srllm.metrics.graph_results import f1_of_totals
+from srllm.scoring.base import Prediction, Tally, Task, Trial
+from srllm.scoring.replying import conditions as conditions
+from srllm.scoring.replying import faults, first_input, read_replies
+from srllm.scoring.replying import mode as mode
+from srllm.tasks.entities import Entity, read_entities, written_entities
+
+
+def predict(trial: Trial, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
+    types = trial.task["aliases"] | {kind: kind for kind in trial.task["types"]}
+
+    def read(reply: str, row: DatasetRow) -> list[Entity] | None:
+        return read_entities(reply, types, first_input(trial.task, row))
+
+    return read_replies(trial, rows, advance, read)
+
+
+def tally(task: Task, predictions: Sequence[Prediction]) -> Tally:
+    counts = np.array(
+        [entity_counts(row["prediction"], written_entities(row["reference"])) for row in predictions], float
+    )
+    return Tally(counts, {"entity_f1": f1_of_totals, "precision": precision, "recall": recall}, faults(predictions))

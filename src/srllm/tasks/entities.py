@@ -1,0 +1,126 @@
+"""Named entities: from a sentence's tags, as a model's answer, and out of its reply."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from srllm.core.errors import InputError
+from srllm.tasks.replies import final_answer
+
+NONE = "none"
+_TAG = re.compile(r"([BIESLU])-(.+)")
+_BULLET = re.compile(r"^\s*+(?:[-*•]|\d++[.)])\s++")
+_NOTHING = re.compile(r"\W*(?:none|n/a|nothing)(?: found)?\W*|\[\s*\]|\{\s*\}", re.IGNORECASE)
+_SAYS_NONE = re.compile(r"\b(?:no|not? (?:\w+ )?any) (?:named )?entit", re.IGNORECASE)
+_JSON_NAMES = ("text", "name", "entity", "word")
+
+
+class Entity(NamedTuple):
+    type: str
+    name: str
+
+
+def tagged_entities(tokens: Sequence[str], tags: Sequence[str]) -> list[Entity]:
+    """Takes IOB1, IOB2, IOBES and BILOU. As in the CoNLL scorer, an I- tag that continues nothing opens an entity."""
+    if len(tokens) != len(tags):
+        raise InputError(f"has {len(tokens)} tokens but {len(tags)} tags. Give each token one.")
+    entities: list[Entity] = []
+    open_type = None
+    for token, tag in zip(tokens, tags, strict=True):
+        if tag.upper() == "O":
+            open_type = None
+            continue
+        if not (found := _TAG.fullmatch(tag)):
+            raise InputError(f"the tag {tag!r} is neither O nor a prefix and a type, such as B-PER. Correct it.")
+        prefix, kind = found.groups()
+        if prefix in "IEL" and kind == open_type:
+            entities[-1] = Entity(kind, f"{entities[-1].name} {token}")
+        else:
+            entities.append(Entity(kind, token))
+        open_type = kind if prefix in "BI" else None
+    return entities
+
+
+def write_entities(entities: Sequence[Entity]) -> str:
+    return "\n".join(f"{kind}: {name}" for kind, name in entities) or NONE
+
+
+def written_entities(answer: str) -> list[Entity]:
+    """The reverse of :func:`write_entities`."""
+    return [] if answer == NONE else [Entity(*line.split(": ", 1)) for line in answer.split("\n")]
+
+
+def read_entities(reply: str, types: Mapping[str, str], sentence: str) -> list[Entity] | None:
+    """The entities that a reply lists as lines or as JSON, or ``None`` if it neither lists any nor says there are none.
+
+    ``types`` gives the type for each of its names. Any other type is no part of the task, and is passed over.
+    The ``sentence`` tells a name that holds a comma or a quote from a list of names, or from a quoted one.
+    """
+    text = final_answer(reply)
+    known = {_type_key(name): kind for name, kind in types.items()}
+    pairs = [(known[_type_key(kind)], name) for kind, name in _pairs(text, known) if _type_key(kind) in known]
+    if not pairs:
+        return [] if _NOTHING.fullmatch(text) or _SAYS_NONE.search(text) or _is_empty_json(text) else None
+    return [Entity(kind, name) for kind, names in pairs for name in _names(names, sentence)]
+
+
+def _type_key(name: str) -> str:
+    key = re.sub(r"[\W_]+", "", name.casefold()).replace("isation", "ization").removesuffix("s")
+    return "person" if key == "people" else key
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text) if text.startswith(("[", "{")) else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def _is_empty_json(text: str) -> bool:
+    value = _json(text)
+    return isinstance(value, dict) and not any(value.values())
+
+
+def _pairs(text: str, known: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    if (value := _json(text)) is not None:
+        yield from _json_pairs(value)
+        return
+    heading = None
+    for line in text.split("\n"):
+        item = _BULLET.sub("", line).strip()
+        before, colon, after = re.sub(r"^\*\*([^*]*+)\*\*", r"\1", item).partition(":")
+        if colon and _type_key(before) in known:
+            heading = None if after.strip() else before
+            yield before, after
+        elif (last := re.search(r"(?:[:(–—]| -) ?([\w* -]{1,40})\)?\.?$", item)) and _type_key(last[1]) in known:
+            yield last[1], item[: last.start()]
+        elif heading and _BULLET.match(line) and not item.rstrip("*").endswith(":"):
+            yield heading, item
+        elif item:
+            heading = None
+
+
+def _json_pairs(value: Any, kind: str = "", depth: int = 5) -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield kind, value
+    elif isinstance(value, list) and depth:
+        for item in value:
+            yield from _json_pairs(item, kind, depth - 1)
+    elif isinstance(value, dict) and depth:
+        if name := next((value[key] for key in _JSON_NAMES if isinstance(value.get(key), str)), None):
+            yield str(value.get("type") or value.get("label") or kind), name
+        else:
+            for key, item in value.items():
+                yield from _json_pairs(item, key, depth - 1)
+
+
+def _names(text: str, sentence: str) -> list[str]:
+    def is_in_sentence(name: str) -> bool:
+        return "".join(name.casefold().split()) in "".join(sentence.casefold().split())
+
+    if text.strip() and is_in_sentence(text):
+        return [text.strip()]
+    names = (name.strip(" \t\"'`*“”") for name in re.split(r"[,;]", text))
+    mended = (name if is_in_sentence(name) else name.removesuffix(".") for name in names)
+    return [name for name in mended if name and not _NOTHING.fullmatch(name)]
