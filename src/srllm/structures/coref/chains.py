@@ -10,6 +10,8 @@ Place: TypeAlias = tuple[int, str]
 
 ROOT = "root"
 LABELS = (ROOT, "homo", "add", "reduce", "alias", "zero", "pro", "illus", "encap")
+#: What a model may write after a root, where no training data says more.
+LATER_LABELS = (*LABELS[1:], "encap_of_alias")
 #: The label of every later mention in a corpus that, like UMR, does not say how a mention refers back.
 SAME = "same"
 ENTITY, EVENT = "entity", "event"

@@ -22,17 +22,17 @@ _NUMBERED = re.compile(r"\s*(sentence|CAMR)\s*#\s*([0-9]{1,9})(?![0-9])(.*)", re
 _DOCUMENT = "doc"
 
 
-def read_documents(path: str | Path) -> list[Document]:
+def read_documents(path: str | Path, *, skip_broken: bool = False) -> list[Document]:
     """A document without a ``# ::doc`` line is named for its file, or ``p0001`` and so on if the file has several."""
     lines = [(number, visible(line)) for number, line in read_lines(path)]
     if not any(line.strip() for _, line in lines):
         raise InputError("is empty. Give a document's graphs, in CAMR or UMR.", path)
     if is_umr(lines):
-        documents = list(umr.read_umr(lines, path))
+        documents = list(umr.read_umr(lines, path, skip_broken))
     elif any(_NUMBERED.match(line) for _, line in lines):
-        documents = list(_numbered_documents(lines, path))
+        documents = list(_numbered_documents(lines, path, skip_broken))
     else:
-        documents = list(_camr_documents(path))
+        documents = list(_camr_documents(path, skip_broken))
     stem = re.sub(r"\s+|^#", "_", Path(path).stem) if len(documents) == 1 and Path(path).is_file() else ""
     named = [replace(one, id=one.id or stem or f"p{at:04}") for at, one in enumerate(documents, 1)]
     require_own_ids(named)
@@ -41,7 +41,7 @@ def read_documents(path: str | Path) -> list[Document]:
 
 def read_linear_document(text: str, name: str) -> Document:
     """The way back from ``write_sentences``."""
-    (document,) = _numbered_documents(enumerate(text.split("\n"), 1), None)
+    (document,) = _numbered_documents(enumerate(text.split("\n"), 1), None, skip_broken=False)
     return replace(document, id=name)
 
 
@@ -63,7 +63,7 @@ def require_own_ids(documents: Iterable[Document]) -> None:
             raise InputError(f"{problem} {advice}", document.path, document.sentences[0].line)
 
 
-def _camr_documents(path: str | Path) -> Iterator[Document]:
+def _camr_documents(path: str | Path, skip_broken: bool) -> Iterator[Document]:
     groups: list[tuple[str, list[Sentence]]] = []
     for item in read_items(path):
         if is_tuples(item.text) or not item.tokens:
@@ -74,17 +74,17 @@ def _camr_documents(path: str | Path) -> Iterator[Document]:
             groups.append((name, []))
         sentences = groups[-1][1]
         sentences.append(
-            make_sentence(len(sentences) + 1, write_tokens(item.tokens), read_graph(item, CAMR), item.line)
+            make_sentence(len(sentences) + 1, write_tokens(item.tokens), read_graph(item, CAMR, skip_broken), item.line)
         )
     if not groups:
         raise InputError("holds no graph. Give a document's graphs, in CAMR or UMR.", path)
     return (Document(name, tuple(sentences), path) for name, sentences in groups)
 
 
-def _numbered_documents(lines: Lines, path: str | Path | None) -> Iterator[Document]:
+def _numbered_documents(lines: Lines, path: str | Path | None, skip_broken: bool) -> Iterator[Document]:
     name, sentences = "", list[Sentence]()
     for named, entry in _entries(lines, path):
-        sentence = _numbered_sentence(entry, path)
+        sentence = _numbered_sentence(entry, path, skip_broken)
         if sentences and (named not in ("", name) or sentence.number == 1):
             yield Document(name, tuple(sentences), path)
             name, sentences = "", []
@@ -114,7 +114,7 @@ def _entries(lines: Lines, path: str | Path | None) -> list[tuple[str, list[tupl
     return entries
 
 
-def _numbered_sentence(entry: Sequence[tuple[int, str]], path: str | Path | None) -> Sentence:
+def _numbered_sentence(entry: Sequence[tuple[int, str]], path: str | Path | None, skip_broken: bool) -> Sentence:
     (line, opening), *rest = entry
     _, number, words = _NUMBERED.findall(opening)[0]
     rest = list(itertools.dropwhile(lambda pair: not pair[1].strip(), rest))
@@ -123,7 +123,7 @@ def _numbered_sentence(entry: Sequence[tuple[int, str]], path: str | Path | None
         raise InputError(f"sentence#{number} is not followed by CAMR#{number} and its graph. Add it.", path, line)
     item = Item("\n".join([found[3], *(text for _, text in rest[1:])]), line=rest[0][0], path=path)
     words = write_tokens(read_tokens(words)) if words.lstrip().startswith("x1_") else " ".join(words.split())
-    return make_sentence(int(number), words, read_graph(item, CAMR), line)
+    return make_sentence(int(number), words, read_graph(item, CAMR, skip_broken), line)
 
 
 def _name(written: str) -> str:

@@ -82,8 +82,8 @@ def write_sentences(sentences: Iterable[Sentence]) -> str:
     return "\n".join(f"sentence#{one.number} {one.words}\nCAMR#{one.number} {one.graph}" for one in sentences)
 
 
-def read_graph(item: Item, dialect: Dialect) -> Nest | None:
-    """A sentence that a parser failed on has no graph, and keeps its number. A broken graph is an error."""
+def read_graph(item: Item, dialect: Dialect, skip_broken: bool) -> Nest | None:
+    """A sentence that a parser failed on has no graph, and keeps its number. So does a broken one, if skipped."""
     if item.text.strip() in ("", NO_GRAPH):
         if item.path is not None:
             warn(f"{item.path}:{item.line}: the sentence has no graph, so nothing in it can be a mention.", once=True)
@@ -95,7 +95,13 @@ def read_graph(item: Item, dialect: Dialect) -> Nest | None:
             raise InputError("a node has no variable. Write it as (variable / concept).")
         return without_empty_nodes(_with_repeated_concepts(nests), faults)
 
-    return strictly(read, item)
+    try:
+        return strictly(read, item)
+    except InputError as error:
+        if not skip_broken:
+            raise
+        warn(f"{error} The sentence is read without its graph.")
+        return None
 
 
 def _with_repeated_concepts(nests: Sequence[Nest]) -> Nest:

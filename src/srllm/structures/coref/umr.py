@@ -35,17 +35,17 @@ class _Block:
         return Item("\n".join(lines), line=line, path=path)
 
 
-def read_umr(lines: Lines, path: str | Path | None) -> Iterator[Document]:
+def read_umr(lines: Lines, path: str | Path | None, skip_broken: bool) -> Iterator[Document]:
     """Documents without ids. In files that were joined, each starts again from sentence 1."""
     blocks: list[_Block] = []
     for block in _blocks(lines):
         if blocks and block.number == 1:
-            yield _document(blocks, path)
+            yield _document(blocks, path, skip_broken)
             blocks = []
         if blocks and block.number <= blocks[-1].number:
             raise InputError(f"snt{block.number} follows snt{blocks[-1].number}. Renumber it.", path, block.line)
         blocks.append(block)
-    yield _document(blocks, path)
+    yield _document(blocks, path, skip_broken)
 
 
 def _blocks(lines: Lines) -> list[_Block]:
@@ -64,11 +64,11 @@ def _blocks(lines: Lines) -> list[_Block]:
     return blocks
 
 
-def _document(blocks: Sequence[_Block], path: str | Path | None) -> Document:
+def _document(blocks: Sequence[_Block], path: str | Path | None, skip_broken: bool) -> Document:
     sentences: list[Sentence] = []
     places: dict[str, Place] = {}
     for block in blocks:
-        root = read_graph(block.section("sentence level graph", path), AMR)
+        root = read_graph(block.section("sentence level graph", path), AMR, skip_broken)
         variables = _short_variables(root, block.number) if root else {}
         for written, variable in variables.items():
             # A graph may borrow another sentence's prefix by mistake. The variable then belongs to that sentence.

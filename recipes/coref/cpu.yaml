@@ -1,0 +1,37 @@
+# One CPU core and about 8 GB of memory: about ten minutes, on Chinese UMR (umr4nlp/umr-data), which you supply.
+# It shows the way from build to score. So few rows teach the model the form of an answer, and no more.
+# On a CPU without bfloat16 instructions, add model.dtype=float32 train.bf16=false.
+output_dir: runs/coref-cpu
+seed: 42
+data:
+  builder: coref
+  files: {train: "umr/*[13579].umr", test: "umr/*[02468].umr"}
+  tokenizer: HuggingFaceTB/SmolLM2-135M-Instruct
+  window: 1536
+  answer_tokens: 192
+  carry: 6
+  overlong: skip  # this tokenizer spends two or three tokens on a Chinese character
+  validation_fraction: 0
+  max_rows: {train: 32, test: 3}
+  credit: Chinese UMR 3.0, by the annotators named in umr4nlp/umr-data
+  license: CC BY-NC-ND 4.0; not to be published
+model:
+  model_name_or_path: HuggingFaceTB/SmolLM2-135M-Instruct
+  dtype: bfloat16
+  use_peft: true
+  lora_r: 32
+  lora_alpha: 64
+  lora_dropout: 0.0
+  lora_target_modules: all-linear
+train:
+  num_train_epochs: 1
+  max_length: 1536
+  learning_rate: 1.0e-3
+  lr_scheduler_type: linear
+  warmup_steps: 2
+  per_device_train_batch_size: 1
+  bf16: true
+  logging_steps: 4
+  save_steps: 8
+eval:
+  baseline: false
