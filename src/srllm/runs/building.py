@@ -7,6 +7,7 @@ from srllm.core.digest import digest
 from srllm.core.errors import InputError
 from srllm.runs.folder import RunFolder
 from srllm.runs.recipe import Recipe
+from srllm.runs.sharing import is_reusable, share_dataset
 
 
 def draft_dataset(recipe: Recipe, folder: RunFolder) -> BuiltDataset:
@@ -14,11 +15,13 @@ def draft_dataset(recipe: Recipe, folder: RunFolder) -> BuiltDataset:
     settings = recipe.data.model_dump(mode="json", exclude_defaults=True)
     key = digest(settings, recipe.seed, recipe.data.fingerprints())
     earlier = BuiltDataset.open(folder.dataset)
-    if earlier.manifest.get("key") == key and not earlier.manifest["provisional"] and earlier.is_whole():
+    if is_reusable(earlier, key):
         inform("The dataset is up to date.")
         return earlier
-    inform("Building the dataset.")
     draft = folder.scratch / "dataset"
+    if share_dataset(key, folder, draft):
+        return BuiltDataset.open(draft)
+    inform("Building the dataset.")
     draft.mkdir()
     with DatasetWriter(draft) as writer:
         manifest = recipe.data.build(writer, recipe.seed)

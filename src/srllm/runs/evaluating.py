@@ -1,12 +1,13 @@
 """The eval stage: predictions for each model, task and condition, and results.json."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from srllm.builders.dataset import BuiltDataset
-from srllm.core.console import inform
-from srllm.core.digest import digest
+from srllm.builders.dataset import PLAIN, BuiltDataset, DatasetRow
+from srllm.core.console import inform, warn
+from srllm.core.digest import digest, file_digest
 from srllm.core.errors import RecipeError, unknown
 from srllm.core.records import MANIFEST, read_record, write_record
 from srllm.core.tables import read_jsonl
@@ -16,12 +17,13 @@ from srllm.models.spec import ModelSpec, open_model
 from srllm.runs.folder import RunFolder
 from srllm.runs.index import PredictionIndex
 from srllm.runs.recipe import Recipe
-from srllm.scoring.base import GRAMMAR, Task, Trial
+from srllm.runs.sharing import share_predictions
+from srllm.runs.systems import TUNED, UNTUNED, System
+from srllm.scoring.asking import step_faults
+from srllm.scoring.base import GRAMMAR, Prediction, Tally, Task, Trial
 from srllm.scoring.predictions import write_predictions
 from srllm.scoring.scorers import scorer_of
 from srllm.scoring.summary import TrialName, summarise
-
-UNTUNED, TUNED = "untuned", "tuned"
 
 
 def chosen_conditions(recipe: Recipe, task: Task) -> dict[str, str]:
@@ -33,44 +35,102 @@ def chosen_conditions(recipe: Recipe, task: Task) -> dict[str, str]:
     usual = offered.keys() - {GRAMMAR} if "server" in (recipe.model or {}) else offered.keys()
     if recipe.model is None and (baselines := set(recipe.data.baselines())):
         usual = baselines
+        if not recipe.eval.conditions and (skipped := [name for name in offered if name not in baselines]):
+            warn(f"not scoring {', '.join(skipped)}: {NoModel.ADVICE}", once=True)
         for name in set(recipe.eval.conditions or []) - baselines:
             raise RecipeError(f"eval.conditions: {name} needs a model, and {NoModel.ADVICE}")
     return {name: rows for name, rows in offered.items() if name in (recipe.eval.conditions or usual)}
 
 
+def row_identities(dataset: BuiltDataset) -> dict[str, str]:
+    """By task, a fingerprint of the test rows' ids, inputs and references, which no structure or instruction moves."""
+    rows: dict[str, dict[str, str]] = {name: {} for name in dataset.manifest["tasks"]}
+    for chunk in dataset.chunks("test"):
+        for row in chunk:
+            if row["condition"] == PLAIN or row["id"] not in rows[row["task"]]:
+                text = row["prompt"][-1]["content"] if row["condition"] == PLAIN else None
+                rows[row["task"]][row["id"]] = digest(text, row["completion"])
+    return {name: digest(sorted(found.items())) for name, found in rows.items()}
+
+
 def evaluate(
-    recipe: Recipe, dataset: BuiltDataset, models: Mapping[str, ModelSpec | None], folder: RunFolder
+    recipe: Recipe,
+    dataset: BuiltDataset,
+    models: Mapping[str, ModelSpec | None],
+    folder: RunFolder,
+    *,
+    as_trained: bool = True,
 ) -> dict[str, Any]:
-    """Score the models. Earlier scores on the same test rows stay, so that other checkpoints can be added later."""
-    test_rows, trained = dataset.test_key, read_record(folder.model / MANIFEST).get("key")
+    """Score the models. Earlier scores on the same test rows stay, so that other checkpoints can be added later.
+
+    ``as_trained`` is whether the recipe is the one that the run's model was trained by.
+    """
+    record = read_record(folder.model / MANIFEST)
+    test_rows, trained, identities = dataset.test_key, record.get("key"), row_identities(dataset)
+    prompting = _prompting(recipe, dataset)
     index = PredictionIndex(folder.predictions)
     current = set()
     for label, spec in models.items():
         model = open_model(spec) if spec else NoModel()
+        training = record.get("training") if label == TUNED else None
         for name, task in dataset.manifest["tasks"].items():
-            scorer = scorer_of(task)
-            mode = scorer.mode(model, recipe.eval)
+            mode = scorer_of(task).mode(model, recipe.eval)
             asking = digest(recipe.eval.way_of_asking(mode, recipe.seed))
-            entry = {"test_rows": test_rows, "model": model.fingerprint, "asking": asking}
+            entry = {"test_rows": test_rows, "model": model.fingerprint, "asking": asking, **prompting}
             if label == TUNED:
                 entry["trained"] = str(trained)
             for condition, taken in chosen_conditions(recipe, task).items():
                 trial_name = TrialName(name, label, condition, mode)
                 current.add(trial_name)
-                if index.is_done(trial_name, entry):
-                    continue
-                inform(title := f"Scoring {label} on {name}, {condition}")
-                chunks = dataset.chunks("test")
-                rows = [row for chunk in chunks for row in chunk if (row["task"], row["condition"]) == (name, taken)]
-                trial = Trial(model, task, condition, mode, recipe.eval, recipe.seed, dataset.folder)
-                write_predictions(scorer, trial, rows, index.draft(trial_name, entry), title)
-                index.finish(trial_name, entry)
+                if not index.is_done(trial_name, entry):
+                    trial = Trial(model, task, condition, mode, recipe.eval, recipe.seed, dataset.folder)
+                    rows = _test_rows(dataset, name, taken)
+                    # A model that cells share has its own manifest in each, and so another fingerprint.
+                    weights = digest(trained, training) if training else model.fingerprint
+                    key = digest(weights, asking, prompting, _question(trial, rows, dataset))
+                    draft = index.draft(trial_name, entry)
+                    if not share_predictions(key, folder, draft):
+                        inform(title := f"Scoring {label} on {name}, {condition}")
+                        write_predictions(scorer_of(task), trial, rows, draft, title)
+                    index.finish(trial_name, entry, key)
+                if as_trained or label != TUNED:
+                    about = {"system": System.of(recipe, label, condition).as_record(), "seed": recipe.seed}
+                    index.describe(trial_name, about | {"rows": identities[name], "training": _amount(training)})
     stale = index.outdated_by(current)
     stale |= {name for name, entry in index.entries.items() if entry.get("trained", trained) != trained} - current
+    stale |= {name for name, entry in index.entries.items() if entry.get("prompting") != prompting.get("prompting")}
     results = _results(dataset, {name: index.file(name) for name in index.entries if name not in stale}, folder)
     write_record(folder.results, results)
     index.remove(stale)
     return results
+
+
+def tally_of(task: Task, lines: Sequence[Prediction]) -> Tally:
+    tally = scorer_of(task).tally(task, lines)
+    return replace(tally, faults={**tally.faults, **step_faults(lines)})
+
+
+def _prompting(recipe: Recipe, dataset: BuiltDataset) -> dict[str, str]:
+    """What a strategy other than zero-shot adds to a trial's inputs. A run holds the scores of one strategy."""
+    strategy = recipe.eval.prompting
+    inputs = {} if strategy.name == "zero_shot" else {"prompting": digest(strategy.model_dump())}
+    return inputs | ({"examples": dataset.manifest["splits"].get("train", "")} if strategy.needs_example else {})
+
+
+def _test_rows(dataset: BuiltDataset, task: str, condition: str) -> list[DatasetRow]:
+    chunks = dataset.chunks("test")
+    return [row for chunk in chunks for row in chunk if (row["task"], row["condition"]) == (task, condition)]
+
+
+def _question(trial: Trial, rows: Sequence[DatasetRow], dataset: BuiltDataset) -> str:
+    """A fingerprint of what a trial asks, without what its dataset holds for other conditions."""
+    task = {key: value for key, value in trial.task.items() if key not in ("conditions", "prompts")}
+    assets = [file_digest(dataset.folder / name) for name in dataset.manifest["assets"]]
+    return digest(trial.condition, trial.mode, task, rows, assets)
+
+
+def _amount(training: Mapping[str, Any] | None) -> dict[str, int] | None:
+    return {"steps": training["steps"], "rows": training["rows"]["train"]} if training else None
 
 
 def _results(dataset: BuiltDataset, files: Mapping[TrialName, Path], folder: RunFolder) -> dict[str, Any]:
@@ -81,10 +141,10 @@ def _results(dataset: BuiltDataset, files: Mapping[TrialName, Path], folder: Run
         conditions = list(scorer_of(tasks[name.task]).conditions(tasks[name.task]))
         return list(tasks).index(name.task), name.mode, models.index(name.model), conditions.index(name.condition)
 
-    tallies = {}
-    for name in sorted(files, key=order):
-        task = tasks[name.task]
-        tallies[name] = scorer_of(task).tally(task, [row for _, row in read_jsonl(files[name])])
+    tallies = {
+        name: tally_of(tasks[name.task], [line for _, line in read_jsonl(files[name])])
+        for name in sorted(files, key=order)
+    }
     return {
         "version": VERSION,
         **summarise(tallies),

@@ -1,6 +1,8 @@
 """A recipe as a whole: finding it, overriding its keys, and validating it before any work starts."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -25,6 +27,8 @@ _NAME_KEYS = {
     "parser": "model",
     "refiner": "model",
     "agents": "model",
+    "generator": "model",
+    "bertscore": "model_type",
 }
 
 
@@ -33,8 +37,12 @@ class Recipe(Section):
     seed: int = Field(default=42, ge=0, lt=2**32)
     #: What to do with a row that is longer than the model can take.
     overlong: Literal["refuse", "skip"] = "refuse"
+    #: What to do with a training row whose answer the tokenizer cannot spell.
+    unspellable: Literal["refuse", "skip"] = "refuse"
     data: DataSection
     model: ModelSection | None = None
+    #: Training on the training rows' structures as plain text, before ``train`` or alone.
+    pretrain: TrainSection | None = None
     train: TrainSection | None = None
     early_stopping: EarlyStopping | None = None
     eval: EvalConfig = EvalConfig()
@@ -48,17 +56,69 @@ class Recipe(Section):
     @model_validator(mode="after")
     def _sections_agree(self) -> Self:
         model = self.model or {}
-        if self.train is not None and "model_name_or_path" not in model:
-            raise SettingError("train", "needs a `model` with `model_name_or_path`. A server cannot be trained.")
+        if self.trains and "model_name_or_path" not in model:
+            section = "pretrain" if self.train is None else "train"
+            raise SettingError(section, "needs a `model` with `model_name_or_path`. A server cannot be trained.")
         quantized = model.get("load_in_4bit") or model.get("load_in_8bit")
-        if self.train is not None and quantized and not model.get("use_peft"):
+        if self.trains and quantized and not model.get("use_peft"):
             raise SettingError("model", "a quantized model trains only through an adapter. Add `use_peft: true`.")
         if self.predict is not None and self.data.builder != "camr":
             raise SettingError("predict", "writes CAMR graphs, so it needs `data.builder: camr`. Remove it.")
+        if self.eval.prompting.name != "zero_shot" and self.data.builder != "gen_sr":
+            raise SettingError("eval.prompting", "applies only to `data.builder: gen_sr`. Remove it.")
         return self
 
+    @property
+    def trains(self) -> bool:
+        return self.train is not None or self.pretrain is not None
+
     def training_job(self) -> TrainingJob:
-        return TrainingJob(self.model or {}, self.train or {}, self.early_stopping, self.seed, self.overlong == "skip")
+        return TrainingJob(
+            self.model or {},
+            self.train or {},
+            self.early_stopping,
+            self.seed,
+            skip_overlong=self.overlong == "skip",
+            skip_unspellable=self.unspellable == "skip",
+            pretrain=self.pretrain,
+        )
+
+
+@dataclass(frozen=True)
+class RecipeFile:
+    """A recipe as it was written, with the command line's keys set, and not yet validated."""
+
+    path: Path
+    text: str
+    values: dict[str, Any]
+    overrides: list[tuple[str, Any]]
+
+    def validate(self, values: Mapping[str, Any], varied: Mapping[str, str] | None = None, where: str = "") -> Recipe:
+        """For a grid's cell, ``varied`` has the axis that set each dotted key, and ``where`` names the cell."""
+        values = {key: value for key, value in values.items() if key != "grid"}
+        try:
+            return Recipe.model_validate(values, context={"recipe_folder": self.path.absolute().parent})
+        except ValidationError as error:
+            keys, problem = _explain(error.errors()[0])
+        dotted = ".".join(map(str, keys))
+        if len(keys) == 1 and dotted.partition(".")[0] not in Recipe.model_fields:
+            problem = unknown("key", dotted, [*Recipe.model_fields, "grid"])
+        for key, axis in (varied or {}).items():
+            if is_within(dotted, key) or is_within(key, dotted):
+                raise self.error(["grid", axis], f"{where}, {dotted}: {problem}")
+        raise self.error(keys, problem)
+
+    def error(self, keys: list[str | int], problem: str) -> RecipeError:
+        """Blame the key that ``keys`` lead to, where it was written."""
+        dotted = ".".join(map(str, keys))
+        if any(is_within(dotted, key) or is_within(key, dotted) for key, _ in self.overrides):
+            return RecipeError(f"{dotted} (set on the command line): {problem}", self.path)
+        return RecipeError(f"{dotted}: {problem}" if dotted else problem, self.path, line_of(self.text, keys))
+
+
+def is_within(key: str, section: str) -> bool:
+    """Whether a dotted key is ``section`` or lies in it."""
+    return f"{key}.".startswith(f"{section}.")
 
 
 def shipped_recipes() -> dict[str, Path]:
@@ -67,21 +127,24 @@ def shipped_recipes() -> dict[str, Path]:
 
 
 def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
+    """The recipe of one run. :func:`srllm.runs.grid.load_plan` also reads a study's."""
+    file = read_recipe(name, overrides)
+    if file.values.get("grid") is not None:
+        raise file.error(["grid"], "makes a study of many runs, and one is needed here. Name a cell's recipe.yaml.")
+    return file.validate(file.values)
+
+
+def read_recipe(name: str, overrides: Sequence[str] = ()) -> RecipeFile:
     """``name`` is a path or a shipped name. Each override is ``dotted.key=value``, with the value in YAML."""
     path = _find(name)
     text = read_text(path)
     values = load_yaml(text, path)
     if not isinstance(values, dict):
         raise RecipeError("is not a recipe, which has keys such as `output_dir`, `data` and `model`.", path)
-    overridden = [_override(values, override) for override in overrides]
-    try:
-        return Recipe.model_validate(values, context={"recipe_folder": path.absolute().parent})
-    except ValidationError as error:
-        keys, problem = _explain(error.errors()[0])
-        dotted = ".".join(map(str, keys))
-        if any(f"{dotted}.".startswith(f"{key}.") or key.startswith(f"{dotted}.") for key in overridden):
-            raise RecipeError(f"{dotted} (set on the command line): {problem}", path) from None
-        raise RecipeError(f"{dotted}: {problem}" if dotted else problem, path, line_of(text, keys)) from None
+    settings = [_read_override(override) for override in overrides]
+    for key, value in settings:
+        set_key(values, key, deepcopy(value))
+    return RecipeFile(path, text, values, settings)
 
 
 def _find(name: str) -> Path:
@@ -94,27 +157,44 @@ def _find(name: str) -> Path:
     return recipes[short]
 
 
-def _override(values: dict[str, Any], override: str) -> str:
-    """Set one key, and return its name. A number picks an item of a list; ``null`` unsets."""
+def _read_override(override: str) -> tuple[str, Any]:
     dotted, equals, text = override.partition("=")
-    *parents, last = keys = dotted.split(".")
-    if not equals or not all(keys):
+    if not equals or not all(dotted.split(".")):
         raise RecipeError(f"{override!r} is not key=value. Write, for example, train.max_steps=2.")
+    return dotted, load_yaml(text, f"the value of {dotted}")
+
+
+def set_key(values: dict[str, Any], dotted: str, value: Any) -> None:
+    """A number picks an item of a list; ``None`` unsets."""
+    *parents, last = _steps(values, dotted)
     node: Any = values
     for key in parents:
         slot = _slot(node, key, dotted)
         child = node[slot] if isinstance(node, list) else node.get(slot)
+        if child is None and value is None and "labels" not in parents:
+            return
         if isinstance(child, str):  # a model, a task or a dataset that is given by its name alone
             child = {_NAME_KEYS.get(key, "name"): child}
         node[slot] = {} if child is None or child is True else child
         node = node[slot]
-    value = load_yaml(text, f"the value of {dotted}")
     slot = _slot(node, last, dotted)
     if value is None and isinstance(node, dict) and parents[-1:] != ["labels"]:
         node.pop(slot, None)
     else:
         node[slot] = value
-    return dotted
+
+
+def _steps(values: Mapping[str, Any], dotted: str) -> list[str]:
+    """A grid's own keys are dotted, and so are those of its named settings."""
+    first, *rest = keys = dotted.split(".")
+    if first != "grid" or not rest:
+        return keys
+    named = values["grid"].get(rest[0]) if isinstance(values.get("grid"), dict) else None
+    if isinstance(named, dict) and rest[1:]:
+        within = ".".join(rest[1:])
+        label = next((str(label) for label in named if is_within(within, str(label))), within)
+        return [first, rest[0], label, *filter(None, [within[len(label) + 1 :]])]
+    return [first, ".".join(rest)]
 
 
 def _slot(node: Any, key: str, dotted: str) -> Any:

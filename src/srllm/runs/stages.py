@@ -1,6 +1,6 @@
 """Running a recipe's stages in order. Whatever can be checked is checked before anything earlier is replaced."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +12,42 @@ from srllm.models.base import NoModel
 from srllm.models.spec import LocalSpec, ModelSpec, open_local, open_model, open_uncached
 from srllm.runs import processes
 from srllm.runs.building import adopt_dataset, dataset_to_score, draft_dataset
-from srllm.runs.evaluating import TUNED, UNTUNED, chosen_conditions, evaluate
+from srllm.runs.evaluating import chosen_conditions, evaluate
 from srllm.runs.folder import RunFolder
 from srllm.runs.predicting import predict, prepare_prediction
 from srllm.runs.recipe import Recipe
+from srllm.runs.sharing import share_model
+from srllm.runs.systems import TUNED, UNTUNED
 from srllm.runs.tuning import prepare_training, run_training, training_key
+from srllm.scoring.asking import check_prompting
 from srllm.scoring.scorers import scorer_of
 from srllm.training.config import inference_spec
 
 
 def run_folder(recipe: Recipe) -> RunFolder:
     return RunFolder(Path(recipe.output_dir).expanduser())
+
+
+def check_settings(recipes: Sequence[Recipe]) -> None:
+    """What can be known of several runs without their rows: that the models are there and the trainer agrees."""
+    _require_models(list(dict.fromkeys(map(_base_spec, recipes))))
+    for recipe in recipes:
+        if recipe.train is not None:
+            from srllm.training import arguments, seq2seq, tunings
+
+            job = recipe.training_job()
+            is_causal = tunings.tuning_for(job) is not seq2seq.Seq2SeqTuning
+            configure = arguments.sft_config if is_causal else arguments.seq2seq_arguments
+            configure(job, recipe.output_dir, has_validation=True)
+
+
+def prepare(recipe: Recipe, check: Callable[[BuiltDataset, Mapping[str, str]], None]) -> None:
+    """Build, and keep the dataset if it can be scored and passes ``check``, which also gets each task's mode."""
+    folder = run_folder(recipe)
+    with folder.claimed():
+        dataset = draft_dataset(recipe, folder)
+        check(dataset, _check_scoring(recipe, dataset, {UNTUNED: _base_spec(recipe)}))
+        _adopt(recipe, dataset, folder)
 
 
 def build(recipe: Recipe) -> BuiltDataset:
@@ -34,7 +59,7 @@ def build(recipe: Recipe) -> BuiltDataset:
 
 def train(recipe: Recipe) -> dict[str, Any]:
     """Build if need be, then train. This is the one stage that several processes can share."""
-    if recipe.train is None:
+    if not recipe.trains:
         raise RecipeError("the recipe has no `train` section. Add one; `train: {}` takes the defaults.")
     folder = run_folder(recipe)
     processes.join(recipe)
@@ -58,12 +83,13 @@ def score(recipe: Recipe, other_model: str | None = None) -> dict[str, Any]:
     with folder.claimed():
         dataset = draft_dataset(recipe, folder)
         _check_scoring(recipe, dataset, models)
-        if TUNED in models and read_record(folder.model / MANIFEST).get("key") != training_key(recipe, dataset):
+        trained = read_record(folder.model / MANIFEST).get("key") if TUNED in models else None
+        if not (as_trained := TUNED not in models or trained == training_key(recipe, dataset)):
             warn(f"{folder.model} was trained on other rows or settings than this recipe gives.")
         dataset = dataset_to_score(dataset, folder)
         if not folder.recipe.exists():
             folder.save_recipe(recipe)
-        return evaluate(recipe, dataset, models, folder)
+        return evaluate(recipe, dataset, models, folder, as_trained=as_trained)
 
 
 def run(recipe: Recipe) -> dict[str, Any]:
@@ -77,7 +103,7 @@ def run(recipe: Recipe) -> dict[str, Any]:
         dataset = draft_dataset(recipe, folder)
         if is_scored := job is None or dataset.file("test"):
             _check_scoring(recipe, dataset, {UNTUNED: base})
-        dataset = _adopt(recipe, dataset, folder) if recipe.train is None else _train(recipe, dataset, folder)
+        dataset = (_train if recipe.trains else _adopt)(recipe, dataset, folder)
         models = _own_models(recipe, folder)
         results = evaluate(recipe, dataset, models, folder) if is_scored else {}
         own = TUNED if TUNED in models else UNTUNED
@@ -88,6 +114,8 @@ def run(recipe: Recipe) -> dict[str, Any]:
 
 def _train(recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> BuiltDataset:
     if is_main_process():
+        if folder.other_cells():
+            share_model(training_key(recipe, dataset), recipe, dataset, folder)
         processes.from_main(dataset.folder)
     tuning = prepare_training(recipe, dataset, folder)
     processes.wait_for_all()
@@ -117,8 +145,8 @@ def _other_spec(recipe: Recipe, name: str) -> ModelSpec:
 
 
 def _own_models(recipe: Recipe, folder: RunFolder) -> dict[str, ModelSpec | None]:
-    models = {UNTUNED: _base_spec(recipe)} if recipe.train is None or recipe.eval.baseline else {}
-    if recipe.train is not None:
+    models = {UNTUNED: _base_spec(recipe)} if not recipe.trains or recipe.eval.baseline else {}
+    if recipe.trains:
         models[TUNED] = _other_spec(recipe, str(folder.model.absolute()))
     return models
 
@@ -133,16 +161,19 @@ def _require_models(specs: list[ModelSpec | None]) -> None:
             open_uncached(spec)
 
 
-def _check_scoring(recipe: Recipe, dataset: BuiltDataset, models: Mapping[str, ModelSpec | None]) -> None:
+def _check_scoring(recipe: Recipe, dataset: BuiltDataset, models: Mapping[str, ModelSpec | None]) -> dict[str, str]:
+    """Returns the mode in which each task will be scored."""
     if not dataset.file("test"):
         raise RecipeError("the dataset has no test rows to score. Add some, or run `srllm train` alone.")
-    tasks = dataset.manifest["tasks"].values()
-    taken = {rows for task in tasks for rows in chosen_conditions(recipe, task).values()}
-    for spec in filter(None, models.values()):
-        model = open_model(spec)
-        for task in tasks:
-            scorer_of(task).mode(model, recipe.eval)
+    tasks = dataset.manifest["tasks"]
+    taken = {rows for task in tasks.values() for rows in chosen_conditions(recipe, task).values()}
+    check_prompting(recipe.eval.prompting, dataset, taken, recipe.seed)
+    modes = {}
+    for spec in models.values():
+        model = open_model(spec) if spec else NoModel()
+        modes = {name: scorer_of(task).mode(model, recipe.eval) for name, task in tasks.items()}
         if isinstance(spec, LocalSpec):
             from srllm.scoring.fit import check_test_rows_fit
 
             check_test_rows_fit(dataset, open_local(spec), taken, skip=recipe.overlong == "skip")
+    return modes

@@ -6,10 +6,13 @@ from srllm.cli.recipes import Overrides, RecipeName, print_counts
 
 def build(recipe: RecipeName, overrides: Overrides = None, output: Output = None) -> None:
     """Build a recipe's dataset, with its card."""
-    from srllm.runs import stages
-    from srllm.runs.recipe import load_recipe
+    from srllm.runs import stages, study
+    from srllm.runs.grid import Study, load_plan
 
-    dataset = stages.build(load_recipe(recipe, overrides or []))
+    plan = load_plan(recipe, overrides or [])
+    datasets = study.build(plan) if isinstance(plan, Study) else [stages.build(plan)]
     with results_to(output) as stream:
-        print_counts(dataset.manifest, stream)
-        print(f"\nThe dataset is in {dataset.folder}.", file=stream)
+        for number, dataset in enumerate(datasets):
+            stream.write("\n" if number else "")
+            print_counts(dataset.manifest, stream)
+            print(f"\nThe dataset is in {dataset.folder}.", file=stream)

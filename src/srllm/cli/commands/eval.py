@@ -4,8 +4,10 @@ from typing import Annotated
 
 import typer
 
+from srllm.cli.comparisons import write_comparison
 from srllm.cli.output import Output, results_to
 from srllm.cli.recipes import Overrides, RecipeName, print_results
+from srllm.core.errors import InputError
 
 
 def eval(
@@ -17,9 +19,15 @@ def eval(
     output: Output = None,
 ) -> None:
     """Score a recipe's models on its test rows, under each condition."""
-    from srllm.runs import stages
-    from srllm.runs.recipe import load_recipe
+    from srllm.runs import stages, study
+    from srllm.runs.grid import Study, load_plan
 
-    results = stages.score(load_recipe(recipe, overrides or []), model)
-    with results_to(output) as stream:
-        print_results(results, stream)
+    plan = load_plan(recipe, overrides or [])
+    if not isinstance(plan, Study):
+        results = stages.score(plan, model)
+        with results_to(output) as stream:
+            print_results(results, stream)
+    elif model:
+        raise InputError("--model adds a checkpoint to one run. Name a cell's recipe.yaml in place of the study's.")
+    else:
+        write_comparison(study.score(plan), output)

@@ -1,16 +1,24 @@
 """``srllm run``."""
 
+from srllm.cli.comparisons import write_comparison
 from srllm.cli.output import Output, results_to
 from srllm.cli.recipes import Overrides, RecipeName, print_results
 from srllm.cli.submissions import print_submission
 
 
 def run(recipe: RecipeName, overrides: Overrides = None, output: Output = None) -> None:
-    """Build, train, score and predict. Stages whose inputs have not changed are reused."""
-    from srllm.runs import stages
-    from srllm.runs.recipe import load_recipe
+    """Build, train, score and predict. Stages whose inputs have not changed are reused.
 
-    results = stages.run(load_recipe(recipe, overrides or []))
+    A recipe with a grid runs each cell, and ends by comparing them.
+    """
+    from srllm.runs import stages, study
+    from srllm.runs.grid import Study, load_plan
+
+    plan = load_plan(recipe, overrides or [])
+    if isinstance(plan, Study):
+        write_comparison(study.run(plan), output)
+        return
+    results = stages.run(plan)
     with results_to(output) as stream:
         if "scores" in results:
             print_results(results, stream)

@@ -7,11 +7,12 @@ from srllm.core.console import is_main_process
 
 def train(recipe: RecipeName, overrides: Overrides = None, output: Output = None) -> None:
     """Fine-tune a recipe's model, resuming from its last checkpoint."""
-    from srllm.runs import stages
-    from srllm.runs.recipe import load_recipe
+    from srllm.runs import stages, study
+    from srllm.runs.grid import Study, load_plan
 
-    loaded = load_recipe(recipe, overrides or [])
-    summary = stages.train(loaded)
+    plan = load_plan(recipe, overrides or [])
+    trained = study.train(plan) if isinstance(plan, Study) else [(plan, stages.train(plan))]
     if is_main_process():
         with results_to(output) as stream:
-            print_training(summary, stages.run_folder(loaded).model, stream)
+            for settings, summary in trained:
+                print_training(summary, stages.run_folder(settings).model, stream)

@@ -1,0 +1,124 @@
+"""A recipe's ``grid`` as its cells, each an ordinary recipe, with the controls that they need."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from srllm.builders.dataset import PLAIN
+from srllm.core.errors import RecipeError
+from srllm.runs.axes import Axis, read_grid
+from srllm.runs.recipe import Recipe, RecipeFile, is_within, read_recipe, set_key
+from srllm.runs.systems import PARSING, shuffled_name, structures_of
+
+_STRUCTURE, _CONDITIONS = "data.structure", "eval.conditions"
+#: Keys that mean nothing to a run without structures.
+_STRUCTURAL = (_STRUCTURE, "data.sr_ratio", *(f"data.{key}" for key in PARSING), "pretrain", _CONDITIONS)
+_PACKING = ("packing", "eval_packing")
+_LONGEST_NAME = 255
+
+
+@dataclass(frozen=True)
+class Cell:
+    #: Its folder's name.
+    name: str
+    #: By axis, the name of its value. A control lacks the axes that cannot change it.
+    labels: dict[str, str]
+    recipe: Recipe
+
+
+@dataclass(frozen=True)
+class Study:
+    folder: Path
+    cells: list[Cell]
+
+
+def load_plan(name: str, overrides: Sequence[str] = ()) -> Recipe | Study:
+    """A recipe, or a study if it has a ``grid``. Every cell is validated."""
+    file = read_recipe(name, overrides)
+    if file.values.get("grid") is None:
+        return file.validate(file.values)
+    axes, shuffles = read_grid(file)
+    cells: list[Cell] = []
+    for choice in itertools.product(*(axis.values for axis in axes)):
+        labels = {axis.name: label for axis, label in zip(axes, choice, strict=True)}
+        values = _values(file, axes, labels)
+        cell = _cell(file, axes, labels, values)
+        cells += [*_text_control(file, axes, cell, values), cell]
+        if shuffles:
+            cells += _shuffled_control(file, axes, cell, values)
+    return Study(Path(str(file.values["output_dir"])).expanduser(), _distinct(cells))
+
+
+def _values(file: RecipeFile, axes: Sequence[Axis], labels: Mapping[str, str]) -> dict[str, Any]:
+    values = deepcopy({key: value for key, value in file.values.items() if key != "grid"})
+    settings = [setting for axis in axes for setting in axis.values[labels[axis.name]].items()]
+    # A whole section is set before a key within it, and a section that is removed stays so.
+    for key, value in sorted(settings, key=lambda setting: (setting[1] is None, setting[0].count("."))):
+        set_key(values, key, deepcopy(value))
+    for key, value in file.overrides:  # the command line has the last word
+        varied = [new for name, new in settings if is_within(key, name) or (value is None and is_within(name, key))]
+        if varied and (None not in varied or key in dict(settings)):
+            set_key(values, key, deepcopy(value))
+    return values
+
+
+def _cell(file: RecipeFile, axes: Sequence[Axis], labels: dict[str, str], values: dict[str, Any]) -> Cell:
+    varied = {key: axis.name for axis in axes if axis.name in labels for key in axis.values.get(labels[axis.name], ())}
+    recipe = file.validate(values, varied, f"in the cell {_name(labels)}")
+    if recipe.data.builder == "gen_sr":  # its structure always comes first, so that a control's name is like its own
+        labels = {_STRUCTURE: ",".join(structures_of(recipe)) or PLAIN} | _without_structure(labels)
+    if len((name := _name(labels)).encode()) > _LONGEST_NAME:
+        raise RecipeError(f"grid: {name} is too long for a folder's name. Give the values shorter names.", file.path)
+    if recipe.data.builder == "gen_sr" and any((recipe.train or {}).get(key) for key in _PACKING):
+        problem = "packed rows with structures fill more steps than the text-only control's. Remove it from a study."
+        raise file.error(["train", "packing"], problem)
+    return Cell(name, labels, recipe.model_copy(update={"output_dir": str(Path(recipe.output_dir, name))}))
+
+
+def _name(labels: Mapping[str, str]) -> str:
+    parts = [f"{axis.rpartition('.')[2]}={label}" for axis, label in labels.items()]
+    return re.sub(r"[^\w.,=+-]+", "_", ",".join(parts)) or "all"
+
+
+def _without_structure(labels: Mapping[str, str]) -> dict[str, str]:
+    return {axis: label for axis, label in labels.items() if axis != _STRUCTURE}
+
+
+def _text_control(file: RecipeFile, axes: Sequence[Axis], cell: Cell, values: dict[str, Any]) -> Iterator[Cell]:
+    recipe = cell.recipe
+    is_its_own = not recipe.trains and PLAIN in (recipe.eval.conditions or [PLAIN])
+    if structures_of(recipe) and not is_its_own:
+        plain = deepcopy(values)
+        for key in _STRUCTURAL:
+            set_key(plain, key, None)
+        if recipe.eval.prompting.needs_structure:
+            set_key(plain, "eval.prompting", None)
+        kept = [axis.name for axis in axes if not all(any(is_within(k, s) for s in _STRUCTURAL) for k in axis.keys)]
+        yield _cell(file, axes, {name: cell.labels[name] for name in kept}, plain)
+
+
+def _shuffled_control(file: RecipeFile, axes: Sequence[Axis], cell: Cell, values: dict[str, Any]) -> Iterator[Cell]:
+    structures = list(structures_of(cell.recipe))
+    if (names := list(map(shuffled_name, structures))) != structures:
+        shuffled = deepcopy(values)
+        set_key(shuffled, _STRUCTURE, names)
+        if conditions := cell.recipe.eval.conditions:
+            set_key(shuffled, _CONDITIONS, [name if name == PLAIN else shuffled_name(name) for name in conditions])
+        yield _cell(file, axes, _without_structure(cell.labels), shuffled)
+
+
+def _distinct(cells: list[Cell]) -> list[Cell]:
+    """Cells with the very same recipe are one. Those that differ and still do the same work share it as they run."""
+    first: dict[str, Cell] = {}
+    for cell in cells:
+        first.setdefault(json.dumps(cell.recipe.model_dump(mode="json", exclude={"output_dir"}), sort_keys=True), cell)
+    names = [cell.name for cell in first.values()]
+    for name in names:
+        if names.count(name) > 1:
+            raise RecipeError(f"grid: two cells would be called {name}. Give their values names of their own.")
+    return list(first.values())

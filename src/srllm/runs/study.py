@@ -1,0 +1,103 @@
+"""Running a study cell by cell. Each cell is an ordinary run, so a study that is cut off resumes as a run does."""
+
+import gc
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from srllm.builders.dataset import BuiltDataset
+from srllm.core.console import inform, is_main_process, warn
+from srllm.core.errors import InputError, RecipeError
+from srllm.core.records import write_record
+from srllm.runs import processes, stages
+from srllm.runs.comparison import compare
+from srllm.runs.evaluating import row_identities
+from srllm.runs.folder import RUN, STUDY, locked
+from srllm.runs.grid import Cell, Study
+from srllm.runs.recipe import Recipe
+
+Outcome = TypeVar("Outcome")
+_COMPARISON = "comparison.json"
+
+
+def build(study: Study) -> list[BuiltDataset]:
+    processes.require_one()
+    with _claimed(study):
+        return [dataset for _, dataset in _each(study.cells, stages.build)]
+
+
+def train(study: Study) -> list[tuple[Recipe, dict[str, Any]]]:
+    """Train the cells that train, one after another. Several processes can share this."""
+    cells = [cell for cell in study.cells if cell.recipe.trains]
+    if not cells:
+        raise RecipeError("no cell has a `train` section. Add one; `train: {}` takes the defaults.")
+    processes.join(cells[0].recipe)
+    if not is_main_process():
+        return _each(cells, stages.train)
+    stages.check_settings([cell.recipe for cell in cells])
+    with _claimed(study):
+        return _each(cells, stages.train)
+
+
+def score(study: Study) -> dict[str, Any]:
+    return _compared(study, stages.score)
+
+
+def run(study: Study) -> dict[str, Any]:
+    return _compared(study, stages.run)
+
+
+def _compared(study: Study, stage: Callable[[Recipe], Any]) -> dict[str, Any]:
+    """Returns the comparison, which is also saved."""
+    processes.require_one()
+    stages.check_settings([cell.recipe for cell in study.cells])
+    with _claimed(study):
+        _require_comparable(study)
+        _each(study.cells, stage)
+        comparison = compare([study.folder])
+        write_record(study.folder / _COMPARISON, comparison)
+        return comparison
+
+
+def _require_comparable(study: Study) -> None:
+    """Build every dataset first, so that what would spoil the comparison is found before any training or scoring."""
+    first: dict[str, tuple[str, str, str]] = {}
+    for cell in study.cells:
+
+        def check(dataset: BuiltDataset, modes: Mapping[str, str], name: str = cell.name) -> None:
+            for task, rows in row_identities(dataset).items():
+                other, other_rows, mode = first.setdefault(task, (name, rows, modes[task]))
+                if rows != other_rows:
+                    raise RecipeError(f"grid: {other} and {name} have different test rows of {task}. Vary another key.")
+                if mode != modes[task]:
+                    raise RecipeError(
+                        f"grid: {other} would score {task} by {mode}, and {name} by {modes[task]}, which cannot be "
+                        "compared. Set `eval.mode: generate` for all cells."
+                    )
+
+        inform(f"Checking {cell.name}")
+        stages.prepare(cell.recipe, check)
+
+
+def _each(cells: list[Cell], stage: Callable[[Recipe], Outcome]) -> list[tuple[Recipe, Outcome]]:
+    outcomes = []
+    for number, cell in enumerate(cells, 1):
+        inform(f"Cell {number} of {len(cells)}: {cell.name}")
+        outcomes.append((cell.recipe, stage(cell.recipe)))
+        if cell.recipe.trains:
+            gc.collect()  # a trainer is full of cycles, and its weights must go before the next cell's come
+    return outcomes
+
+
+@contextmanager
+def _claimed(study: Study) -> Iterator[None]:
+    def refuse_run_folder() -> None:
+        if (study.folder / RUN).exists():
+            raise InputError("holds a single run, and this recipe has a `grid`. Change `output_dir`.", study.folder)
+
+    with locked(study.folder, refuse_run_folder):
+        if any(cell.recipe.early_stopping for cell in study.cells):
+            warn("with early stopping a control has the same limit and rule, but may stop at another step.")
+        cells = [{"name": cell.name, "labels": cell.labels} for cell in study.cells]
+        write_record(study.folder / STUDY, {"kind": "study", "cells": cells})
+        yield

@@ -1,0 +1,106 @@
+"""A system is what a row of a comparison stands for: a model, how it was trained and how it is asked, at any seed."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+from srllm.builders.dataset import PLAIN
+from srllm.builders.gen_sr.conditions import parts_of
+from srllm.methods.prompting.registry import named_strategy
+from srllm.runs.recipe import Recipe
+
+UNTUNED, TUNED = "untuned", "tuned"
+#: The keys of ``data`` that only say how structures are made.
+PARSING = ("parser", "refiner")
+TRAINING = ("train", "pretrain", "early_stopping", "unspellable")
+_NO_MATTER = ("output_dir", "seed", "predict", "hub")
+_NO_MATTER_IN_EVAL = ("mode", "conditions", "baseline", "batch_size")
+
+
+@dataclass(frozen=True)
+class System:
+    #: ``untuned``, ``tuned``, or the name that ``srllm eval --model`` was given.
+    model: str
+    #: The structures in its training rows, and the share of rows that carry one.
+    trained_on: tuple[str, ...]
+    sr_ratio: float
+    condition: str
+    #: Whether conditions name structures, as they do in Gen-SR.
+    is_structural: bool
+    #: The rest of the recipe, as far as it can change a prediction, as canonical JSON.
+    settings: str
+
+    @classmethod
+    def of(cls, recipe: Recipe, model: str, condition: str) -> Self:
+        # Without defaults, a key that a later release adds does not set its runs apart from earlier ones.
+        settings = recipe.model_dump(mode="json", exclude=set(_NO_MATTER), exclude_defaults=True)
+        settings["eval"] = _without(settings.get("eval", {}), *_NO_MATTER_IN_EVAL)
+        settings["data"] = _without(settings["data"], "structure", "sr_ratio")
+        structures = structures_of(recipe)
+        ratio = getattr(recipe.data, "sr_ratio", 0) if model == TUNED and structures else 0
+        is_structural = recipe.data.builder == "gen_sr"
+        return cls(model, structures if ratio else (), ratio, condition, is_structural, _canonical(settings))._pruned()
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Self:
+        return cls(**{**record, "trained_on": tuple(record["trained_on"]), "settings": _canonical(record["settings"])})
+
+    def as_record(self) -> dict[str, Any]:
+        return asdict(self) | {"settings": json.loads(self.settings)}
+
+    @property
+    def has_structure(self) -> bool:
+        return self.is_structural and (bool(self.trained_on) or self.condition != PLAIN)
+
+    @property
+    def is_shuffled(self) -> bool:
+        return self.has_structure and self.shuffled() == self
+
+    def text_only(self) -> Self:
+        """Its control. Pretraining is on structures, so the control has none."""
+        settings = _without(json.loads(self.settings), "pretrain")
+        model = UNTUNED if self.model == TUNED and "train" not in settings else self.model
+        plain = replace(self, model=model, trained_on=(), sr_ratio=0, condition=PLAIN, settings=_canonical(settings))
+        return plain._pruned()
+
+    def shuffled(self) -> Self:
+        return self.renamed(shuffled_name)
+
+    def renamed(self, rename: Callable[[str], str]) -> Self:
+        """With each structure's name changed."""
+        condition = PLAIN if self.condition == PLAIN else rename(self.condition)
+        return replace(self, trained_on=tuple(map(rename, self.trained_on)), condition=condition)
+
+    def without_parser(self) -> Self:
+        settings = json.loads(self.settings)
+        return replace(self, settings=_canonical(settings | {"data": _without(settings["data"], *PARSING)}))
+
+    def _pruned(self) -> Self:
+        settings = json.loads(self.settings)
+        if self.model != TUNED:
+            settings = _without(settings, *TRAINING)
+            model = settings.get("model", {})
+            settings["model"] = _without(model, "use_peft", *(key for key in model if key.startswith("lora_")))
+        if needed := named_strategy(settings["eval"].get("prompting", "zero_shot")).needs_structure:
+            parts = [] if self.condition == PLAIN else parts_of(self.condition)
+            if not any(part.kind == needed and not part.described for part in parts):
+                del settings["eval"]["prompting"]  # such rows are asked zero-shot
+        pruned = replace(self, settings=_canonical(settings))
+        return pruned.without_parser() if self.is_structural and not self.has_structure else pruned
+
+
+def structures_of(recipe: Recipe) -> tuple[str, ...]:
+    return tuple(getattr(recipe.data, "structure", ())) if recipe.data.builder == "gen_sr" else ()
+
+
+def shuffled_name(structure: str) -> str:
+    return "+".join(f"{part.removesuffix('_shuffled')}_shuffled" for part in structure.split("+"))
+
+
+def _without(values: Mapping[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in keys}
+
+
+def _canonical(settings: Mapping[str, Any]) -> str:
+    return json.dumps(settings, sort_keys=True, ensure_ascii=False)
