@@ -87,7 +87,12 @@ def test_the_rules_reach_the_split():
 
 @pytest.mark.parametrize(
     ("method", "shown"),
-    [("amr", GRAPH), ("subgraphs", "\n".join(SUBGRAPHS)), ("entities", '"mouse"'), ("predicates", "wake, hunt, hoot")],
+    [
+        ("amr", GRAPH),
+        ("subgraphs", "\n".join(SUBGRAPHS)),
+        ("entities", 'the owl "Tyto", "mouse", "dusk"'),
+        ("predicates", "wake, hunt, hoot"),
+    ],
 )
 def test_each_prompt_shows_its_own_aid_alone(method, shown):
     for other in ("vanilla", "amr", "subgraphs", "entities", "predicates"):

@@ -1,5 +1,4 @@
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -113,7 +112,7 @@ class _Flags:
         require_key(chat.model)
         return Simplifier(self.method, config, open_model(chat.model), chat.decoding, has_graphs=self.has_graphs)
 
-    def _stage(self, section: Callable[..., Any], flag: str, name: str | None) -> Any:
+    def _stage(self, section: type[Any], flag: str, name: str | None) -> Any:
         """The parser's or the generator's settings."""
         if name is not None and (not name.strip() or name.startswith(("http://", "https://"))):
             raise InputError(

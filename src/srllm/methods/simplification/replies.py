@@ -19,7 +19,7 @@ _LETTER = re.compile(r"[^\W_]")
 _MARKER = re.compile(r"(?:(?:[-*•–>]|\(?\d{1,2}[.)]|(?i:sentence|statement) \d{1,2}[.:])(?:\s++|$))++")
 _INNER_NUMBER = re.compile(r"(?<=[.!?])\s++\d{1,2}[.)]\s")
 _LABEL = re.compile(r"#++([^:]*+):?|([^:]*+):(?!\S)")
-_SENTENCE_END = re.compile(r"""([\w.]{0,12}?)([.!?]++)["'”’)]*+\s++(?=["'“‘(]*+[A-Z0-9À-Þ])""")
+_SENTENCE_END = re.compile(r"""([\w.]{0,12}?)(?<![.!?])([.!?]++)["'”’)]*+\s++(?=["'“‘(]*+[A-Z0-9À-Þ])""")
 _ABBREVIATION = re.compile(
     r"(?:\w++\.)*+[A-Z]|(?:\w\.)++\w|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Gen|Col|Lt|Capt|Rev|Gov|Sen|No|Vol|Fig|vs|ca?|pp?|"
     r"Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec"
