@@ -1,4 +1,4 @@
-# Two CPU cores, after training the parser and the generator of recipes/amr/.
+# Two CPU cores, after amr-parser.yaml and amr-generator.yaml have trained their models.
 output_dir: runs/websplit
 data:
   builder: simplify

@@ -27,6 +27,8 @@ def read(tmp_path):
     [
         ("a.src", "Owls -LRB- which hunt -RRB- sleep .\nWrens sing and nest .", ["Owls hunt . <SEP> Zzz .\nLa .\n\n"]),
         ("a.tsv", f"{OWLS}\tOwls hunt . <::::> Zzz .\r\n{WRENS}\tLa .\r\n\r\n", []),
+        ("a.tsv", f'"{OWLS}"\t"Owls hunt. Zzz."\n{WRENS}\tLa.', []),
+        ("a.csv", f"complex,simple\n{OWLS},Owls hunt.\tZzz.\n{WRENS},La.", []),
         ("a.tsv", f"Simple\tComplex\nOwls hunt. Zzz.\t{OWLS}\nLa.\t{WRENS}\n", []),
         ("a.json", f'{{"text": "{OWLS}", "target": "Owls hunt. Zzz."}}\n{{"text": "{WRENS}", "target": "La."}}', []),
     ],

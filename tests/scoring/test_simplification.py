@@ -181,7 +181,8 @@ def test_a_changed_output_or_model_is_scored_again_and_nothing_else_is(cli, reci
 def test_a_mistake_stops_the_run_before_anything_is_replaced(cli, recipe, tiny, override, message):
     Path("short.txt").write_text("One line.\n")
     shutil.copytree(tiny(), "hollow", ignore=shutil.ignore_patterns("*.safetensors"))
-    assert cli("build", name := recipe(outputs={"ours": "ours.txt"})).status == 0
+    name = recipe(outputs={"ours": "ours.txt"})
+    assert cli("build", name).status == 0
     before = contents(Path("run"))
     outcome = cli("run", name, override)
     assert outcome.status == 2 and message in outcome.err

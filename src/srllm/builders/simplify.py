@@ -76,7 +76,7 @@ class Simplify(Builder, SimplifierConfig):
         return [COPY, *graph_based, *self.outputs, *humans]
 
     def fingerprints(self) -> list[str]:
-        files = [self.sentences, *find_files(self.references), *self.outputs.values()]
+        files = [self.sentences, *map(str, find_files(self.references)), *self.outputs.values()]
         digests = [file_digest(file) for file in files]
         self._read()  # files that do not line up should be found before large models are fetched
         return [*digests, digest(self._scoring())]

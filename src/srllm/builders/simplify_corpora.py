@@ -1,6 +1,7 @@
 """Complex sentences, their references and other systems' outputs, in the layouts that their makers publish."""
 
 import itertools
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,8 @@ CORPORA = {
 _SENTENCE_COLUMNS = ("complex", "complex_sentence", "source", "sentence", "text")
 _REFERENCE_COLUMNS = ("simple", "reference", "target")
 _LINES_BEFORE_HEADER = 10
+#: A cell as a spreadsheet saves it.
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
 @dataclass(frozen=True)
@@ -89,11 +92,11 @@ def _is_pairs(path: str) -> bool:
     with open_bytes(path) as stream:
         if stream.read(4) == b"PAR1":
             return False
-    filled = (line.strip() for _, line in read_lines(path) if line.strip())
-    head = [line.split("\t") for line in itertools.islice(filled, _LINES_BEFORE_HEADER)]
-    if any(column_key(cell.strip('"')) in _SENTENCE_COLUMNS for cells in head for cell in cells):
+    head = list(itertools.islice((line.strip() for _, line in read_lines(path) if line.strip()), _LINES_BEFORE_HEADER))
+    cells = (cell for line in head for cell in re.split("\t" if "\t" in line else "[,;]", line))
+    if any(column_key(cell.strip('"')) in _SENTENCE_COLUMNS for cell in cells):
         return False
-    return any(len(cells) > 1 and not cells[0].startswith(("{", "[{")) for cells in head)
+    return any("\t" in line and not line.startswith(("{", "[{")) for line in head)
 
 
 def _read_pairs(path: str) -> tuple[list[Entry], list[str]]:
@@ -103,6 +106,7 @@ def _read_pairs(path: str) -> tuple[list[Entry], list[str]]:
         if len(cells) != 2 or (cells[0] and len(cells[0].split()) == 1):
             problem = "should be a sentence, a tab and its reference, as in WikiSplit. For other columns, add a header"
             raise InputError(f"{problem} that calls these `complex` and `simple`.", path, number)
-        entries.append(Entry(number, None, cells[0]))
-        references.append(cells[1])
+        sentence, reference = (cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells)
+        entries.append(Entry(number, None, sentence))
+        references.append(reference)
     return entries, references
