@@ -4,8 +4,9 @@ import datasets
 import pytest
 
 from srllm import InputError
-from srllm.tasks.config import TaskConfig
+from srllm.tasks.config import TaskConfig, builtin_tasks
 from srllm.tasks.examples import TaskReader
+from tests.support.corpora import CORPORA, from_files, from_hub
 
 
 def answers(task, split="test"):
@@ -26,15 +27,22 @@ def own_datasets_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path_factory.mktemp("datasets"))
 
 
-def test_snli_leaves_out_unlabelled_rows(tmp_path):
-    names = ["entailment", "neutral", "contradiction"]
-    hub = like_the_hub(tmp_path, ["premise", "hypothesis"], names, {"train": [0], "test": [0, -1, 1, 2]})
-    assert answers({"name": "snli", "dataset": hub}) == names
+def rows(task):
+    reader = TaskReader(TaskConfig.model_validate(task))
+    return [[*(one.cells[name] for name in reader.inputs), one.answer] for one in reader.examples("test")]
 
 
-def test_paws_numbers_become_words(tmp_path):
-    hub = like_the_hub(tmp_path, ["sentence1", "sentence2"], ["0", "1"], {"train": [0], "test": [1, 0]})
-    assert answers({"name": "paws", "dataset": hub}) == ["yes", "no"]
+@pytest.mark.parametrize("name", builtin_tasks())
+def test_the_makers_layout_gives_the_labelled_rows(name, tmp_path):
+    assert rows(from_files(name, tmp_path)) == CORPORA[name].expected
+
+
+@pytest.mark.parametrize("name", sorted(builtin_tasks().keys() - {"pubmed45"}))
+def test_the_hub_s_layout_gives_the_same_rows_as_a_dataset_and_as_a_download(name, tmp_path):
+    task = from_hub(name, tmp_path / name)
+    assert rows(task) == CORPORA[name].expected
+    download = {"dataset": None, "files": {"test": str(tmp_path / name / "rows.parquet")}}
+    assert rows(task | download) == CORPORA[name].expected
 
 
 def test_sst2_is_scored_on_its_validation_split(tmp_path):
@@ -60,8 +68,23 @@ def test_a_user_s_dataset_gives_its_class_names(tmp_path):
         ("snli", "snli/snli_1.0_test.txt", "neutral", 4, 10),
         ("snli", "snli/subset_kaushik/test.tsv", "neutral", 123, 400),
         ("snli", "snli/with_parses/*.tsv", "neutral", 160, 480),
+        ("ag_news", "ag_news/test.csv", "World", 268, 1000),
+        ("wic", "wic/test/test.data.txt", "yes", 503, 1000),
+        ("superglue_wic", "superglue/WiC/val.jsonl", "yes", 47, 100),
+        ("boolq", "superglue/BoolQ/val.jsonl", "yes", 70, 100),
+        ("cb", "superglue/CB/val.jsonl", "contradiction", 28, 56),
+        ("copa", "superglue/COPA/val.jsonl", "choice2", 45, 100),
+        ("rte", "superglue/RTE/val.jsonl", "entailment", 52, 100),
+        ("wsc", "superglue/WSC/val.jsonl", "yes", 38, 104),
     ],
 )
 def test_the_makers_files(shared, name, files, label, count, total):
     found = answers({"name": name, "files": {"test": str(shared / "data" / files)}})
     assert (found.count(label), len(found)) == (count, total)
+
+
+def test_wic_s_tokenised_sentences_become_those_of_superglue(shared):
+    makers = rows({"name": "wic", "files": {"test": str(shared / "data/wic/dev/dev.data.txt")}})
+    superglue = rows({"name": "wic", "files": {"test": str(shared / "data/superglue/WiC/val.jsonl")}})
+    assert len(superglue) == 100
+    assert [row for row in superglue if row not in makers] == []

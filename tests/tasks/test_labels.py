@@ -22,10 +22,41 @@ NLI = ["entailment", "not_entailment"]
         ("10", ["1", "10"], "10"),
         ("1.5", ["1", "5"], None),
         ("-1", ["-1", "1"], "-1"),
+        ("There is no doubt that they match", ["no", "yes"], None),
+        ("I would say no because they differ", ["no", "yes"], "no"),
+        ("This is not an entailment", NLI, None),
+        ("One might say yes.\n\n**Final answer:** No (it is not yes)", ["no", "yes"], "no"),
+        ("At first sight, yes.\nAnswer: it is hard to tell", ["no", "yes"], None),
+        ("```python\nsame = 'yes'\n```\nSo the answer is no.", ["no", "yes"], "no"),
+        ("<think>yes</think> no", ["no", "yes"], "no"),
+        ("Choice 2 is likelier.", ["choice1", "choice2"], "choice2"),
     ],
 )
 def test_reading_a_reply(reply, labels, answer):
     assert read_answer(reply, labels) == answer
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("1", "yes"),
+        ("Output: 0", "no"),
+        ("They have 1 word in common.\nAnswer: **0**", "no"),
+        ("```\n1\n```", "yes"),
+        ("True.", "yes"),
+        ("1. Look at both sentences", None),
+        ("-1", None),
+        ("2", None),
+    ],
+)
+def test_a_label_s_number_counts_only_as_the_whole_answer(reply, answer):
+    labels = Labels({"0": "no", "1": "yes", "true": "yes", "-1": None})
+    assert read_answer(reply, labels.answers, labels.aliases) == answer
+
+
+def test_numbered_answers_go_by_the_numbers_that_the_model_sees():
+    labels = Labels({"0": "choice1", "1": "choice2"})
+    assert [read_answer(reply, labels.answers, labels.aliases) for reply in "012"] == [None, "choice1", "choice2"]
 
 
 def test_labels_match_however_they_were_saved():

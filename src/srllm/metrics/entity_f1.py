@@ -1,18 +1,31 @@
-"""Micro-averaged F1 of typed names. A name that stands twice in a sentence has to be given twice."""
+"""Micro-averaged F1 of typed mentions that are given by name, as a language model gives them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
+from typing import TypeAlias
 
 from srllm.metrics.intervals import Array
 
+#: Each mention's type and name.
+Mentions: TypeAlias = Sequence[tuple[str, str]]
 
-def entity_counts(predicted: Iterable[tuple[str, str]] | None, gold: Iterable[tuple[str, str]]) -> list[int]:
-    """Matched, predicted and gold, of ``(type, name)`` pairs. Names match without regard to letter case and spacing.
 
-    No answer at all counts as one wrong entity, so that it is wrong even where there was nothing to find.
+def entity_counts(predicted: Mentions | None, gold: Mentions, sentence: str) -> list[int]:
+    """Matched, predicted and gold. Names match without regard to letter case and spacing.
+
+    A list in the sentence's order shows which occurrence of a name it means, so it is matched in order. Any other is
+    matched by name alone. No answer at all counts as one wrong mention, even where there was nothing to find.
     """
-    found, wanted = _bag(predicted or ()), _bag(gold)
-    return [(found & wanted).total(), 1 if predicted is None else found.total(), wanted.total()]
+    if predicted is None:
+        return [0, 1, len(gold)]
+    found, wanted = ([(kind, squeezed(name)) for kind, name in mentions] for mentions in (predicted, gold))
+    if _in_order(found, squeezed(sentence)):
+        return [_longest_common(found, wanted), len(found), len(wanted)]
+    return [(Counter(found) & Counter(wanted)).total(), len(found), len(wanted)]
+
+
+def squeezed(text: str) -> str:
+    return "".join(text.casefold().split())
 
 
 def precision(totals: Array) -> Array:
@@ -23,5 +36,20 @@ def recall(totals: Array) -> Array:
     return totals[:, 0] / totals[:, 2].clip(min=1)
 
 
-def _bag(entities: Iterable[tuple[str, str]]) -> Counter[tuple[str, str]]:
-    return Counter((kind, "".join(name.casefold().split())) for kind, name in entities)
+def _in_order(mentions: Mentions, sentence: str) -> bool:
+    rest = sentence
+    for _, name in mentions:
+        if name and name in sentence:
+            _, there, rest = rest.partition(name)
+            if not there:
+                return False
+    return True
+
+
+def _longest_common(first: Mentions, second: Mentions) -> int:
+    lengths = [0] * (len(second) + 1)
+    for mention in first:
+        before = lengths.copy()
+        for at, other in enumerate(second):
+            lengths[at + 1] = before[at] + 1 if mention == other else max(before[at + 1], lengths[at])
+    return lengths[-1]

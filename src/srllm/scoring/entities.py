@@ -13,6 +13,8 @@ from srllm.scoring.replying import faults, first_input, read_replies
 from srllm.scoring.replying import mode as mode
 from srllm.tasks.entities import Entity, read_entities, written_entities
 
+_COUNTS = ("matched", "predicted", "gold")
+
 
 def predict(trial: Trial, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
     types = trial.task["aliases"] | {kind: kind for kind in trial.task["types"]}
@@ -20,11 +22,13 @@ def predict(trial: Trial, rows: Sequence[DatasetRow], advance: Callable[[int], N
     def read(reply: str, row: DatasetRow) -> list[Entity] | None:
         return read_entities(reply, types, first_input(trial.task, row))
 
-    return read_replies(trial, rows, advance, read)
+    predictions = read_replies(trial, rows, advance, read)
+    for row, found in zip(rows, predictions, strict=True):
+        gold = written_entities(row["completion"][0]["content"])
+        found.update(zip(_COUNTS, entity_counts(found["prediction"], gold, first_input(trial.task, row)), strict=True))
+    return predictions
 
 
 def tally(task: Task, predictions: Sequence[Prediction]) -> Tally:
-    counts = np.array(
-        [entity_counts(row["prediction"], written_entities(row["reference"])) for row in predictions], float
-    )
+    counts = np.array([[row[count] for count in _COUNTS] for row in predictions], float)
     return Tally(counts, {"entity_f1": f1_of_totals, "precision": precision, "recall": recall}, faults(predictions))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from srllm.core.errors import InputError
+from srllm.metrics.entity_f1 import squeezed
 from srllm.tasks.replies import final_answer
 
 NONE = "none"
@@ -60,7 +61,7 @@ def read_entities(reply: str, types: Mapping[str, str], sentence: str) -> list[E
     text = final_answer(reply)
     known = {_type_key(name): kind for name, kind in types.items()}
     pairs = [(known[_type_key(kind)], name) for kind, name in _pairs(text, known) if _type_key(kind) in known]
-    if not pairs:
+    if not any(names.strip() for _, names in pairs):
         return [] if _NOTHING.fullmatch(text) or _SAYS_NONE.search(text) or _is_empty_json(text) else None
     return [Entity(kind, name) for kind, names in pairs for name in _names(names, sentence)]
 
@@ -117,7 +118,7 @@ def _json_pairs(value: Any, kind: str = "", depth: int = 5) -> Iterator[tuple[st
 
 def _names(text: str, sentence: str) -> list[str]:
     def is_in_sentence(name: str) -> bool:
-        return "".join(name.casefold().split()) in "".join(sentence.casefold().split())
+        return squeezed(name) in squeezed(sentence)
 
     if text.strip() and is_in_sentence(text):
         return [text.strip()]

@@ -19,7 +19,7 @@ _LEAD_IN = re.compile(
     r"(?:\w++ )?(?:translation|summary)\b[^\n:]{0,80}:\**",
     re.IGNORECASE,
 )
-_SIGN_OFF = re.compile(r"\n\s*+\n[*(]*(?:note\b|explanation\b|let me know|i hope|this translation)", re.IGNORECASE)
+_SIGN_OFF = re.compile(r"\n[ \t]*+\n[*(]*(?:note\b|explanation\b|let me know|i hope|this translation)", re.IGNORECASE)
 _QUOTED = re.compile(r'["“„«]([^"“”„«»]*+)["”“»]\.?')
 _BOLD = re.compile(r"\*\*([^*]++)\*\*")
 _ANYTHING = re.compile(r"\S")

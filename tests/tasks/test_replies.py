@@ -1,0 +1,53 @@
+import pytest
+
+from srllm.tasks.replies import read_phrase, read_text
+
+TEXT = "Er sagte: Der Tee ist kalt."
+
+
+@pytest.mark.parametrize(
+    "wrapping",
+    [
+        "{}",
+        "Here is the sentence in German:\n\n{}",
+        'The German translation is: "{}"',
+        "**German:** {}",
+        "„{}“\n\nNote: the verb comes second.",
+        "Tea is Tee, and cold is kalt.\nAnswer: {}",
+        "Tea is Tee. **Answer:** **{}**",
+        "Sure!\n```text\n{}\n```\nAnything else?",
+        "<think>Answer: Tee</think>{}",
+    ],
+)
+def test_a_text_is_found_among_chatter(wrapping):
+    assert read_text(wrapping.format(TEXT), "German") == TEXT
+
+
+@pytest.mark.parametrize(
+    "text", ["Sie schrieb:", "One paragraph.\n\nAnother.", '"Ja", sagte er, "gern"', "Her answer: no."]
+)
+def test_a_bare_text_stays_whole(text):
+    assert read_text(text) == text
+
+
+def test_quotes_stay_if_the_input_had_some():
+    assert read_text('"Ja."', quoted_input=True) == '"Ja."'
+
+
+@pytest.mark.parametrize("reply", ["", " \n", "Let me think.\nAnswer:", "<think>Tee"])
+def test_an_empty_answer_is_unreadable(reply):
+    assert read_text(reply) is None
+    assert read_phrase(reply) is None
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Ada Byrne\nShe is named first.",
+        "Kim is not it, so the answer is **Ada Byrne**, who sailed.",
+        '@placeholder stands for "Ada Byrne".',
+        "It could be Kim.\n\n### Final Answer:\n`Ada Byrne`",
+    ],
+)
+def test_a_phrase_is_found_among_chatter(reply):
+    assert read_phrase(reply) == "Ada Byrne"
