@@ -5,14 +5,16 @@ output_dir: runs/coref-cpu
 seed: 42
 data:
   builder: coref
-  files: {train: "umr/*[13579].umr", test: "umr/*[02468].umr"}
+  files:
+    train: umr/*[13579].umr
+    test: [umr/*0008.umr, umr/*0032.umr, umr/*0034.umr]  # the shortest of the others
   tokenizer: HuggingFaceTB/SmolLM2-135M-Instruct
   window: 1536
   answer_tokens: 192
   carry: 6
   overlong: skip  # this tokenizer spends two or three tokens on a Chinese character
   validation_fraction: 0
-  max_rows: {train: 32, test: 3}
+  max_rows: {train: 32}
   credit: Chinese UMR 3.0, by the annotators named in umr4nlp/umr-data
   license: CC BY-NC-ND 4.0; not to be published
 model:

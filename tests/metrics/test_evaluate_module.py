@@ -13,9 +13,11 @@ from tests.support.cards import check_examples
 
 ROOT = Path(__file__).resolve().parents[2]
 CAT = "(s / sleep-01 :ARG0 (c / cat))"
+CHAIN = "entity_1 :root(s1 (x1 / 猫)) :pro(s2 (x1 / 它))"
 PAIRS = {
     "smatch": ("(s / sleep-01 :ARG1 (c / cat))", CAT),
     "align_smatch": ("(x2 / 睡-01 :arg1 (x1 / 猫))", "# ::snt 猫 睡\n(x2 / 睡-01 :arg0() (x1 / 猫))"),
+    "camr_coref": (CHAIN.replace(":pro", ":zero"), CHAIN),
 }
 
 
@@ -32,15 +34,16 @@ def test_the_three_ways_agree(name, cli, tmp_path, monkeypatch):
     import evaluate
 
     prediction, reference = PAIRS[name]
-    lists = {"predictions": [prediction], "references": [reference], "per_item": True, "breakdown": True}
+    option, kind = ("interval", "labelled_") if name == "camr_coref" else ("breakdown", "")
+    lists = {"predictions": [prediction], "references": [reference], "per_item": True, option: True}
     monkeypatch.chdir(ROOT)
     from_checkout = evaluate.load(f"evaluation/{name}", cache_dir=str(tmp_path)).compute(**lists)
     monkeypatch.chdir(tmp_path)
     Path("p").write_text(prediction, encoding="utf-8")
     Path("g").write_text(reference, encoding="utf-8")
-    from_shell = json.loads(cli("score", name, "p", "g", "--json", "--per-item", "--breakdown").out)
+    from_shell = json.loads(cli("score", name, "p", "g", "--json", "--per-item", f"--{option}").out)
     assert from_checkout == from_shell == srllm.load_metric(name).compute(**lists)
-    assert from_shell["matched"] == from_shell["gold"] - 1
+    assert from_shell[f"{kind}matched"] == from_shell[f"{kind}gold"] - 1
 
 
 def test_none_keeps_its_place_however_items_are_added():
@@ -80,9 +83,7 @@ def test_an_unknown_name_lists_the_choices():
         srllm.load_metric("smach")
 
 
-@pytest.mark.parametrize(
-    "page", ["evaluation/smatch/README.md", "evaluation/align_smatch/README.md", "docs/scoring.md"]
-)
+@pytest.mark.parametrize("page", [*(f"evaluation/{name}/README.md" for name in PAIRS), "docs/scoring.md"])
 def test_the_examples_run(page):
     check_examples(page)
 
@@ -103,8 +104,9 @@ def test_the_metrics_load_from_a_wheel_offline(tmp_path):
     shutil.rmtree(source)
     code = (
         f"import srllm; print(srllm.__file__)\nfor name, (p, g) in {PAIRS!a}.items():\n"
-        "    print(srllm.load_metric(name).compute(predictions=[p], references=[g])['matched'])"
+        "    result = srllm.load_metric(name).compute(predictions=[p], references=[g])\n"
+        "    print(result.get('matched', result.get('labelled_matched')))"
     )
     settings = {"PYTHONPATH": str(tmp_path / "site"), "HF_HOME": str(tmp_path / "hf"), "HF_HUB_OFFLINE": "1"}
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | settings, text=True)
-    assert printed.split() == [str(tmp_path / "site/srllm/__init__.py"), "3", "5"]
+    assert printed.split() == [str(tmp_path / "site/srllm/__init__.py"), "3", "5", "1"]

@@ -139,7 +139,7 @@ def _result(gold: _Gold, systems: Sequence[_System], per_item: bool = False, int
     result["gold_repeats"] = sum(map(shared_mentions, gold.values()))
     if per_item:
         result["items"] = [
-            {"id": name} | _scores(row[None], HEADLINES) for name, row in zip(gold, counts[0], strict=True)
+            {"id": name or "1"} | _scores(row[None], HEADLINES) for name, row in zip(gold, counts[0], strict=True)
         ]
     if others:
         tests = {name: paired_test(counts[0], counts[1], SCORES[name]) for name in HEADLINES}

@@ -55,4 +55,6 @@ def _shown_chains(gold: Sequence[Chain], index: _Index, window: Window, label: s
     entries = sorted((*entry, place) for place in window.nodes for entry in index.get(place, ()))
     for at, _, own, place in entries:
         shown.setdefault(at, []).append(window.nodes[place].mention(own))
-    return [rooted(gold[at].kind, mentions, label) for at, mentions in shown.items() if len(mentions) > 1]
+    chains = (rooted(gold[at].kind, mentions, label) for at, mentions in shown.items() if len(mentions) > 1)
+    # The corpus's order of chains may rest on sentences that the window does not show.
+    return sorted(chains, key=lambda chain: chain.mentions[0].sentence)

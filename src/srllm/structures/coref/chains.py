@@ -50,7 +50,8 @@ def is_label(label: str) -> bool:
 
 def rooted(kind: str, mentions: Iterable[Mention], label: str) -> Chain:
     """A chain that opens with its one root: the first mention so labelled, or else the first. Others get ``label``."""
-    root, *rest = sorted(mentions, key=lambda mention: mention.label != ROOT)
+    rest = list(mentions)
+    root = rest.pop(next((at for at, mention in enumerate(rest) if mention.label == ROOT), 0))
     later = (replace(mention, label=label) if mention.label == ROOT else mention for mention in rest)
     return Chain(kind, (replace(root, label=ROOT), *later))
 
