@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from srllm.core.digest import digest
 from srllm.methods.synthesis import fallacies
 from srllm.tasks.config import TaskConfig
+from tests.support.cards import ROOT
 from tests.support.stand_in import Response, completion, in_turn, stand_in
 
 GOOD = "It rained after I washed the car, so washing cars brings rain."
@@ -113,3 +115,17 @@ def test_bad_input_stops_before_any_request(cli, tmp_path, monkeypatch, flags, p
     with stand_in(fresh) as server:
         outcome, _ = synthesize(cli, server, *flags.split())
     assert (outcome.status, server.calls) == (2, []) and problem in outcome.err
+
+
+@pytest.mark.slow
+def test_the_guide_s_rows_build_into_a_dataset_whose_card_says_who_labelled_them(cli, tmp_path, monkeypatch):
+    pytest.importorskip("en_core_web_sm")
+    command, recipe = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs/synthesis.md").read_text("utf-8"), re.DOTALL)[:2]
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "edu_test.csv").write_text(f'source_article,updated_label\n"{HELD_OUT}",ad populum\n')
+    (tmp_path / "logic.yaml").write_text(recipe)
+    with stand_in(fresh) as server:
+        assert cli(*re.sub(r"http\S+", server.url, command).split()[1:], "--rows", 13).status == 0
+    built = cli("build", "logic.yaml", "data.validation_fraction=0")
+    assert built.status == 0, built.err
+    assert "13 train rows are model-labelled, by writer" in (tmp_path / "runs/logic/dataset/README.md").read_text()

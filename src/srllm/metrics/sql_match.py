@@ -103,7 +103,8 @@ def _select(select: exp.Select, outer: _Scope) -> tuple[_Relation, _Scope]:
     tables = [clause.this for clause in [select.args.get("from_"), *joins] if clause]
     scope = _Scope(outer.tables, tuple(_source(table, outer) for table in tables), outer=outer)
     selected = tuple(_expression(item, scope) for item in select.expressions)
-    columns, aliases = {}, {}
+    columns: dict[str, str] = {}
+    aliases: dict[str, str] = {}
     for item, form in zip(select.expressions, selected, strict=True):
         if item.is_star:
             columns |= {name: found for _, source in scope.sources for name, found in source.columns.items()}

@@ -4,8 +4,8 @@ import re
 import sqlite3
 from contextlib import closing
 
-from sqlglot import Dialect, exp
-from sqlglot.tokens import Token, TokenType
+from sqlglot import Dialect, TokenType, exp
+from sqlglot.tokenizer_core import Token
 
 from srllm.core.errors import InputError
 
