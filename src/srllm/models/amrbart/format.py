@@ -1,6 +1,5 @@
 """Conversations as AMRBART's inputs and labels, and its output as a reply."""
 
-import functools
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -40,14 +39,11 @@ class AmrBartFormat:
 
     def __init__(self, checkpoint: Checkpoint, config: Any) -> None:
         self._name = checkpoint.name
-        self._entries = read_entries(checkpoint, config)
-        self._vocabulary = Vocabulary(self._entries)
-        self.pad_id = self._vocabulary.ids[PAD]
-
-    @functools.cached_property
-    def tokenizer(self) -> Any:
-        """For saving the vocabulary beside a trained model. Called on a graph, it does not give AMRBART's ids."""
-        return transformers.BartTokenizer(vocab=self._entries.ids, merges=self._entries.merges)
+        entries = read_entries(checkpoint, config)
+        self._vocabulary = Vocabulary(entries)
+        self.pad_id = entries.ids[PAD]
+        #: For saving the vocabulary beside a trained model. Called on a graph, it does not give AMRBART's ids.
+        self.tokenizer: Any = transformers.BartTokenizer(vocab=entries.ids, merges=entries.merges)
 
     def prompt_ids(self, prompts: Sequence[Conversation]) -> list[list[int]]:
         return [self._ids(self._input(self._source(prompt))) for prompt in prompts]
