@@ -22,6 +22,7 @@ model:
   lora_dropout: 0.0
   lora_target_modules: all-linear
 train:
+  bf16: false
   learning_rate: 5.0e-4
   num_train_epochs: 1
   per_device_train_batch_size: 4

@@ -7,9 +7,10 @@ from pydantic import ValidationError
 
 from srllm.core.errors import InputError
 from srllm.methods import parsing
-from srllm.methods.parse_prompts import MAX_EXAMPLES, few_shot_prompt
+from srllm.methods.parse_prompts import MAX_EXAMPLES, few_shot_prompt, trained_prompt
 from srllm.methods.parsing import Parse, Parser, ParserConfig
 from srllm.models.base import Reply
+from srllm.models.checkpoint import find_checkpoint
 from srllm.models.spacy_parser import MODEL, SpacyParser
 from tests.support.stand_in import Response, completion, in_turn, stand_in
 
@@ -30,11 +31,22 @@ def test_one_decoding_setting_leaves_the_others_as_they_were():
     assert ParserConfig(decoding={"top_p": 0.9}).decoding.max_new_tokens == ParserConfig().decoding.max_new_tokens
 
 
+def test_amrbart_is_the_default_for_amr():
+    assert ParserConfig().model_for("amr").model_name_or_path.endswith("AMR3.0-AMRParsing-v2")
+    assert ParserConfig().model_for("pst") == "spacy"
+
+
+def test_a_tuned_parser_s_graph_is_mended_and_marked():
+    prompt = trained_prompt("amr", "")
+    assert prompt.read("Bees hum.", "( hum-01 :ARG0 ( bee))") == ("(z1 / hum-01 :ARG0 (z2 / bee))", False)
+    assert prompt.read("Bees hum.", "(h / hum-01 :ARG0 (b / bee)") == ("(h / hum-01 :ARG0 (b / bee))", True)
+
+
 def test_wrong_settings_are_refused():
     with pytest.raises(ValidationError, match="Did you mean 'retries'"):
         ParserConfig.model_validate({"model": "spacy", "retrys": 1})
     with pytest.raises(InputError, match="spaCy makes only pst"):
-        Parser("amr", ParserConfig())
+        Parser("fol", ParserConfig())
 
 
 @pytest.mark.parametrize("structure", ["amr", "pst", "fol"])
@@ -42,7 +54,7 @@ def test_each_example_passes_the_checks_for_its_own_text_and_no_other(structure)
     prompt = few_shot_prompt(structure, MAX_EXAMPLES)
     assert len(prompt.examples) == MAX_EXAMPLES
     for text, answer in prompt.examples.items():
-        assert prompt.read(text, answer) == answer
+        assert prompt.read(text, answer) == (answer, False)
         with pytest.raises(InputError, match=r"copies an example|leaves differ"):
             prompt.read("Bees hum.", answer)
 
@@ -110,6 +122,8 @@ def test_a_checkpoint_is_prompted_as_it_was_trained(tiny, tmp_path, monkeypatch)
     prompts = []
 
     class Listener:
+        checkpoint = find_checkpoint(str(folder))
+
         def generate(self, requests, decoding, on_reply):
             prompts.append([message["content"] for message in requests[0].messages])
             on_reply(0, Reply(TREE))

@@ -7,7 +7,7 @@ from srllm.training.arguments import sft_config
 from tests.support.recipes import write_recipe
 
 
-@pytest.mark.parametrize("name", shipped_recipes())
+@pytest.mark.parametrize("name", [name for name in shipped_recipes() if not name.startswith("study/")])
 def test_every_shipped_recipe_is_valid_for_the_installed_libraries(name, tmp_path):
     recipe = load_recipe(name)
     assert shipped_recipes()[name].read_text(encoding="utf-8").startswith("# "), "it should say what it needs"

@@ -1,5 +1,7 @@
 """Tiny random-weight models of the real architectures, with byte-level tokenizers and each family's template quirks."""
 
+import string
+
 import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
@@ -67,5 +69,20 @@ def save_tiny_model(folder, family="llama", **settings):
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(family, **defaults | settings)
     transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+def save_tiny_t5(folder, words=()):
+    """Like Flan-T5, it has a head of its own although its config says otherwise, and cannot spell every character."""
+    pieces = ["<pad>", "</s>", "<unk>", "▁", *string.ascii_letters, *string.digits, *'().,:_-"/']
+    pieces += [f"▁{word}" for word in dict.fromkeys(["(", *words])]
+    tokenizer = transformers.T5Tokenizer([(piece, -1.0) for piece in pieces], extra_ids=0)
+    sizes = {"d_model": 64, "d_kv": 16, "d_ff": 64, "num_layers": 1, "num_heads": 4, "dropout_rate": 0.0}
+    torch.manual_seed(0)
+    config = transformers.T5Config(vocab_size=len(pieces), decoder_start_token_id=0, tie_word_embeddings=False, **sizes)
+    network = transformers.T5ForConditionalGeneration(config)
+    network.lm_head.weight = torch.nn.Parameter(torch.randn(len(pieces), 64) / 8)
+    network.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)

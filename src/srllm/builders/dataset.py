@@ -126,6 +126,9 @@ class BuiltDataset:
     def file(self, split: Split) -> Path | None:
         return _split_file(self.folder, split) if split in self.manifest["splits"] else None
 
+    def count(self, split: Split) -> int:
+        return sum(count["rows"] for count in self.manifest["counts"] if count["split"] == split)
+
     def chunks(self, split: Split) -> Iterator[list[DatasetRow]]:
         import pyarrow.parquet
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self, cast
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_serializer, model_validator
 
 from srllm.builders.base import Builder
-from srllm.builders.corpus import _sample as sample
+from srllm.builders.corpus import sample
 from srllm.builders.dataset import PLAIN, DatasetRow, DatasetWriter, Manifest
 from srllm.builders.simplify_corpora import CORPORA, Corpus, Example, read_corpus
 from srllm.core.atomic import write_text

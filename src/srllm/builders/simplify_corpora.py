@@ -9,7 +9,7 @@ from pathlib import Path
 from srllm.core.errors import InputError
 from srllm.core.files import open_bytes, read_lines
 from srllm.core.tables import column_key, read_table
-from srllm.metrics.bertscore_recall import _paired as read_paired
+from srllm.metrics.bertscore_recall import read_paired
 from srllm.metrics.text_inputs import is_table, read_texts
 from srllm.structures.entries import Entry
 from srllm.structures.spelling import readable

@@ -7,12 +7,11 @@ from pathlib import Path
 from pydantic import Field
 
 from srllm.core.config import InputPath
-from srllm.core.records import MANIFEST, read_record
 from srllm.core.templates import render
 from srllm.methods.model_section import LongDecoding, ModelSection
 from srllm.models.base import Decoding, Message, Model, Reply, Request
-from srllm.models.cache import Cached
 from srllm.models.spec import LocalSpec, ModelRef, open_model
+from srllm.models.trained import checkpoint_file, trained_task
 from srllm.structures.camr.grammar import Grammars
 from srllm.structures.camr.graph import CamrGraph
 from srllm.structures.camr.lexicon import LEXICON_FILE, Lexicon, load_lexicon
@@ -115,16 +114,9 @@ def read_reply(reply: Reply, tokens: Sequence[str]) -> CamrParse:
 
 def trained_instruction(model: Model) -> str | None:
     """What a checkpoint from one of our recipes was told when it learnt to parse."""
-    manifest = _checkpoint_file(model, MANIFEST)
-    return read_record(manifest).get("tasks", {}).get(TASK, {}).get("instruction") if manifest else None
+    return trained_task(model, TASK).get("instruction")
 
 
 def trained_lexicon(model: Model) -> Lexicon | None:
-    file = _checkpoint_file(model, LEXICON_FILE)
+    file = checkpoint_file(model, LEXICON_FILE)
     return load_lexicon(file) if file else None
-
-
-def _checkpoint_file(model: Model, name: str) -> Path | None:
-    inner = model.model if isinstance(model, Cached) else model
-    checkpoint = getattr(inner, "checkpoint", None)
-    return checkpoint.file(name) if checkpoint else None

@@ -36,24 +36,25 @@ def _is_table(path: str | Path) -> bool:
 
 def parse_as_json(structure: str, item: Entry, parse: Parse) -> str:
     row = {"id": item.id or str(item.line), "text": item.text, structure: parse.structure, "error": parse.problem}
-    return json.dumps(row, ensure_ascii=False)
+    return json.dumps(row | ({"repaired": True} if parse.repaired else {}), ensure_ascii=False)
 
 
 def parse_as_text(structure: str, item: Entry, parse: Parse) -> str:
     """One line for a text's trees or formulas; for AMR, a block of PENMAN that ends with a blank line."""
     if structure == "amr":
         comments = {"id": item.id or str(item.line), "snt": item.text, "error": parse.problem}
+        comments["repaired"] = "yes" if parse.repaired else None
         # In a header, "::" would start another key.
         values = {key: re.sub(r":(?=:)", ": ", " ".join(value.split())) for key, value in comments.items() if value}
         lines = [f"# ::{key} {value}" for key, value in values.items()]
-        return "\n".join([*lines, _one_graph(parse.structure) if parse.structure else NO_PARSE, ""])
+        return "\n".join([*lines, one_graph(parse.structure) if parse.structure else NO_PARSE, ""])
     if parse.structure is None:
         return NO_PARSE
     parts = parse.structure.split("\n")
     return KINDS["fol"].normalise(f"({') ∧ ('.join(parts)})") if structure == "fol" else " ".join(parts)
 
 
-def _one_graph(graphs: str) -> str:
+def one_graph(graphs: str) -> str:
     trees = [penman.parse(line) for line in graphs.split("\n")]
     if len(trees) == 1:
         return penman.format(trees[0])

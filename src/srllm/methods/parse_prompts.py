@@ -1,5 +1,6 @@
 """Asking a chat model for a text's structure, and checking that what comes back is of that text."""
 
+import contextlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from srllm.core.templates import render
 from srllm.core.yaml_text import load_yaml
 from srllm.methods.wording import stems, words
 from srllm.models.base import Conversation, Message
+from srllm.structures.amr.linear import as_penman, read_graph, write_graph
 from srllm.structures.kinds import KINDS
 from srllm.structures.pst.tree import read_trees
 
@@ -39,14 +41,18 @@ class Prompt:
         correction = render(_FOLDER / "correction.jinja", problem=problem, text=text)
         return [*self.ask(text), {"role": "assistant", "content": reply}, {"role": "user", "content": correction}]
 
-    def read(self, text: str, reply: str) -> str:
-        """The structure in a reply. Raises :class:`InputError`, with a problem that is fit to show the model."""
-        found = KINDS[self.structure].extract(reply)
+    def read(self, text: str, reply: str) -> tuple[str, bool]:
+        """The structure in a reply, and whether it had to be repaired.
+
+        Raises :class:`InputError`, with a problem that is fit to show the model.
+        """
+        is_mended = self.structure == "amr" and not self.takes_corrections
+        found, repaired = _mended_graph(reply) if is_mended else (KINDS[self.structure].extract(reply), False)
         if self.structure == "pst":
             _check_leaves(text, found)
         else:
             self._check_subject(text, found)
-        return found
+        return found, repaired
 
     def _check_subject(self, text: str, found: str) -> None:
         """Graphs and formulas may reword freely, so only one that is plainly about something else is refused."""
@@ -67,6 +73,17 @@ def few_shot_prompt(structure: str, count: int) -> Prompt:
 
 def trained_prompt(structure: str, instruction: str) -> Prompt:
     return Prompt(structure, instruction, {}, takes_corrections=False)
+
+
+def _mended_graph(reply: str) -> tuple[str, bool]:
+    """A parser that cannot be corrected has its graph repaired. It may write without variables."""
+    if as_penman(reply) == reply:
+        with contextlib.suppress(InputError):
+            return KINDS["amr"].extract(reply), False
+    reading = read_graph(reply)
+    if reading.graph is None:
+        raise InputError(str(reading.problem))
+    return KINDS["amr"].normalise(write_graph(reading.graph, variables=True)), bool(reading.repairs)
 
 
 def _check_leaves(text: str, trees: str) -> None:

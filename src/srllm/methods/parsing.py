@@ -1,4 +1,4 @@
-"""From raw text to a structure: by spaCy, by a chat model shown a few examples, or by a fine-tuned checkpoint."""
+"""From raw text to a structure: by spaCy, AMRBART, a fine-tuned checkpoint, or a chat model shown examples."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -9,16 +9,17 @@ from pydantic import BeforeValidator, Field
 
 from srllm.core.digest import digest
 from srllm.core.errors import InputError, unknown
-from srllm.core.records import MANIFEST, read_record
 from srllm.methods.model_section import LongDecoding, ModelSection
 from srllm.methods.parse_prompts import MAX_EXAMPLES, Prompt, few_shot_prompt, trained_prompt
 from srllm.models.base import Conversation, Model, Reply, Request
 from srllm.models.cache import Store
 from srllm.models.spacy_parser import MAX_CHARACTERS, SpacyParser
 from srllm.models.spec import LocalSpec, ModelSpec, model_spec, open_model
+from srllm.models.trained import knows_amr_natively, trained_task
 from srllm.structures.kinds import KINDS
 from srllm.structures.pst.tree import write_tree
 
+AMRBART_PARSER = "xfbai/AMRBART-large-finetuned-AMR3.0-AMRParsing-v2"
 #: A greedy model that is corrected tends to repeat itself.
 _RETRY_TEMPERATURE = 0.7
 _TEXTS_AT_ONCE = 1024
@@ -29,14 +30,19 @@ _UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\ud800-\udfff]")
 class ParserConfig(ModelSection):
     """A recipe's ``data.parser``."""
 
+    #: By default spaCy for pst, and AMRBART for amr.
     model: Annotated[
-        Literal["spacy"] | ModelSpec, BeforeValidator(lambda name: name if name == "spacy" else model_spec(name))
-    ] = "spacy"
+        Literal["spacy"] | ModelSpec | None,
+        BeforeValidator(lambda name: name if name in (None, "spacy") else model_spec(name)),
+    ] = None
     examples: int = Field(default=MAX_EXAMPLES, ge=0, le=MAX_EXAMPLES)
     #: For a checkpoint that was fine-tuned to parse: its system message, or "" for none. It gets no examples.
     instruction: str | None = None
     retries: int = Field(default=2, ge=0)
     decoding: LongDecoding = LongDecoding()
+
+    def model_for(self, structure: str) -> Literal["spacy"] | ModelSpec:
+        return self.model or (LocalSpec(model_name_or_path=AMRBART_PARSER) if structure == "amr" else "spacy")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +51,7 @@ class Parse:
 
     structure: str | None
     problem: str | None = None
+    repaired: bool = False
 
 
 class _Engine(Protocol):
@@ -62,7 +69,8 @@ class Parser:
     def __init__(self, structure: str, config: ParserConfig) -> None:
         if problem := parser_problem(structure, config):
             raise InputError(problem)
-        self._engine: _Engine = _Rules() if config.model == "spacy" else _Chat(structure, config.model, config)
+        model = config.model_for(structure)
+        self._engine: _Engine = _Rules() if model == "spacy" else _Chat(structure, model, config)
 
     @property
     def fingerprint(self) -> str:
@@ -85,9 +93,10 @@ def parser_problem(structure: str, config: ParserConfig) -> str | None:
     """Why this parser cannot make this structure, if that can be told without opening it."""
     if structure not in KINDS:
         return unknown("structure", structure, KINDS)
-    if config.model == "spacy" and structure != "pst":
-        return f"spaCy makes only pst. For {structure}, name a chat model: --model, or data.parser in a recipe."
-    if config.model == "spacy" and config.instruction is not None:
+    is_spacy = config.model_for(structure) == "spacy"
+    if is_spacy and structure != "pst":
+        return f"spaCy makes only pst. For {structure}, name a model: --model, or data.parser in a recipe."
+    if is_spacy and config.instruction is not None:
         return "spaCy takes no instruction. Name the fine-tuned model: --model, or data.parser.model in a recipe."
     return None
 
@@ -116,7 +125,13 @@ class _Chat:
     def __init__(self, structure: str, spec: ModelSpec, config: ParserConfig) -> None:
         self._config = config
         self._model: Model = open_model(spec)
-        instruction = _trained_instruction(structure, spec) if config.instruction is None else config.instruction
+        instruction = config.instruction
+        if knows_amr_natively(self._model):
+            if structure != "amr":
+                raise InputError(f"AMRBART makes only amr. For {structure}, name a chat model.")
+            instruction = ""
+        elif instruction is None:
+            instruction = trained_task(self._model, f"parse_{structure}").get("instruction")
         self._prompt: Prompt = (
             few_shot_prompt(structure, config.examples)
             if instruction is None
@@ -162,17 +177,7 @@ class _Chat:
         if reply.finish != "stop":
             return Parse(None, f"{reply.error or 'the text does not fit the context of the model'}.")
         try:
-            return Parse(self._prompt.read(text, reply.text))
+            structure, repaired = self._prompt.read(text, reply.text)
         except InputError as error:
             return Parse(None, error.problem)
-
-
-def _trained_instruction(structure: str, spec: ModelSpec) -> str | None:
-    """What a checkpoint from one of our recipes was told when it learnt to parse."""
-    if not isinstance(spec, LocalSpec):
-        return None
-    from srllm.models.checkpoint import find_checkpoint
-
-    manifest = find_checkpoint(spec.model_name_or_path, spec.model_revision).file(MANIFEST)
-    tasks = read_record(manifest).get("tasks", {}) if manifest else {}
-    return tasks.get(f"parse_{structure}", {}).get("instruction")
+        return Parse(structure, repaired=repaired)

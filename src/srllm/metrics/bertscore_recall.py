@@ -62,11 +62,11 @@ class BertScoreRecall:
         gold = read_texts(references, REFERENCE_COLUMNS)
         while len(gold) > 1 and not gold[-1].text.strip():
             gold.pop()
-        systems = [_paired(path, gold, references) for path in (predictions, against) if path is not None]
+        systems = [read_paired(path, gold, references) for path in (predictions, against) if path is not None]
         return _result(gold, systems, Options(**options))
 
 
-def _paired(path: str | Path, gold: Sequence[Entry], gold_path: str | Path) -> list[str]:
+def read_paired(path: str | Path, gold: Sequence[Entry], gold_path: str | Path) -> list[str]:
     entries = read_texts(path, PREDICTION_COLUMNS)
     if len(entries) < len(gold) or any(entry.text.strip() for entry in entries[len(gold) :]):
         problem = f"has {len(entries):,} texts, but {gold_path} has {len(gold):,}."

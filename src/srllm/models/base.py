@@ -7,7 +7,7 @@ from typing import Literal, Protocol, TypeAlias, runtime_checkable
 from pydantic import Field
 
 from srllm.core.config import Section
-from srllm.core.errors import RecipeError
+from srllm.core.errors import ModelError, RecipeError
 
 Message: TypeAlias = dict[str, str]
 Conversation: TypeAlias = Sequence[Message]
@@ -19,6 +19,13 @@ class Decoding(Section):
     max_new_tokens: int = Field(default=256, gt=0)
     temperature: float = Field(default=0.0, ge=0)
     top_p: float = Field(default=1.0, gt=0, le=1)
+    #: Only an encoder-decoder searches with beams. By default AMRBART has 5, and any other 1.
+    num_beams: int | None = Field(default=None, gt=0)
+
+
+def require_one_beam(decoding: Decoding, model: str) -> None:
+    if (decoding.num_beams or 1) > 1:
+        raise ModelError(f"decoding.num_beams is only for a local encoder-decoder, which {model} is not. Remove it.")
 
 
 @dataclass(frozen=True)
@@ -77,6 +84,8 @@ class Ranker(Protocol):
         self, prompts: Sequence[Conversation], answers: Sequence[str], advance: Callable[[int], None] | None = None
     ) -> list[list[float] | None]:
         """For each prompt, the log-probability of each answer; ``None`` where they do not fit the context."""
+
+    def prompt_ids(self, prompts: Sequence[Conversation]) -> list[list[int]]: ...
 
 
 def without_thinking(text: str) -> str:

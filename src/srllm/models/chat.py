@@ -45,12 +45,6 @@ class ChatFormat:
     def answer_ids(self, answers: Sequence[str]) -> list[list[int]]:
         return self._encode(answers, split_special_tokens=True)
 
-    def unspellable(self, answer: str, ids: list[int]) -> str:
-        """The characters that an answer loses on its way to ``ids`` and back."""
-        spelt = self.tokenizer.decode([token for token in ids if token != self.tokenizer.unk_token_id])
-        kept = set(unicodedata.normalize("NFKC", spelt))
-        return "".join(sorted(set("".join(unicodedata.normalize("NFKC", answer).split())) - kept))
-
     def _encode(self, texts: Sequence[str], **options: Any) -> list[list[int]]:
         if not texts:
             return []
@@ -91,3 +85,9 @@ class ChatFormat:
         if self.tokenizer.eos_token_id is None:
             raise ModelError(f"{self.tokenizer.name_or_path} has no token that ends an answer. Set its eos_token.")
         return self.tokenizer.eos_token_id
+
+
+def unspellable(tokenizer: Any, answer: str, ids: list[int]) -> str:
+    """The characters that an answer loses on its way to ``ids`` and back."""
+    kept = set(unicodedata.normalize("NFKC", tokenizer.decode(ids, skip_special_tokens=True)))
+    return "".join(sorted(set("".join(unicodedata.normalize("NFKC", answer).split())) - kept))

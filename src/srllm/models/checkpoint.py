@@ -72,6 +72,10 @@ def find_checkpoint(name: str, revision: str | None = None, *, trust_remote_code
     return Checkpoint(name, revision, digest(state, base and base.fingerprint), trust_remote_code, base)
 
 
+def checkpoint_of(spec: LocalSpec) -> Checkpoint:
+    return find_checkpoint(spec.model_name_or_path, spec.model_revision, trust_remote_code=spec.trust_remote_code)
+
+
 def require_weights(checkpoint: Checkpoint) -> None:
     """Fail now, before any work is done, if the weights are not there."""
     if not any(checkpoint.file(name) for name in _WEIGHTS):
@@ -100,12 +104,7 @@ def _file(name: str, revision: str | None, file: str) -> Path | None:
 def load_config(checkpoint: Checkpoint) -> Any:
     source = checkpoint.base or checkpoint
     with explaining_failure(source.name):
-        config = transformers.AutoConfig.from_pretrained(source.name, **source.options)
-    if config.is_encoder_decoder:
-        raise ModelError(
-            f"{checkpoint.name} is an encoder-decoder. Use a causal language model, such as Llama or Qwen."
-        )
-    return config
+        return transformers.AutoConfig.from_pretrained(source.name, **source.options)
 
 
 def context_length(config: Any) -> int:
@@ -125,8 +124,10 @@ def load_for_inference(checkpoint: Checkpoint, spec: LocalSpec) -> Any:
     prefer_onednn()
     quantization = _quantization(spec, dtype)
     source = checkpoint.base or checkpoint
+    is_causal = not load_config(checkpoint).is_encoder_decoder
+    kind: Any = transformers.AutoModelForCausalLM if is_causal else transformers.AutoModelForSeq2SeqLM
     with explaining_failure(checkpoint.name):
-        network = transformers.AutoModelForCausalLM.from_pretrained(
+        network = kind.from_pretrained(
             source.name,
             dtype=dtype,
             attn_implementation=spec.attn_implementation,

@@ -8,42 +8,29 @@ import torch
 
 from srllm.core.digest import digest
 from srllm.models import checkpoint
-from srllm.models.base import Conversation, Decoding, OnReply, Reply, Request, without_thinking
+from srllm.models.base import Conversation, Decoding, Reply, Request, require_one_beam, without_thinking
 from srllm.models.batches import Tokens, read_prompts
 from srllm.models.chat import ChatFormat
 from srllm.models.constraints import Constraint, grammar_vocabulary
 from srllm.models.decoding import Draft, decode
+from srllm.models.in_process import InProcess
 from srllm.models.ranking import answer_likelihoods, distinguish
 from srllm.models.spec import LocalSpec
 
 
-class LocalModel:
-    """Sorts prompts by length, runs them in batches, and returns rows in their order."""
+class LocalModel(InProcess):
+    """Sorts prompts by length, and runs them in batches."""
 
     def __init__(self, spec: LocalSpec) -> None:
-        self.spec = spec
-        self.checkpoint = checkpoint.find_checkpoint(
-            spec.model_name_or_path, spec.model_revision, trust_remote_code=spec.trust_remote_code
-        )
-        self.context = checkpoint.context_length(checkpoint.load_config(self.checkpoint))
-        self.chat = ChatFormat(checkpoint.load_tokenizer(self.checkpoint))
+        source = checkpoint.checkpoint_of(spec)
+        super().__init__(spec, source, checkpoint.load_config(source))
+        self.chat = ChatFormat(checkpoint.load_tokenizer(source))
 
-    @property
-    def fingerprint(self) -> str:
-        return digest(self.checkpoint.fingerprint, self.spec.model_dump(exclude={"model_name_or_path", "batch_size"}))
+    def prompt_ids(self, prompts: Sequence[Conversation]) -> list[list[int]]:
+        return self.chat.prompt_ids(prompts)
 
-    @functools.cached_property
-    def network(self) -> Any:
-        return checkpoint.load_for_inference(self.checkpoint, self.spec)
-
-    @torch.inference_mode()
-    def generate(self, requests: Sequence[Request], decoding: Decoding, on_reply: OnReply | None = None) -> list[Reply]:
-        replies: dict[int, Reply] = {}
-        for row, reply in self._replies(requests, decoding):
-            replies[row] = reply
-            if on_reply:
-                on_reply(row, reply)
-        return [replies[row] for row in range(len(requests))]
+    def room(self, answers: Sequence[str] = ()) -> int:
+        return self.context - max(map(len, self.chat.answer_ids(answers)), default=1)
 
     @torch.inference_mode()
     def likelihoods(
@@ -61,16 +48,11 @@ class LocalModel:
                 advance(len(batch.rows))
         return [found.get(row) for row in range(len(prompts))]
 
-    def _replies(self, requests: Sequence[Request], decoding: Decoding) -> Iterator[tuple[int, Reply]]:
-        fitting: dict[int, Tokens] = {}
-        for row, ids in enumerate(self.chat.prompt_ids([request.messages for request in requests])):
-            if len(ids) < self.context:
-                fitting[row] = ids
-            else:
-                problem = f"the prompt has {len(ids):,} tokens and the model's context holds {self.context:,}"
-                yield row, Reply("", "overlong", len(ids), error=problem)
-        if not fitting:
-            return
+    def _replies(
+        self, requests: Sequence[Request], prompts: dict[int, list[int]], decoding: Decoding
+    ) -> Iterator[tuple[int, Reply]]:
+        require_one_beam(decoding, self.checkpoint.name)
+        fitting = dict[int, Tokens](prompts)
         for batch, logits in read_prompts(self.network, fitting, self.spec.batch_size, self.chat.pad_id):
             drafts = {row: self._draft(requests[row], fitting[row], decoding) for row in batch.rows}
             for row in decode(batch, logits, drafts, decoding, self._stop_ids):

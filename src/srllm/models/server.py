@@ -16,7 +16,7 @@ from srllm.core.config import Section
 from srllm.core.console import inform, warn
 from srllm.core.digest import digest
 from srllm.core.errors import ModelError
-from srllm.models.base import Decoding, OnReply, Reply, Request
+from srllm.models.base import Decoding, OnReply, Reply, Request, require_one_beam
 from srllm.models.endpoint import Endpoint, Fault, is_openai
 
 _FIRST_PAUSE = 0.5
@@ -77,6 +77,7 @@ class ServerModel:
         return digest("server", self.spec.server, self.spec.name)
 
     def generate(self, requests: Sequence[Request], decoding: Decoding, on_reply: OnReply | None = None) -> list[Reply]:
+        require_one_beam(decoding, self.spec.name)
         if not requests:
             return []
         if self._endpoint is None:

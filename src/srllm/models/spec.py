@@ -10,7 +10,7 @@ from srllm.models.cache import Cached
 from srllm.models.server import ServerModel, ServerSpec
 
 if TYPE_CHECKING:
-    from srllm.models.local import LocalModel as InProcess
+    from srllm.models.in_process import InProcess
 
 
 class LocalSpec(Section):
@@ -52,9 +52,13 @@ def open_uncached(spec: ModelSpec) -> Model:
 
 
 def open_local(spec: LocalSpec) -> "InProcess":
+    from srllm.models import checkpoint
     from srllm.models.local import LocalModel
+    from srllm.models.seq2seq import Seq2SeqModel
 
-    return LocalModel(spec)
+    source = checkpoint.checkpoint_of(spec)
+    config = checkpoint.load_config(source)
+    return Seq2SeqModel(spec, source, config) if config.is_encoder_decoder else LocalModel(spec)
 
 
 def open_model(spec: ModelSpec) -> Model:

@@ -19,9 +19,9 @@ def require_one() -> None:
 def join(recipe: Recipe) -> None:
     """Join the group in the way that the trainer will, which DeepSpeed and CPU runs both depend on."""
     if count() > 1:
-        from srllm.training.arguments import sft_config
+        from srllm.training.arguments import join_group
 
-        sft_config(recipe.training_job(), recipe.output_dir, has_validation=True)
+        join_group(recipe.training_job(), recipe.output_dir)
 
 
 def from_main(value: Any) -> Any:

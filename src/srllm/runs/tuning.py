@@ -17,26 +17,31 @@ from srllm.runs.folder import RunFolder
 from srllm.runs.recipe import Recipe
 
 if TYPE_CHECKING:
-    from srllm.training.sft import FineTuning
+    from srllm.training.tunings import Training
 
 #: Changing these changes no weight, so it is no reason to train again.
 _BOOKKEEPING = {"dataloader_num_workers", "log_level", "logging_steps", "report_to", "run_name", "save_total_limit"}
 
 
 def training_key(recipe: Recipe, dataset: BuiltDataset) -> str:
-    from srllm.training.sft import base_checkpoint
+    from srllm.training.base import base_checkpoint
+    from srllm.training.pretraining import corpus_fingerprints
 
     job = recipe.training_job()
     rows = [dataset.manifest["splits"].get(split) for split in ("train", "validation")]
     model = sorted(item for item in job.model.items() if item[0] != "model_name_or_path")
-    train = sorted(item for item in job.train.items() if item[0] not in _BOOKKEEPING)
+    train, pretrain = (
+        None if section is None else sorted(item for item in section.items() if item[0] not in _BOOKKEEPING)
+        for section in (job.train, job.pretrain)
+    )
+    corpus = job.pretrain is not None and [pretrain, corpus_fingerprints(job)]
     stopping = job.early_stopping and job.early_stopping.model_dump()
-    return digest(rows, base_checkpoint(job).fingerprint, model, train, stopping, job.seed)
+    return digest(rows, base_checkpoint(job).fingerprint, model, train, stopping, job.seed, *(corpus or ()))
 
 
-def prepare_training(recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> "FineTuning | None":
+def prepare_training(recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> "Training | None":
     """Check everything that training needs, without touching earlier results. ``None`` if it is already done."""
-    from srllm.training.sft import FineTuning
+    from srllm.training.tunings import prepare
 
     base = Path((recipe.model or {})["model_name_or_path"])
     if any(base.is_relative_to(part.resolve()) for part in (folder.model, folder.checkpoints)):
@@ -58,16 +63,16 @@ def prepare_training(recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -
         )
     scratch = folder.scratch / f"process-{os.environ.get('RANK', '0')}"
     scratch.mkdir()
-    return FineTuning(recipe.training_job(), dataset, folder.checkpoints, scratch)
+    return prepare(recipe.training_job(), dataset, folder.checkpoints, scratch)
 
 
-def run_training(tuning: "FineTuning", recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> None:
+def run_training(tuning: "Training", recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> None:
     key = training_key(recipe, dataset)
     if is_main_process():
         if read_record(folder.checkpoints / MANIFEST).get("key") != key:
             shutil.rmtree(folder.checkpoints, ignore_errors=True)
         write_record(folder.checkpoints / MANIFEST, {"key": key, "processes": processes.count()})
-    tuning.trainer.accelerator.wait_for_everyone()
+    processes.wait_for_all()
     inform("Training.")
     draft = folder.scratch / "model"
     summary = tuning.run(draft)
@@ -79,9 +84,11 @@ def run_training(tuning: "FineTuning", recipe: Recipe, dataset: BuiltDataset, fo
             "version": VERSION,
             "key": key,
             "tasks": dataset.manifest["tasks"],
-            "settings": recipe.model_dump(mode="json", include={"seed", "model", "train", "early_stopping"}),
+            "settings": recipe.model_dump(
+                mode="json", include={"seed", "model", "pretrain", "train", "early_stopping"}
+            ),
             "training": summary,
         }
         write_record(draft / MANIFEST, record)
         replace_folder(draft, folder.model)
-    tuning.trainer.accelerator.wait_for_everyone()
+    processes.wait_for_all()

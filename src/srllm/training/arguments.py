@@ -1,19 +1,20 @@
-"""A recipe's ``train`` section as TRL's ``SFTConfig``, with this project's defaults."""
+"""A recipe's ``train`` section as the trainer's arguments, with this project's defaults."""
 
+import dataclasses
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import Trainer, get_scheduler
+from transformers import Seq2SeqTrainingArguments, Trainer, TrainingArguments, get_scheduler
 from transformers.integrations import get_reporting_integration_callbacks
 from transformers.utils import is_liger_kernel_available
 from trl import SFTConfig
 
 from srllm.core.console import warn
 from srllm.core.errors import RecipeError, unknown
-from srllm.models.cpu import prefer_onednn
+from srllm.models.cpu import has_bfloat16, prefer_onednn
 from srllm.training.job import TrainingJob
 
 #: What the trainer measures on the validation rows.
@@ -21,39 +22,62 @@ _MEASURED = ("loss", "mean_token_accuracy", "entropy")
 
 
 def sft_config(job: TrainingJob, checkpoints: str | Path, *, has_validation: bool) -> SFTConfig:
-    train = _without_leaky_packing(job.train, job.model)
+    train = {"max_length": None} | _without_leaky_packing(job.train or {}, job.model)
+    return _arguments(SFTConfig, train, job, checkpoints, has_validation)
+
+
+def seq2seq_arguments(job: TrainingJob, checkpoints: str | Path, *, has_validation: bool) -> Seq2SeqTrainingArguments:
+    train = {key: value for key, value in (job.train or {}).items() if key != "max_length"}
+    # The sampler needs each row's length, which the model does not take.
+    return _arguments(
+        Seq2SeqTrainingArguments, train | {"remove_unused_columns": False}, job, checkpoints, has_validation
+    )
+
+
+def join_group(job: TrainingJob, folder: str) -> None:
+    """Making arguments is what joins the other processes, and both kinds do it by the keys that they share."""
+    shared = {field.name for field in dataclasses.fields(TrainingArguments)}
+    train = {key: value for key, value in (job.train or job.pretrain or {}).items() if key in shared}
+    _arguments(SFTConfig, train, job, folder, has_validation=True)
+
+
+def _arguments(
+    kind: type, train: dict[str, Any], job: TrainingJob, checkpoints: str | Path, has_validation: bool
+) -> Any:
+    for key in train.keys() - {field.name for field in dataclasses.fields(kind)}:
+        raise RecipeError(f"train.{key}: is not a key of {kind.__name__}, which this model trains with. Remove it.")
     on_cpu = train.get("use_cpu", not torch.accelerator.is_available())
     defaults: dict[str, Any] = {
         "eval_strategy": ("steps" if "eval_steps" in train else "epoch") if has_validation else "no",
         "save_total_limit": 2,
         "report_to": "none",
-        "max_length": None,
         "use_cpu": on_cpu,
         "per_device_eval_batch_size": train.get("per_device_train_batch_size", 8),
     }
     if on_cpu:
         prefer_onednn()
-        # TRL's defaults trade time for a GPU's memory, and most CPUs emulate bfloat16.
-        defaults |= {"bf16": False, "activation_checkpointing": False, "dataloader_pin_memory": False}
+        # TRL's defaults trade time for a GPU's memory, and older CPUs emulate bfloat16.
+        defaults |= {"bf16": has_bfloat16(), "activation_checkpointing": False, "dataloader_pin_memory": False}
     strategy = train.get("eval_strategy", defaults["eval_strategy"])
     if not has_validation and (job.early_stopping or strategy != "no"):
         raise RecipeError("early stopping and `train.eval_strategy` need validation rows, and the dataset has none.")
     if job.early_stopping:
         defaults |= _early_stopping_defaults(train, strategy)
     with _blaming("train"):
-        args = SFTConfig(**defaults | train, output_dir=str(checkpoints), seed=job.seed)
+        args = kind(**defaults | train, output_dir=str(checkpoints), seed=job.seed)
     _check_what_would_fail_late(args)
     return args
 
 
-def check_optimizer(args: SFTConfig, model: Any) -> None:
+def check_optimizer(args: TrainingArguments, model: Any) -> None:
     with _blaming("train.optim"):
         Trainer.get_optimizer_cls_and_kwargs(args, model)
 
 
-def _check_what_would_fail_late(args: SFTConfig) -> None:
-    if (args.metric_for_best_model or "loss").removeprefix("eval_") not in _MEASURED:
-        raise RecipeError(f"train.metric_for_best_model: {unknown('metric', args.metric_for_best_model, _MEASURED)}")
+def _check_what_would_fail_late(args: TrainingArguments) -> None:
+    measured = _MEASURED if isinstance(args, SFTConfig) else ("loss",)
+    if (metric := args.metric_for_best_model or "loss").removeprefix("eval_") not in measured:
+        raise RecipeError(f"train.metric_for_best_model: {unknown('metric', metric, measured)}")
     if args.use_liger_kernel and not is_liger_kernel_available():
         raise RecipeError("train.use_liger_kernel: needs `pip install liger-kernel`.")
     with _blaming("train.report_to"):

@@ -1,15 +1,24 @@
-"""The ``model``, ``train`` and ``early_stopping`` sections. The first two pass through to TRL's own classes."""
+"""The ``model``, ``pretrain``, ``train`` and ``early_stopping`` sections. All but the last pass through to TRL."""
 
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, PydanticUserError, TypeAdapter, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PydanticUserError,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+)
 
-from srllm.core.config import Section, SettingError
+from srllm.core.config import InputPaths, Section, SettingError
 from srllm.core.errors import unknown
 from srllm.models.spec import LocalSpec, ModelSpec, model_spec
+from srllm.structures.kinds import KINDS
 
 #: Keys that TRL or transformers have renamed. Recipes that use the old names keep working.
 _RENAMED = {
@@ -66,11 +75,13 @@ def _check_model(section: Any) -> dict[str, Any]:
 
 
 def _check_train(section: dict[str, Any]) -> dict[str, Any]:
+    from transformers import Seq2SeqTrainingArguments
     from trl import SFTConfig
 
     for key in section.keys() & _REFUSED.keys():
         raise SettingError(key, f"cannot be set here: {_REFUSED[key]}.")
-    values = _checked(section, _field_types(SFTConfig))
+    # Which of the two applies is known only once the model is found.
+    values = _checked(section, _field_types(Seq2SeqTrainingArguments) | _field_types(SFTConfig))
     for key in ("per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"):
         if values.get(key, 1) < 1:
             raise SettingError(key, "should be at least 1.")
@@ -80,8 +91,22 @@ def _check_train(section: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
+def _check_pretrain(section: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+    settings = _check_train({key: value for key, value in section.items() if key != "files"})
+    if "files" not in section:
+        return settings
+    try:
+        files = TypeAdapter(dict[str, InputPaths]).validate_python(section["files"], context=info.context)
+    except ValidationError:
+        raise SettingError("files", "should give each structure its files, as in {amr: graphs.txt}.") from None
+    for kind in files.keys() - KINDS.keys():
+        raise SettingError("files", unknown("structure", kind, KINDS))
+    return settings | {"files": files}
+
+
 ModelSection = Annotated[dict[str, Any], BeforeValidator(_check_model)]
 TrainSection = Annotated[dict[str, Any], AfterValidator(_check_train)]
+PretrainSection = Annotated[dict[str, Any], AfterValidator(_check_pretrain)]
 
 
 def inference_spec(model: Mapping[str, Any], **changes: Any) -> ModelSpec:

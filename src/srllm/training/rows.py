@@ -1,18 +1,15 @@
 """Dataset rows as tokens and labels, checked before any training starts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import datasets
 from datasets.arrow_writer import ArrowWriter
 
-from srllm.builders.dataset import BuiltDataset, DatasetRow
+from srllm.builders.dataset import DatasetRow
 from srllm.core.console import progress, warn
 from srllm.core.errors import InputError
-from srllm.models.chat import ChatFormat
-from srllm.tasks.config import Split
 
 IGNORED = -100
 _IDS = datasets.List(datasets.Value("int32"))
@@ -24,57 +21,74 @@ class Limit:
     tokens: int
     #: Where the limit comes from, in words.
     origin: str
-    skip: bool
+    skip_overlong: bool
+    skip_unspellable: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Encoded:
+    input_ids: list[int]
+    labels: list[int]
+    #: What has to be within the limit.
+    length: int
+    #: The characters of the answer that the tokenizer loses.
+    unspelt: str
 
 
 @dataclass(frozen=True)
 class TokenisedSplit:
     rows: datasets.Dataset
     overlong: int
+    unspellable: int
 
 
 def tokenise(
-    dataset: BuiltDataset, split: Split, chat: ChatFormat, limit: Limit, scratch: Path, *, answer_only: bool = True
+    chunks: Iterable[Sequence[DatasetRow]],
+    total: int,
+    split: str,
+    encode: Callable[[Sequence[DatasetRow]], Iterator[Encoded]],
+    limit: Limit,
+    scratch: Path,
 ) -> TokenisedSplit:
-    """Labels fall on the answer and one stop token. The rows are kept in a file in ``scratch``, not in memory."""
+    """The rows are kept in a file in ``scratch``, not in memory."""
     file = scratch / f"{split}.arrow"
     overlong: list[tuple[int, str]] = []
-    total = sum(count["rows"] for count in dataset.manifest["counts"] if count["split"] == split)
+    unspellable: list[tuple[str, str]] = []
     with ArrowWriter(features=_FEATURES, path=str(file)) as writer, progress(f"Tokenising {split}", total) as advance:
-        for chunk in dataset.chunks(split):
-            columns: dict[str, list[Any]] = {name: [] for name in _FEATURES}
-            for row, prompt, answer in _encoded(chunk, chat):
-                length = len(prompt) + len(answer)
-                if length > limit.tokens:
-                    overlong.append((length, f"{row['id']} of {row['task']}"))
-                    continue
-                columns["input_ids"].append(prompt + answer)
-                columns["labels"].append(([IGNORED] * len(prompt) if answer_only else prompt) + answer)
-                columns["length"].append(length)
-            writer.write_batch(columns)
+        for chunk in chunks:
+            kept = []
+            for row, found in zip(chunk, encode(chunk), strict=True):
+                name = f"{row['id']} of {row['task']}"
+                if found.unspelt:
+                    unspellable.append((found.unspelt, name))
+                elif found.length > limit.tokens:
+                    overlong.append((found.length, name))
+                else:
+                    kept.append(found)
+            writer.write_batch({name: [getattr(found, name) for found in kept] for name in _FEATURES})
             advance(len(chunk))
         writer.finalize()
+    is_empty = len(overlong) + len(unspellable) == total
+    if unspellable:
+        characters, name = unspellable[0]
+        problem = (
+            f"the tokenizer cannot spell {characters!r} in the answer to {name}, so the model could never write it. "
+            f"{len(unspellable):,} of {total:,} {split} rows have such an answer."
+        )
+        _settle(problem, "Use another model", "unspellable", limit.skip_unspellable, is_empty and not overlong)
     if overlong:
         length, name = max(overlong)
         problem = (
             f"{len(overlong):,} of {total:,} {split} rows are longer than {limit.origin}, {limit.tokens:,} tokens. "
             f"The longest is {name}, with {length:,}."
         )
-        if len(overlong) == total:
-            raise InputError(f"{problem} Raise the limit or shorten the rows.")
-        if not limit.skip:
-            raise InputError(f"{problem} Raise the limit, or set `overlong: skip` to leave them out.")
-        warn(f"{problem} They are left out.")
-    return TokenisedSplit(datasets.Dataset.from_file(str(file)), len(overlong))
+        _settle(problem, "Raise the limit", "overlong", limit.skip_overlong, is_empty)
+    return TokenisedSplit(datasets.Dataset.from_file(str(file)), len(overlong), len(unspellable))
 
 
-def _encoded(rows: list[DatasetRow], chat: ChatFormat) -> Iterator[tuple[DatasetRow, list[int], list[int]]]:
-    texts = [row["completion"][0]["content"] for row in rows]
-    prompts = chat.prompt_ids([row["prompt"] for row in rows])
-    for row, text, prompt, answer in zip(rows, texts, prompts, chat.answer_ids(texts), strict=True):
-        if unspelt := chat.unspellable(text, answer):
-            raise InputError(
-                f"the tokenizer cannot spell {unspelt!r} in the answer to {row['id']} of {row['task']}, so the model "
-                "could never write it. Use another model, or reword the answer."
-            )
-        yield row, prompt, [*answer, chat.stop_id]
+def _settle(problem: str, fix: str, key: str, skip: bool, leaves_none: bool) -> None:
+    if leaves_none:
+        raise InputError(f"{problem} {fix} or change the rows.")
+    if not skip:
+        raise InputError(f"{problem} {fix}, or set `{key}: skip` to leave them out.")
+    warn(f"{problem} They are left out.")

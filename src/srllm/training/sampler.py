@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 from torch.utils.data import Sampler
-from transformers import TrainerCallback
-from trl import SFTTrainer
+from transformers import Trainer, TrainerCallback
 
 _BATCHES_SORTED_TOGETHER = 50
 
@@ -38,7 +37,9 @@ class LengthBuckets(Sampler, TrainerCallback):
         return iter([*random.permutation(batches).ravel().tolist(), *rows[whole:].tolist()])
 
 
-class BucketingTrainer(SFTTrainer):
+class Bucketing(Trainer):
+    """Mixed into a trainer whose rows have a ``length``."""
+
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
         rows = self.train_dataset
         if "length" not in rows.column_names:  # packed rows are all of one length

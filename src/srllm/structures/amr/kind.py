@@ -8,8 +8,8 @@ import penman
 
 from srllm.core.errors import InputError
 from srllm.structures.amr.description.prose import describe_graph
-from srllm.structures.amr.text import read_amr, without_mark
-from srllm.structures.brackets import Branch, Nest
+from srllm.structures.amr.text import plain, read_amr
+from srllm.structures.brackets import Nest
 from srllm.structures.entries import Entry, refuse_placeholder
 from srllm.structures.facts import Facts
 from srllm.structures.graph_files import read_items
@@ -63,7 +63,7 @@ def _graphs(text: str) -> list[penman.Tree]:
     if not text.strip():
         raise InputError("there is no graph. Write one in PENMAN, as in (h / hunt-01 :ARG0 (o / owl)).")
     try:
-        return [penman.Tree(_plain(read_amr(piece).node)) for piece in _pieces(text.strip())]
+        return [penman.Tree(plain(read_amr(piece).node)) for piece in _pieces(text.strip())]
     except InputError as error:
         # A line within a cell or a reply would be taken for a line of the file.
         raise InputError(error.problem) from None
@@ -79,17 +79,6 @@ def _pieces(text: str) -> Iterator[str]:
                 start = bracket.start()
             depth += (bracket[0] == "(") - (bracket[0] == ")")
     yield text[start:]
-
-
-def _plain(node: Nest) -> Nest:
-    branches: list[Branch] = []
-    for marked, target in node[1]:
-        role = marked.partition("~")[0]
-        if not isinstance(target, str):
-            branches.append((role, _plain(target)))
-        elif role != ":wiki":
-            branches.append((role, without_mark(target) if "~" in target else target))
-    return node[0], branches
 
 
 def _written(node: Nest) -> str:

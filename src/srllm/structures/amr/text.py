@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import penman
 
 from srllm.core.errors import InputError
-from srllm.structures.brackets import AMR, Nest, concept_of, parse, quote
+from srllm.structures.brackets import AMR, Branch, Nest, concept_of, parse, quote
 from srllm.structures.items import Item, as_item, is_tuples, write_metadata
 from srllm.structures.nests import walk, without_empty_nodes
 from srllm.structures.repairs import Faults, Reading, quoted, strictly, tolerantly
@@ -39,6 +39,18 @@ def write_amr(tree: penman.Tree, *, one_line: bool = False) -> str:
 def without_mark(atom: str) -> str:
     """A role, concept or constant less its alignment mark, ``~e.2``."""
     return atom[: atom.rfind('"') + 1] if atom.startswith('"') else atom.partition("~")[0]
+
+
+def plain(node: Nest, *, wiki: bool = False) -> Nest:
+    """A copy without alignment marks, and without :wiki unless it is asked for."""
+    branches: list[Branch] = []
+    for marked, target in node[1]:
+        role = marked.partition("~")[0]
+        if not isinstance(target, str):
+            branches.append((role, plain(target, wiki=wiki)))
+        elif wiki or role != ":wiki":
+            branches.append((role, without_mark(target) if "~" in target else target))
+    return node[0], branches
 
 
 def _read(faults: Faults, keep_undefined: bool = False) -> penman.Tree:

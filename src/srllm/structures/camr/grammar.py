@@ -52,7 +52,7 @@ class Grammars:
         self._lexicon = lexicon or Lexicon()
         self._openings = openings([*self._lexicon.concepts, *self._lexicon.words])
         self._word_openings = openings(self._lexicon.words)
-        self._abstractions = f"{_SCHEME}|{_choice(_abstractions(self._lexicon.concepts))}"
+        self._abstractions = f"{_SCHEME}|{choice(_abstractions(self._lexicon.concepts))}"
 
     def lark(self, tokens: Sequence[str]) -> str:
         spans = [*token_spans(tokens, self._openings), *character_spans(tokens)]
@@ -60,15 +60,15 @@ class Grammars:
         words = [*spans, *frame_spans(tokens, self._word_openings)]
         concepts = [f"{span.anchor} / {spell(concept)}" for span in spans for concept in self._concepts(span)]
         terminals = {
-            "PART": _choice(part.anchor for part in parts),
+            "PART": choice(part.anchor for part in parts),
             "ABSTRACT": f"/x({_numbers_above(len(tokens))})/",
-            "NUMERAL": _choice(part.anchor for part in parts if _NUMERAL.search(part.text)),
+            "NUMERAL": choice(part.anchor for part in parts if _NUMERAL.search(part.text)),
             "ABSTRACTION": self._abstractions,
-            "SPELT": _choice(concept for concept in concepts if not concept.endswith('"')),
+            "SPELT": choice(concept for concept in concepts if not concept.endswith('"')),
             "HEADED": "|".join(_headed(part) for part in parts) or _NOTHING,
-            "QUOTED": _choice(concept for concept in concepts if concept.endswith('"')),
-            "WORD": _choice(f"{span.anchor} / {spell(word)}" for span in words for word in self._words(span)),
-            "PHRASE": _choice(phrase for phrase in _phrases(tokens) if spell(phrase) == phrase),
+            "QUOTED": choice(concept for concept in concepts if concept.endswith('"')),
+            "WORD": choice(f"{span.anchor} / {spell(word)}" for span in words for word in self._words(span)),
+            "PHRASE": choice(phrase for phrase in _phrases(tokens) if spell(phrase) == phrase),
         }
         return _SYNTAX + "".join(f"{name}: {terminal}\n" for name, terminal in terminals.items())
 
@@ -96,7 +96,7 @@ def _abstractions(concepts: Mapping[str, Sequence[str]]) -> list[str]:
 def _headed(part: Span) -> str:
     """One word may be the concept of any anchor that includes it, as 跑 is of 跑 过去."""
     is_bare = spell(part.text) == part.text
-    return f"{_choice([part.anchor])} AFTER {_choice([f' / {part.text}'] if is_bare else [])}"
+    return f"{choice([part.anchor])} AFTER {choice([f' / {part.text}'] if is_bare else [])}"
 
 
 def _phrases(tokens: Sequence[str]) -> Iterator[str]:
@@ -116,7 +116,7 @@ def _numbers_above(limit: int) -> str:
     return "|".join([*parting, f"[1-9][0-9]{{{len(digits)},{max(len(digits), _MOST_DIGITS - 1)}}}"])
 
 
-def _choice(texts: Iterable[str]) -> str:
+def choice(texts: Iterable[str]) -> str:
     """A terminal for any one of the texts. Without any, nothing matches it."""
     listed = json.dumps(list(dict.fromkeys(texts)), ensure_ascii=False, separators=("|", ""))[1:-1]
     return listed.replace("\x7f", "\\u007f") or _NOTHING  # the one control character that JSON leaves bare

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from srllm.structures.camr.grammar import _choice
+from srllm.structures.camr.grammar import choice
 from srllm.structures.coref.chains import ENTITY, EVENT, NO_CHAINS, ROOT, linear_mention
 from srllm.structures.coref.documents import Node
 
@@ -18,4 +18,4 @@ def chain_grammar(nodes: Iterable[Node], labels: Iterable[str]) -> str:
     mentions = [f"{linear_mention(node.mention())})" for node in nodes]
     if len(mentions) < 2:
         return f'start: "{NO_CHAINS}"\n'
-    return f"{_SYNTAX}LABEL: {_choice(f' :{label}(' for label in labels)}\nMENTION: {_choice(mentions)}\n"
+    return f"{_SYNTAX}LABEL: {choice(f' :{label}(' for label in labels)}\nMENTION: {choice(mentions)}\n"

@@ -1,0 +1,111 @@
+"""From an AMR graph to a sentence: by AMRBART, by a fine-tuned checkpoint, or by a chat model shown a few examples."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import penman
+
+from srllm.core.digest import digest
+from srllm.core.templates import render
+from srllm.methods.model_section import ModelSection
+from srllm.methods.parse_prompts import MAX_EXAMPLES, few_shot_prompt
+from srllm.models.base import Decoding, Message, Model, Reply, Request
+from srllm.models.spec import LocalSpec, ModelRef, open_model
+from srllm.models.trained import knows_amr_natively, trained_task
+from srllm.structures.amr.linear import write_graph
+from srllm.structures.amr.masking import Masked, mask_graph, mask_pair, restore
+from srllm.structures.amr.text import read_amr
+
+TASK = "generate_amr"
+#: AMRS³'s own generator, which was tuned on Simple Wikipedia with masked names.
+AMRBART_GENERATOR = "peiran-yao/AMRBART-AMR2Text-SimpleWiki-EntityMasking"
+_FEW_SHOT = Path(__file__).parent / "prompts" / "amr" / "few_shot.jinja"
+
+
+class RealiserConfig(ModelSection):
+    model: ModelRef = LocalSpec(model_name_or_path=AMRBART_GENERATOR)
+    #: By default as the checkpoint was trained, and otherwise true.
+    mask_entities: bool | None = None
+    decoding: Decoding = Decoding()
+
+
+@dataclass(frozen=True, slots=True)
+class Realisation:
+    """A graph's sentence, or else the reason that it has none."""
+
+    text: str | None
+    problem: str | None = None
+    #: The names whose mask the model left out.
+    dropped: tuple[str, ...] = ()
+    #: The masks that it made up, which are still in the text.
+    invented: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Manner:
+    """How a generator is given a graph."""
+
+    instruction: str
+    variables: bool = True
+    mask_entities: bool = True
+    #: Each example's sentence, by its graph.
+    examples: dict[str, str] = field(default_factory=dict)
+
+    def ask(self, tree: penman.Tree) -> list[Message]:
+        messages: list[Message] = [{"role": "system", "content": self.instruction}] if self.instruction else []
+        for graph, sentence in self.examples.items():
+            messages += [{"role": "user", "content": graph}, {"role": "assistant", "content": sentence}]
+        return [*messages, {"role": "user", "content": write_graph(tree, variables=self.variables)}]
+
+
+def learnt_manner(model: Model) -> Manner | None:
+    """How the model was given graphs in training, if it was trained on them."""
+    if task := trained_task(model, TASK):
+        return Manner(task["instruction"], task["variables"], task["mask_entities"])
+    return Manner("") if knows_amr_natively(model) else None
+
+
+class Realiser:
+    """Masks each graph's names, has the model write its sentence, and puts the names back."""
+
+    def __init__(self, config: RealiserConfig) -> None:
+        self._decoding = config.decoding
+        self._model = open_model(config.model)
+        manner = learnt_manner(self._model) or _few_shot()
+        self._manner = manner if config.mask_entities is None else replace(manner, mask_entities=config.mask_entities)
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self._model.fingerprint, vars(self._manner), self._decoding.model_dump())
+
+    def realise(
+        self, trees: Sequence[penman.Tree], advance: Callable[[int], None] = lambda count: None
+    ) -> list[Realisation]:
+        """One for each graph, in order."""
+        graphs = [mask_graph(tree) if self._manner.mask_entities else Masked(tree, {}) for tree in trees]
+        requests = [Request(self._manner.ask(graph.tree)) for graph in graphs]
+        replies = self._model.generate(requests, self._decoding, lambda *_: advance(1))
+        return [self._read(reply, graph) for reply, graph in zip(replies, graphs, strict=True)]
+
+    def _read(self, reply: Reply, graph: Masked) -> Realisation:
+        if reply.finish == "length":
+            return Realisation(None, f"the sentence was cut off at {reply.completion_tokens:,} tokens.")
+        if reply.finish != "stop":
+            return Realisation(None, f"{reply.error or 'the graph does not fit the context of the model'}.")
+        text = reply.text
+        if knows_amr_natively(self._model):  # Wikipedia's markup taught the paper's generator "thumb|A caption."
+            text = max(text.split("|"), key=len)
+        elif self._manner.examples:  # a chat model may announce its sentence, or go on to explain it
+            lines = (line.strip().strip("`").strip() for line in text.splitlines())
+            text = next((line for line in lines if line and not line.endswith(":")), "")
+        if not any(character.isalnum() for character in text):
+            return Realisation(None, "the generator wrote no sentence.")
+        found = restore(" ".join(text.split()), graph.names)
+        return Realisation(found.text, None, found.dropped, found.invented)
+
+
+def _few_shot() -> Manner:
+    shown = few_shot_prompt("amr", MAX_EXAMPLES).examples
+    pairs = (mask_pair(read_amr(graph), sentence) for sentence, graph in shown.items() if "\n" not in graph)
+    return Manner(render(_FEW_SHOT), examples={write_graph(tree, variables=True): text for tree, text in pairs})

@@ -1,0 +1,151 @@
+"""What training a causal model and training an encoder-decoder share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import datasets
+import torch
+import transformers
+import trl
+
+from srllm.builders.dataset import BuiltDataset, DatasetRow
+from srllm.core.console import inform
+from srllm.core.errors import ModelError, RecipeError
+from srllm.models import checkpoint
+from srllm.tasks.config import Split
+from srllm.training.arguments import check_optimizer
+from srllm.training.checkpoints import last_whole_checkpoint
+from srllm.training.job import TrainingJob
+from srllm.training.reporting import Reporter
+from srllm.training.rows import Encoded, Limit, TokenisedSplit, tokenise
+
+Splits: TypeAlias = dict[Split, TokenisedSplit]
+
+
+def base_checkpoint(job: TrainingJob) -> checkpoint.Checkpoint:
+    model = job.model
+    found = checkpoint.find_checkpoint(
+        model["model_name_or_path"],
+        model.get("model_revision"),
+        trust_remote_code=model.get("trust_remote_code", False),
+    )
+    if found.base:
+        raise ModelError(f"{found.name} is an adapter. Train from its base model, or merge the two first.")
+    if model.get("load_in_4bit") or model.get("load_in_8bit"):
+        checkpoint.require_bitsandbytes()
+    return found
+
+
+class Tuning(ABC):
+    """Making one checks the settings, the rows and the model, and writes nothing outside ``scratch``."""
+
+    def __init__(
+        self, job: TrainingJob, dataset: BuiltDataset, checkpoints: Path, scratch: Path, tokenised: Splits | None = None
+    ) -> None:
+        if not dataset.file("train"):
+            raise RecipeError("the dataset has no training rows. Give a task `train` rows, or remove `train`.")
+        self._job, self._checkpoints = job, checkpoints
+        self._stack = ExitStack()
+        self._base = base_checkpoint(job)
+        self._config = checkpoint.load_config(self._base)
+        self.splits = dict(tokenised or {})
+        datasets.disable_progress_bars()
+        self.trainer = self._prepare(dataset, scratch)
+        self.trainer.remove_callback(transformers.PrinterCallback)
+        self.trainer.remove_callback(transformers.ProgressCallback)
+        check_optimizer(self.trainer.args, self.trainer.model)
+
+    @abstractmethod
+    def _prepare(self, dataset: BuiltDataset, scratch: Path) -> Any:
+        """Call ``_tokenise``, and make the trainer."""
+
+    @abstractmethod
+    def _encode(self, rows: Sequence[DatasetRow]) -> Iterator[Encoded]: ...
+
+    def _validates(self, dataset: BuiltDataset) -> bool:
+        return bool(dataset.file("validation"))
+
+    def _tokenise(self, dataset: BuiltDataset, scratch: Path) -> None:
+        for split in dataset.manifest["splits"]:
+            if split != "test" and split not in self.splits:
+                chunks, total = dataset.chunks(split), dataset.count(split)
+                self.splits[split] = tokenise(chunks, total, split, self._encode, self._limit, scratch)
+
+    @property
+    def _limit(self) -> Limit:
+        context, asked = checkpoint.context_length(self._config), (self._job.train or {}).get("max_length")
+        tokens, origin = (asked, "train.max_length") if asked and asked < context else (context, "the model's context")
+        return Limit(tokens, origin, self._job.skip_overlong, self._job.skip_unspellable)
+
+    def _model_settings(self, args: Any) -> tuple[dict[str, Any], Any, Any]:
+        """The options to load the model with, its quantization and its adapter."""
+        model = trl.ModelConfig(**{key: value for key, value in self._job.model.items() if key != "trust_remote_code"})
+        quantization, adapter = trl.get_quantization_config(model), trl.get_peft_config(model)
+        if adapter:
+            adapter.revision = self._base.revision
+        options = {
+            **self._base.options,
+            "dtype": model.dtype,
+            "attn_implementation": model.attn_implementation,
+            # Spreading one model over the visible GPUs is for a single process only.
+            **({"device_map": None} if args.world_size > 1 or args.use_cpu else {}),
+        }
+        return options, quantization, adapter
+
+    @property
+    def _buckets(self) -> bool:
+        return "train_sampling_strategy" not in (self._job.train or {})
+
+    def _trainer_settings(self) -> dict[str, Any]:
+        callbacks: list[Any] = [Reporter(self._stack)]
+        if stopping := self._job.early_stopping:
+            callbacks.append(transformers.EarlyStoppingCallback(stopping.patience, stopping.threshold))
+        return {
+            "train_dataset": self.splits["train"].rows,
+            "eval_dataset": self.splits["validation"].rows if "validation" in self.splits else None,
+            "callbacks": callbacks,
+        }
+
+    def run(self, target: Path) -> dict[str, Any]:
+        """Train from the last whole checkpoint, save the model to ``target``, and say how it went."""
+        trainer = self.trainer
+        resumed = last_whole_checkpoint(self._checkpoints)
+        if resumed:
+            inform(f"Resuming from {resumed.name}.")
+        try:
+            with self._stack:
+                outcome = trainer.train(resume_from_checkpoint=str(resumed) if resumed else None)
+        except torch.OutOfMemoryError as error:
+            advice = "Lower train.per_device_train_batch_size and raise train.gradient_accumulation_steps to match."
+            raise ModelError(f"training ran out of memory. {advice}") from error
+        if not all(weights.isfinite().all() for weights in _own_shards(trainer.model)):
+            raise ModelError("training diverged: the weights are no longer finite. Lower train.learning_rate.")
+        if trainer.is_fsdp_enabled:
+            trainer.accelerator.state.fsdp_plugin.set_state_dict_type("FULL_STATE_DICT")
+        trainer.model.config.use_cache = True
+        trainer.save_model(str(target))
+        state = trainer.state
+        return {
+            "steps": state.global_step,
+            "stopped_early": state.global_step < state.max_steps,
+            "best_step": state.best_global_step if trainer.args.load_best_model_at_end else None,
+            "resumed_from": resumed.name if resumed else None,
+            "processes": trainer.args.world_size,
+            "seconds": outcome.metrics["train_runtime"],
+            "rows": {split: len(found.rows) for split, found in self.splits.items()},
+            "overlong": {split: found.overlong for split, found in self.splits.items()},
+            "unspellable": {split: found.unspellable for split, found in self.splits.items()},
+            "history": [
+                {key: entry[key] for key in ("step", "loss", "eval_loss") if key in entry}
+                for entry in state.log_history
+                if "loss" in entry or "eval_loss" in entry
+            ],
+        }
+
+
+def _own_shards(model: Any) -> Iterator[torch.Tensor]:
+    trained = (weights.detach() for weights in model.parameters() if weights.requires_grad)
+    return (weights.to_local() if hasattr(weights, "to_local") else weights for weights in trained)

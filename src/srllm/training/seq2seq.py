@@ -1,0 +1,83 @@
+"""Fine-tuning an encoder-decoder on a built dataset with ``Seq2SeqTrainer``."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import peft
+import torch
+import transformers
+
+from srllm.builders.dataset import BuiltDataset, DatasetRow
+from srllm.core.errors import RecipeError
+from srllm.models import checkpoint
+from srllm.models.chat import unspellable
+from srllm.models.seq2seq import PlainFormat, Seq2SeqFormat, open_format
+from srllm.training.arguments import seq2seq_arguments
+from srllm.training.base import Tuning
+from srllm.training.rows import IGNORED, Encoded
+from srllm.training.sampler import Bucketing
+from srllm.training.vocabulary import add_symbols, grow_embeddings
+
+
+class _BucketingTrainer(Bucketing, transformers.Seq2SeqTrainer):
+    pass
+
+
+class Seq2SeqTuning(Tuning):
+    def _prepare(self, dataset: BuiltDataset, scratch: Path) -> Any:
+        args = seq2seq_arguments(self._job, self._checkpoints, has_validation=self._validates(dataset))
+        options, quantization, adapter = self._model_settings(args)
+        self._format = open_format(self._base, self._config)
+        tasks = dataset.manifest["tasks"].values()
+        is_plain = isinstance(self._format, PlainFormat)
+        if not is_plain and not all(task.get("variables") for task in tasks):
+            raise RecipeError("AMRBART trains only on `data.builder: amr` with `data.variables: true`.")
+        # An adapter leaves the embeddings as they are, so it could not learn a new token.
+        symbols = [symbol for task in tasks for symbol in task.get("symbols", ())] if is_plain and not adapter else []
+        pieces = add_symbols(self._format.tokenizer, symbols)
+        self._tokenise(dataset, scratch)
+        transformers.set_seed(args.seed)
+        with checkpoint.explaining_failure(self._base.name):
+            quantized = {"quantization_config": quantization} if quantization else {}
+            network = transformers.AutoModelForSeq2SeqLM.from_pretrained(self._base.name, **options, **quantized)
+            grow_embeddings(network, pieces)
+            if adapter:
+                adapter.task_type = "SEQ_2_SEQ_LM"
+                network = peft.get_peft_model(network, adapter)
+        trainer = _BucketingTrainer if self._buckets else transformers.Seq2SeqTrainer
+        return trainer(
+            model=network,
+            args=args,
+            data_collator=_Collator(self._format),
+            processing_class=self._format.tokenizer,
+            **self._trainer_settings(),
+        )
+
+    def _encode(self, rows: Sequence[DatasetRow]) -> Iterator[Encoded]:
+        """The labels open with the decoder's start token, which differs between AMRBART's two directions."""
+        for row, prompt in zip(rows, self._format.prompt_ids([row["prompt"] for row in rows]), strict=True):
+            answer = row["completion"][0]["content"]
+            target = self._format.target_ids(row["prompt"], answer)
+            lost = unspellable(self._format.tokenizer, answer, target) if isinstance(self._format, PlainFormat) else ""
+            start, _ = self._format.start_and_stop(row["prompt"])
+            yield Encoded(prompt, [start, *target], max(len(prompt), len(target)), lost)
+
+
+@dataclass(frozen=True)
+class _Collator:
+    format: Seq2SeqFormat
+
+    def __call__(self, rows: list[dict[str, Any]]) -> dict[str, torch.Tensor]:
+        return {
+            "input_ids": _padded([row["input_ids"] for row in rows], self.format.pad_id),
+            "attention_mask": _padded([[1] * len(row["input_ids"]) for row in rows], 0),
+            "decoder_input_ids": _padded([row["labels"][:-1] for row in rows], self.format.pad_id),
+            "labels": _padded([row["labels"][1:] for row in rows], IGNORED),
+        }
+
+
+def _padded(rows: list[list[int]], filler: int) -> torch.Tensor:
+    width = max(map(len, rows))
+    return torch.tensor([row + [filler] * (width - len(row)) for row in rows])
