@@ -180,13 +180,10 @@ class Judge:
     """Finds 1 the likeliest rating of every thought, but 5 less unlikely for b."""
 
     def __init__(self, broken=None):
-        self.chat, self.broken = self, broken
+        self.broken = broken
 
     def prompt_ids(self, prompts):
         return [[0] * 11 for _ in prompts]
-
-    def prompt_lengths(self, prompts):
-        return [11] * len(prompts)
 
     def likelihoods(self, prompts, answers, advance=None):
         assert answers == ["1", "2", "3", "4", "5"]

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, cast
 
 from srllm.core.console import progress
 from srllm.core.digest import digest
@@ -61,7 +60,7 @@ def hold(dialogues: Sequence[Dialogue | Conversation], respondent: Respondent) -
 
 
 def prompt_lengths(ranker: Ranker, prompts: Sequence[Conversation]) -> list[int]:
-    return [len(ids) for ids in cast(Any, ranker).chat.prompt_ids(prompts)]
+    return [len(ids) for ids in ranker.prompt_ids(prompts)]
 
 
 def ranking_fault(likelihoods: Sequence[float] | None) -> str | None:
