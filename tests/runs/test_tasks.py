@@ -88,7 +88,7 @@ def test_a_refusal_scores_0_on_every_task_and_is_counted(score, tmp_path):
         assert (set(scores.values()), faults) == ({0}, {"unreadable": len(CORPORA[task].expected)}), task
 
 
-def test_the_wnut_submission_scores_what_its_organisers_found(shared):
+def test_the_wnut_submission_scores_as_it_does_by_token_positions(shared):
     def examples(file):
         keys = {"instruction": "?", "inputs": "tokens", "label": "ner_tags", "metric": "entity_f1", "layout": "conll"}
         reader = TaskReader(TaskConfig(name="wnut", files={"test": str(shared / "data/wnut17" / file)}, **keys))

@@ -25,6 +25,7 @@ def read(tmp_path):
     ("files", "keys"),
     [
         ({"a.tsv": "Tea & jam\tTee\n"}, {}),
+        ({"a.tsv": '"Tea & jam"\t"Tee"\t\n'}, {}),
         ({"a.csv": "en,de\nTea & jam,Tee\n"}, {}),
         ({"a.en.txt": "Tea & jam\n\n", "a.de.txt": "Tee"}, {}),
         ({"a.tsv": "7\tTee\tTea & jam\n"}, {"columns": {3: "english", 2: "german"}}),
@@ -39,6 +40,11 @@ def read(tmp_path):
 )
 def test_forms_of_parallel_text(read, files, keys):
     assert read("wmt16", files, **keys) == [("Tea & jam", "Tee")]
+
+
+@pytest.mark.parametrize("text", ['2.0;"Cup; final";Won\n', "Class Index,Title,Description\n2,Cup; final,Won,\n"])
+def test_ag_news_as_a_spreadsheet_saves_it(read, text):
+    assert read("ag_news", {"a.csv": text}) == [("Cup; final Won", "Sports")]
 
 
 def test_a_user_s_own_languages_and_entity_types(read):

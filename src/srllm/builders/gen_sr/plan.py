@@ -66,7 +66,7 @@ def plan_task(reader: TaskReader, mixture: Mixture, can_carry: Callable[[Example
     size = len(inputs)
     plan = Plan(np.full(size, OVER_THE_CAP, np.int8), np.full(size, TEXT_ONLY, np.int8), np.zeros(size, bool))
     if reader.task.overlap == "drop" and "test" in given:
-        for split in [split for split in given if split != "test"]:
+        for split in sorted(given.keys() - {"test"}):
             repeats = np.isin(inputs[given[split]], inputs[given["test"]])
             if repeats.all():
                 problem = f"every {split} row of {reader.task.name} is also a test row."

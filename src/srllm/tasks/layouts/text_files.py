@@ -10,27 +10,24 @@ from typing import Any
 
 from srllm.core.errors import InputError
 from srllm.core.files import read_lines
-from srllm.core.tables import Row, column_key
+from srllm.core.tables import Row, _is_quoted_tsv, column_key
 from srllm.tasks.config import TaskConfig
+from srllm.tasks.labels import label_key
 
 _SEGMENT = re.compile(r"<seg\b[^>]*>(.*)</seg>", re.IGNORECASE)
 _SPACE_FROM_TOKENISING = re.compile(r" (?=[.,;:!?%)]|n't\b|'(?:s|m|d|re|ve|ll)\b|- )|(?<=[$(]) |(?<= -) ")
 
 
 def ag_news(path: Path, task: TaskConfig) -> Iterator[Row]:
-    reader = csv.reader((text + "\n" for _, text in read_lines(path)), skipinitialspace=True, strict=True)
-    try:
-        for cells in filter(lambda cells: "".join(cells).strip(), reader):
-            number, *texts = (cell.strip() for cell in cells)
-            # Copies of the corpus often add a header.
-            if reader.line_num == 1 and "class" in number.casefold():
-                continue
-            if len(texts) < 2 or any(texts[2:]) or number not in ("1", "2", "3", "4", ""):
-                problem = "should hold a class from 1 to 4, a title and a description, with commas between them."
-                raise InputError(problem, path, reader.line_num)
-            yield Row(reader.line_num, {"text": f"{cells[1]} {cells[2]}", "label": int(number) - 1 if number else None})
-    except csv.Error as error:
-        raise InputError(f"has a quote that is not closed ({error}). Close it.", path, reader.line_num) from None
+    separator = re.search(r"[,;\t]|$", next(_filled(path))[1])
+    for line, (label, *texts) in _cells(path, (separator and separator[0]) or ","):
+        number = label_key(label)
+        # Copies of the corpus often add a header.
+        if line == 1 and "class" in number:
+            continue
+        if len(texts) < 2 or any(texts[2:]) or number not in ("1", "2", "3", "4", ""):
+            raise InputError("should hold a class from 1 to 4, a title and a description, and no more.", path, line)
+        yield Row(line, {"text": f"{texts[0]} {texts[1]}", "label": int(number) - 1 if number else None})
 
 
 def conll(path: Path, task: TaskConfig) -> Iterator[Row]:
@@ -59,12 +56,11 @@ def wic(path: Path, task: TaskConfig) -> Iterator[Row]:
     gold = wic_labels(path, task)
     if gold is None:
         raise InputError("has no labels beside it. Name NAME.data.txt, and keep NAME.gold.txt in its folder.", path)
-    for (number, text), label in _side_by_side(_filled(path), _filled(gold), path, gold):
-        cells = text.strip().split("\t")
-        if len(cells) != 5:
+    for (number, cells), label in _side_by_side(_cells(path, "\t"), _filled(gold), path, gold):
+        if len(cells) < 5 or any(cells[5:]) or not re.fullmatch(r"\s*\d+-\d+\s*", cells[2]):
             problem = "should hold a word, its part of speech, its positions and two sentences, with tabs between them."
             raise InputError(problem, path, number)
-        first, second = map(_detokenised, cells[3:])
+        first, second = map(_detokenised, cells[3:5])
         yield Row(number, {"word": cells[0], "sentence1": first, "sentence2": second, "label": label})
 
 
@@ -84,15 +80,14 @@ def parallel(path: Path, task: TaskConfig) -> Iterator[Row]:
                 yield Row(number, dict(zip(languages, (text, translation), strict=True)))
         return
     width = 0
-    for number, text in _filled(path):
-        cells = text.split("\t")
+    for number, cells in _cells(path, "\t"):
         width = width or len(cells)
         if width == 1:
             advice = "Name the file that ends in .{}; the one that ends in .{} is found beside it.".format(*languages)
             raise InputError(f"has no translations after a tab. {advice}", path, number)
         if len(cells) != width:
             raise InputError(f"has {len(cells)} cells, but the first line has {width}. Check its tabs.", path, number)
-        named = dict(zip(languages, cells, strict=True)) if width == 2 else {}
+        named = dict(zip(languages, cells, strict=False)) if not any(cells[2:]) else {}
         yield Row(number, named | {str(column): cell for column, cell in enumerate(cells, 1)})
 
 
@@ -109,18 +104,30 @@ def _segments(path: Path) -> Iterator[tuple[int, str]]:
     return ((number, html.unescape(found[1])) for number, text in read_lines(path) if (found := _SEGMENT.search(text)))
 
 
+def _cells(path: Path, separator: str) -> Iterator[tuple[int, list[str]]]:
+    def lines() -> Iterator[str]:
+        return (text + "\n" for _, text in read_lines(path))
+
+    quoting = csv.QUOTE_MINIMAL if separator != "\t" or _is_quoted_tsv(lines()) else csv.QUOTE_NONE
+    reader = csv.reader(lines(), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
+    try:
+        yield from ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
+    except csv.Error as error:
+        raise InputError(f"has a quote that is not closed ({error}). Close it.", path, reader.line_num) from None
+
+
 def _filled(path: Path) -> Iterator[tuple[int, str]]:
     return (line for line in read_lines(path) if line[1].strip())
 
 
 def _side_by_side(
-    lines: Iterable[tuple[int, str]], others: Iterable[tuple[int, str]], path: Path, other_path: Path
-) -> Iterator[tuple[tuple[int, str], str]]:
+    lines: Iterable[tuple[int, Any]], others: Iterable[tuple[int, str]], path: Path, other_path: Path
+) -> Iterator[tuple[tuple[int, Any], str]]:
     ended: Any = (0, "")
     for line, other in itertools.zip_longest(lines, others, fillvalue=ended):
         if line is not ended and other is not ended:
             yield line, other[1]
-        elif line[1].strip() or other[1].strip():
+        elif "".join(line[1]).strip() or other[1].strip():
             longer, shorter = (path, other_path) if other is ended else (other_path, path)
             problem = f"has no partner in {shorter.name}, which ends before it. The two must match line for line."
             raise InputError(problem, longer, line[0] or other[0])
