@@ -13,6 +13,8 @@ NLI = ["entailment", "not_entailment"]
         ("There is no doubt. Answer: yes", ["no", "yes"], "yes"),
         ("yes or no", ["no", "yes"], None),
         ("Answer: yes/no", ["no", "yes"], None),
+        ("no, yes", ["no", "yes"], None),
+        ("Yes, no doubt", ["no", "yes"], "yes"),
         ("Nobody knows", ["no", "yes"], None),
         ("", ["no", "yes"], None),
         ("It is not positive", ["negative", "positive"], None),

@@ -77,7 +77,7 @@ def _named(text: str, answers: Sequence[str]) -> str | None:
     by_key = {_spaced(answer): answer for answer in answers}
     choice = "|".join(map(re.escape, sorted(by_key, key=len, reverse=True)))
     named = rf"(?<![\w-])(?<!\d\.){_NOT_DENIED}({choice})(?![\w-]|\.\d)"
-    hedge = rf"(?!\W*(?:or|and|/)\W*(?:{choice})\b)"
+    hedge = rf"(?!\W*(?:or|and|/)\W*(?:{choice})\b|, (?:{choice})(?:[.,\n]|$))"
     stated = re.findall(rf"\b(?:answer|label|output)(?: is)?\W*?{named}{hedge}", text)
     opening = re.findall(rf"^\W*?{named}{hedge}[^\w\s]*?(?:[.,:;!\n]| [(–—-]| because\b|$)", text)
     mentioned = {
