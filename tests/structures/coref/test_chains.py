@@ -32,7 +32,7 @@ def test_the_organisers_sample_survives_the_round_trip(shared):
 
 def test_every_label_role_and_kind_of_variable_survives():
     mentions = [Mention(label, at, "x3_2_x6", "猫", "arg0-of") for at, label in enumerate(LABELS, 1)]
-    odd = (Mention("root", 12, "x4", "and"), Mention("encap_of_alias", 13, "i2", '"a (b)"', "ARG1"))
+    odd = (Mention("root", 12, "x4", "甲（"), Mention("encap_of_alias", 13, "i2", '"a (b)"', "ARG1"))
     chains = [Chain("entity", tuple(mentions)), Chain("event", odd)]
     assert through_every_form(chains) == chains
 

@@ -12,16 +12,21 @@ from srllm.structures.sentences import visible
 _KIND = r"(?i:entity|event)"
 _HEADER = rf"(?:(?P<document>\S{{1,200}}?)_r[0-9]++_(?P<kind>{_KIND})|(?P<short>{_KIND})_[0-9]++)(?![^\s:：])"
 _OPENING = r":[\w-]{1,60}+\("
-_NODE = r'(?P<variable>[^\s()/:]++) *+/ *+(?P<concept>"(?:[^"\\\n]|\\.)*+"|[^\s()][^\s()（]*+)'
+_VARIABLE = r"(?P<variable>[^\s()/:]++) *+/ *+"
+_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+#: A full-width bracket opens a gloss only if it is closed.
+_BEFORE_GLOSS = r"[^\s()](?:[^\s()（]|（(?!.{0,500}）))*+"
 # The last colon of "p1_r1_entity:root() ..." belongs to the mention.
 _HEADING = re.compile(rf"{_HEADER}(?:(?!{_OPENING})[:：])?")
 _LISTED = re.compile(
     rf":(?P<label>[\w-]++)\(\)[^\S\n]*+s(?P<sentence>[0-9]{{1,9}})_"
-    rf"(?::(?P<role>[^\s()]{{1,60}}?)(?:\([^()\n]*+\)[ _]*+|[ _]++))?{_NODE}"
+    rf"(?::(?P<role>[^\s()]{{1,60}}?)(?:\([^()\n]*+\)[ _]*+|[ _]++))?"
+    rf"{_VARIABLE}(?P<concept>{_STRING}|{_BEFORE_GLOSS})"
     rf"(?: *+[（(](?P<gloss>(?:(?!\s{_OPENING}).)*)[）)])?"
 )
 _LINEAR = re.compile(
-    rf":(?P<label>[\w-]++)\(\s*+s(?P<sentence>[0-9]{{1,9}})\s*+(?::(?P<role>[^\s()]++)\s*+)?\(\s*+{_NODE}\s*+\)\s*+\)"
+    rf":(?P<label>[\w-]++)\(\s*+s(?P<sentence>[0-9]{{1,9}})\s*+(?::(?P<role>[^\s()]++)\s*+)?"
+    rf"\(\s*+{_VARIABLE}(?P<concept>{_STRING}|[^\s()]++)\s*+\)\s*+\)"
 )
 _BETWEEN = re.compile(rf"(?:\s++|#[^\n]*+|```\w*+|(?i:{NO_CHAINS})\.?(?!\S))*+")
 _STRAY = re.compile(rf"\S(?:(?!{_OPENING}|(?<=\s){_HEADER}).)*")

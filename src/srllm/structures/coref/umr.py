@@ -77,7 +77,7 @@ def _document(blocks: Sequence[_Block], path: str | Path | None, skip_broken: bo
         words = " ".join(block.words.split())
         sentences.append(make_sentence(block.number, words, root and _shown(root, variables), block.line))
     document = Document("", tuple(sentences), path)
-    links, kinds, dangling = [], {}, 0
+    links, kinds, dangling = [], dict[Place, str](), 0
     for block in blocks:
         item = block.section("document level annotation", path)
         for found in _LINK.finditer(item.text):
@@ -95,7 +95,7 @@ def _document(blocks: Sequence[_Block], path: str | Path | None, skip_broken: bo
 def _short_variables(root: Nest, number: int) -> dict[str, str]:
     """``s12x3`` is ``x3`` of sentence 12, as a mention names its sentence anyway."""
     written = [variable for variable, _ in walk(root)]
-    short = {variable: re.sub(rf"\As{number}(?=[^\W\d])", "", variable) for variable in written}
+    short = {variable: re.sub(rf"\As{number}(?=[A-Za-z])", "", variable) for variable in written}
     return {variable: variable if name in short else name for variable, name in short.items()}
 
 
