@@ -1,4 +1,5 @@
-# One CPU core. Does a parse tree help SmolLM2-135M, prompted or tuned? SST-2 has spaCy's trees, and SNLI its makers'.
+# One CPU core with native bfloat16; on another, add `train.bf16=false`. Does a parse tree help SmolLM2-135M, prompted
+# or tuned? SST-2 has spaCy's trees, and SNLI its makers'.
 output_dir: runs/study-pst
 data:
   builder: gen_sr
@@ -26,6 +27,7 @@ train:
   num_train_epochs: 1
   per_device_train_batch_size: 4
   warmup_steps: 0.1
+  bf16: true
 eval: {conditions: [pst]}
 grid:
   seed: [1, 2, 3]

@@ -35,6 +35,8 @@ class Estimate:
     seed_errors: Mapping[tuple[int, ...], Array]
     #: By task.
     rows: Mapping[str, int]
+    #: Whether each row is simply right or wrong, or there is only one.
+    is_coarse: bool
 
     @classmethod
     def of(cls, task: str, counts: Mapping[int, Array], score: Score) -> Self:
@@ -44,7 +46,10 @@ class Estimate:
         scores = np.array([score(counts[seed].sum(axis=0, keepdims=True))[0] for seed in seeds])
         row_errors = np.mean([_jackknife(counts[seed], score) for seed in seeds], axis=0)
         spread = (scores - scores.mean()) / math.sqrt(len(seeds) * max(1, len(seeds) - 1))
-        return cls(float(scores.mean()), {task: row_errors}, {seeds: spread} if len(seeds) > 1 else {}, {task: rows})
+        with np.errstate(all="ignore"):
+            is_coarse = rows == 1 or bool(np.isin(score(counts[seeds[0]][:_GROUPS]), (0, 1)).all())
+        seed_errors = {seeds: spread} if len(seeds) > 1 else {}
+        return cls(float(scores.mean()), {task: row_errors}, seed_errors, {task: rows}, is_coarse)
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return _weighted([(1, self), (-1, other)])
@@ -69,9 +74,9 @@ class Estimate:
     def _variances(self) -> tuple[Array, Array]:
         """Each source's variance and degrees of freedom."""
         sources = [*self.row_errors.values(), *self.seed_errors.values()]
-        # Rows that all agree show no variance, and still the next row might differ. So one row's worth is added.
+        # Where few rows differ, or none, right-or-wrong rows show too little variance. One row's worth is added.
         rows = sum(self.rows.values())
-        variances = [*(errors @ errors for errors in sources), 1 / rows**2]
+        variances = [*(errors @ errors for errors in sources), self.is_coarse / rows**2]
         return np.array(variances), np.maximum([*(len(errors) - 1 for errors in sources), rows - 1], 1).astype(float)
 
 
@@ -107,6 +112,7 @@ def _weighted(terms: Sequence[tuple[float, Estimate]]) -> Estimate:
         _added([(weight, estimate.row_errors) for weight, estimate in terms]),
         _added([(weight, estimate.seed_errors) for weight, estimate in terms]),
         {task: rows for _, estimate in terms for task, rows in estimate.rows.items()},
+        all(estimate.is_coarse for _, estimate in terms),
     )
 
 

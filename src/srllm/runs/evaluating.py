@@ -87,7 +87,7 @@ def evaluate(
                     rows = _test_rows(dataset, name, taken)
                     # A model that cells share has its own manifest in each, and so another fingerprint.
                     weights = digest(trained, training) if training else model.fingerprint
-                    key = digest(weights, asking, prompting, _question(trial, rows, dataset))
+                    key = digest(weights, _shared_asking(recipe, mode), prompting, _question(trial, rows, dataset))
                     draft = index.draft(trial_name, entry)
                     if not share_predictions(key, folder, draft):
                         inform(title := f"Scoring {label} on {name}, {condition}")
@@ -115,6 +115,15 @@ def _prompting(recipe: Recipe, dataset: BuiltDataset) -> dict[str, str]:
     strategy = recipe.eval.prompting
     inputs = {} if strategy.name == "zero_shot" else {"prompting": digest(strategy.model_dump())}
     return inputs | ({"examples": dataset.manifest["splits"].get("train", "")} if strategy.needs_example else {})
+
+
+def _shared_asking(recipe: Recipe, mode: str) -> Any:
+    """One greedy reply to a row's own prompt is the same at every seed, so cells with other seeds can share it."""
+    config = recipe.eval
+    is_greedy = (
+        recipe.data.builder == "gen_sr" and config.prompting.name == "zero_shot" and not config.decoding.temperature
+    )
+    return config.way_of_asking(mode, 0 if is_greedy else recipe.seed)
 
 
 def _test_rows(dataset: BuiltDataset, task: str, condition: str) -> list[DatasetRow]:

@@ -17,7 +17,7 @@ from srllm.runs.systems import PARSING, shuffled_name, structures_of
 
 _STRUCTURE, _CONDITIONS = "data.structure", "eval.conditions"
 #: Keys that mean nothing to a run without structures.
-_STRUCTURAL = (_STRUCTURE, "data.sr_ratio", *(f"data.{key}" for key in PARSING), "pretrain", _CONDITIONS)
+_STRUCTURAL = (_STRUCTURE, "data.sr_ratio", *(f"data.{key}" for key in PARSING), _CONDITIONS)
 _PACKING = ("packing", "eval_packing")
 _LONGEST_NAME = 255
 
@@ -59,7 +59,10 @@ def _values(file: RecipeFile, axes: Sequence[Axis], labels: Mapping[str, str]) -
     settings = [setting for axis in axes for setting in axis.values[labels[axis.name]].items()]
     # A whole section is set before a key within it, and a section that is removed stays so.
     for key, value in sorted(settings, key=lambda setting: (setting[1] is None, setting[0].count("."))):
-        set_key(values, key, deepcopy(value))
+        try:
+            set_key(values, key, deepcopy(value))
+        except RecipeError as error:
+            raise file.error(["grid", key], error.problem) from None
     for key, value in file.overrides:  # the command line has the last word
         varied = [new for name, new in settings if is_within(key, name) or (value is None and is_within(name, key))]
         if varied and (None not in varied or key in dict(settings)):
@@ -76,7 +79,7 @@ def _cell(file: RecipeFile, axes: Sequence[Axis], labels: dict[str, str], values
         raise RecipeError(f"grid: {name} is too long for a folder's name. Give the values shorter names.", file.path)
     if recipe.data.builder == "gen_sr" and any((recipe.train or {}).get(key) for key in _PACKING):
         problem = "packed rows with structures fill more steps than the text-only control's. Remove it from a study."
-        raise file.error(["train", "packing"], problem)
+        raise file.error(["grid", "train.packing"] if "train.packing" in varied else ["train", "packing"], problem)
     return Cell(name, labels, recipe.model_copy(update={"output_dir": str(Path(recipe.output_dir, name))}))
 
 
@@ -96,6 +99,8 @@ def _text_control(file: RecipeFile, axes: Sequence[Axis], cell: Cell, values: di
         plain = deepcopy(values)
         for key in _STRUCTURAL:
             set_key(plain, key, None)
+        if (recipe.pretrain or {}).get("files"):
+            set_key(plain, "pretrain", None)
         if recipe.eval.prompting.needs_structure:
             set_key(plain, "eval.prompting", None)
         kept = [axis.name for axis in axes if not all(any(is_within(k, s) for s in _STRUCTURAL) for k in axis.keys)]

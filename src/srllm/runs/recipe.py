@@ -16,7 +16,7 @@ from srllm.core.shipped import shipped
 from srllm.core.yaml_text import line_of, load_yaml
 from srllm.methods.predict_config import PredictConfig
 from srllm.scoring.config import EvalConfig
-from srllm.training.config import EarlyStopping, ModelSection, TrainSection
+from srllm.training.config import EarlyStopping, ModelSection, PretrainSection, TrainSection
 from srllm.training.job import TrainingJob
 
 #: The key that a section's value stands for when it is given as one word.
@@ -41,8 +41,8 @@ class Recipe(Section):
     unspellable: Literal["refuse", "skip"] = "refuse"
     data: DataSection
     model: ModelSection | None = None
-    #: Training on the training rows' structures as plain text, before ``train`` or alone.
-    pretrain: TrainSection | None = None
+    #: Continued pretraining on structures as plain text, before ``train`` or alone.
+    pretrain: PretrainSection | None = None
     train: TrainSection | None = None
     early_stopping: EarlyStopping | None = None
     eval: EvalConfig = EvalConfig()
@@ -75,7 +75,7 @@ class Recipe(Section):
     def training_job(self) -> TrainingJob:
         return TrainingJob(
             self.model or {},
-            self.train or {},
+            self.train,
             self.early_stopping,
             self.seed,
             skip_overlong=self.overlong == "skip",

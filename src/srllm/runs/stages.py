@@ -32,13 +32,10 @@ def check_settings(recipes: Sequence[Recipe]) -> None:
     """What can be known of several runs without their rows: that the models are there and the trainer agrees."""
     _require_models(list(dict.fromkeys(map(_base_spec, recipes))))
     for recipe in recipes:
-        if recipe.train is not None:
-            from srllm.training import arguments, seq2seq, tunings
+        if recipe.trains:
+            from srllm.training.tunings import check_arguments
 
-            job = recipe.training_job()
-            is_causal = tunings.tuning_for(job) is not seq2seq.Seq2SeqTuning
-            configure = arguments.sft_config if is_causal else arguments.seq2seq_arguments
-            configure(job, recipe.output_dir, has_validation=True)
+            check_arguments(recipe.training_job(), recipe.output_dir)
 
 
 def prepare(recipe: Recipe, check: Callable[[BuiltDataset, Mapping[str, str]], None]) -> None:

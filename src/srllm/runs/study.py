@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, TypeVar
 
 from srllm.builders.dataset import BuiltDataset
@@ -32,10 +32,8 @@ def train(study: Study) -> list[tuple[Recipe, dict[str, Any]]]:
     if not cells:
         raise RecipeError("no cell has a `train` section. Add one; `train: {}` takes the defaults.")
     processes.join(cells[0].recipe)
-    if not is_main_process():
-        return _each(cells, stages.train)
     stages.check_settings([cell.recipe for cell in cells])
-    with _claimed(study):
+    with _claimed(study) if is_main_process() else nullcontext():
         return _each(cells, stages.train)
 
 

@@ -58,9 +58,11 @@ class System:
         return self.has_structure and self.shuffled() == self
 
     def text_only(self) -> Self:
-        """Its control. Pretraining is on structures, so the control has none."""
-        settings = _without(json.loads(self.settings), "pretrain")
-        model = UNTUNED if self.model == TUNED and "train" not in settings else self.model
+        """Its control. Pretraining on files of structures has no counterpart in text, so the control lacks it."""
+        settings = json.loads(self.settings)
+        if settings.get("pretrain", {}).get("files"):
+            del settings["pretrain"]
+        model = UNTUNED if self.model == TUNED and settings.keys().isdisjoint({"train", "pretrain"}) else self.model
         plain = replace(self, model=model, trained_on=(), sr_ratio=0, condition=PLAIN, settings=_canonical(settings))
         return plain._pruned()
 

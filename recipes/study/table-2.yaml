@@ -1,0 +1,42 @@
+# 8 GPUs of 80 GB, access to the gated Llama, OPENAI_API_KEY, and the files under data/ that docs/tasks.md names.
+# SR-LLM's table 2: joint fine-tuning on text, on structures, or on half of each, scored with and without the structure.
+# The paper has one seed and no shuffled control. With both, this is 39 trainings; `seed=42 grid.shuffled_control=false`
+# makes it the paper's 7.
+output_dir: runs/study-table-2
+data:
+  builder: gen_sr
+  parser: {server: "https://api.openai.com/v1", name: gpt-4o}
+  tasks:
+    - {name: paws, max_rows: {train: 10000, validation: 500}}
+    - name: logic
+      files: {train: data/logic/synthetic.jsonl, test: data/logic/edu_*.csv}
+      max_rows: {train: 10000}
+      credit: LOGIC (Jin et al. 2022) for the test rows; the others are model-labelled
+    - {name: pubmed45, files: data/pubmed45/*.json, test_fraction: 0.25, max_rows: {train: 10000, test: 5000}}
+    - {name: ag_news, max_rows: {train: 10000}}
+    - name: wic
+      files:
+        train: data/wic/train/train.data.txt
+        validation: data/wic/dev/dev.data.txt
+        test: data/wic/test/test.data.txt
+      max_rows: {train: 5066, validation: 500, test: 1048}
+    - {name: snli, max_rows: {train: 10000, validation: 500}}
+    - {name: conll2003, max_rows: {train: 10000, validation: 500}}
+    - {name: sst2, max_rows: {train: 10000}}
+    - {name: wmt16, max_rows: {train: 10000, validation: 500}}
+    - {name: spider, schemas: data/spider/tables.json, max_rows: {train: 7000}}
+model: {model_name_or_path: meta-llama/Llama-3.1-8B-Instruct, dtype: bfloat16}
+train:
+  optim: adamw_torch
+  learning_rate: 1.0e-4
+  lr_scheduler_type: cosine
+  num_train_epochs: 10
+  per_device_train_batch_size: 16
+  gradient_accumulation_steps: 8
+early_stopping: {patience: 2}
+eval: {mode: generate}
+grid:
+  data.structure: [amr, pst, fol]
+  data.sr_ratio: [0, 0.5, 1]
+  seed: [42, 43, 44]
+  shuffled_control: true
