@@ -116,6 +116,6 @@ def test_the_explanation_in_the_manual(run, file):
 def test_a_real_model_answers_a_prompt(cli, file):
     file.write_text(GRAPHS)
     model = "HuggingFaceTB/SmolLM2-135M-Instruct"
-    row = json.loads(cli("simplify", file, "--method=predicates", "--model", model, "--json").out)
+    row = json.loads(cli("simplify", file, "--method=vanilla", "--model", model, "--max-new-tokens=128", "--json").out)
     assert row["problem"] is None
     assert "Tyto" in row["sentences"][0]

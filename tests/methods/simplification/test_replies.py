@@ -27,6 +27,7 @@ CHATTY = [
     f"Text: {SENTENCE}\n\n## Answer\n{ANSWER}",
     f"{ANSWER}\n\nHere are the changes:\n- Tyto is repeated.",
     f"{ANSWER}\n\nI removed the relative clause.\n- Tyto is repeated.",
+    f'{ANSWER}\n\nThe entity "Tyto" is an owl.',
     f"{ANSWER}\n(Note: Tyto is an owl.)",
     f"{ANSWER}\n```\n{GRAPH}\n```",
     f"{GRAPH[:-3]}\n\n{ANSWER}",
@@ -53,6 +54,7 @@ def test_a_reply_may_hold_no_sentence(reply):
     ("source", "sentences"),
     [
         ("The lease, whose clause was rewritten, ended.", ["The lease had a clause.", "It was rewritten."]),
+        ("Two entities, which are sure of it, merged.", ["Each entity is sure of it.", "They merged."]),
         ("The result: a draw, which pleased nobody.", ["The result: a draw.", "It pleased nobody."]),
         ("Ada left at 9:30 with two things, a map and a lamp.", ["Ada left at 9:30.", "She took this: a map."]),
         ("It ran at 60 (km/h) and/or stopped.", ["It ran at 60 (km/h).", "It stopped."]),

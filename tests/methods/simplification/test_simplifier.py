@@ -4,7 +4,6 @@ from srllm.core.errors import InputError, ModelError
 from srllm.methods.parsing import Parse
 from srllm.methods.simplification import METHODS, PROMPTS, Simplifier, SimplifierConfig
 from srllm.methods.simplification.analysis import entities, predicates
-from srllm.methods.simplification.prompts import example
 from srllm.models.base import Decoding, NoModel, Reply
 from srllm.structures.amr.text import read_amr
 from tests.support.simplifying import GRAPH, SENTENCE, SHORT, SUBGRAPHS, owl_model, trace
@@ -130,7 +129,7 @@ def test_amrcoc_gives_its_output_or_else_what_it_printed(reply, follows):
         (Reply(trace(), "length"), "cut off at 1024 tokens", True),
         (Reply(""), "holds no sentence", True),
         (Reply("I cannot help with that."), "shares no word", True),
-        (Reply(f"{SHORT[0]} {example()['steps'][1]['text']}"), "copies the example", True),
+        (Reply("Marit Solberg woke at dusk."), "copies the example", True),
         (Reply("", "overlong"), "does not fit", False),
         (Reply("", "failed", error="HTTP 500"), "HTTP 500", False),
     ],

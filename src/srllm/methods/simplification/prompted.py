@@ -16,6 +16,7 @@ from srllm.methods.simplification.trace import read_trace
 from srllm.methods.wording import stems, words
 from srllm.models.base import Decoding, Model, Reply, Request
 from srllm.structures.amr.subgraphs import Rules
+from srllm.structures.kinds import KINDS
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,8 @@ class Prompted:
             return "the reply holds no sentence."
         text, own = " ".join(sentences), stems(source)
         if self.method == "amrcoc":
-            said = [step["text"] for step in example()["steps"]]
-            if any(set(words(line)) <= set(words(text)) and not stems(line) <= own for line in said):
+            added = set(words(text)) - set(words(source))
+            if any(set(words(name)) <= added for name in KINDS["amr"].facts(example()["graph"]).names):
                 return "the reply copies the example in the prompt."
         if len(own) >= 3 and not own & stems(text):
             return "the reply shares no word with the sentence."

@@ -33,7 +33,7 @@ _OTHER = word_set("original input note notes explanation changes steps functions
 _NEUTRAL = word_set("text paragraph sentence sentences version entities predicates")
 _REMARK = re.compile(
     r"\A(?:sure|certainly|of course|okay|ok)\W*+\Z|\A\W*+note(?: that\b|:)|\b(?:let me know|i hope (?:this|that) helps|"
-    r"feel free to|as an ai|rewrit(?:e|ten|ing)|simplified|clauses?|conjunctions?|amr|"
+    r"feel free to|as an ai|rewrit(?:e|ten|ing)|simplified|clauses?|conjunctions?|amr|entit(?:y|ies)|predicates?|"
     r"(?:short|shorter|simple|new|original) (?:sentences?|text))\b",
     re.IGNORECASE,
 )
@@ -96,10 +96,11 @@ def _sections(text: str, source: str) -> Iterator[list[str]]:
 
 def _sentences(lines: list[str], source: str) -> list[str]:
     """Remarks before the answer are skipped, and the first one after it ends it."""
-    lowered = source.lower()
+    own = " " + " ".join(words(source))
 
     def is_remark(sentence: str) -> bool:
-        return any(sign[0].lower().strip(".!") not in lowered for sign in _REMARK.finditer(sentence))
+        # A sign is cut short, so that "clause" in the source excuses "clauses".
+        return any(f" {' '.join(words(sign[0]))[:5]}" not in own for sign in _REMARK.finditer(sentence))
 
     found = (sentence for item in _items(lines) for sentence in _split(_unquoted(item, source)))
     answer = itertools.dropwhile(is_remark, filter(_LETTER.search, found))
