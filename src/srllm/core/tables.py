@@ -108,7 +108,7 @@ def _separated_rows(path: str | Path, header_line: int, separator: str) -> Itera
         return (line + "\n" for number, line in read_lines(path) if number >= header_line)
 
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-    quoted = separator != "\t" or _is_quoted_tsv(lines())
+    quoted = separator != "\t" or is_quoted_tsv(lines())
     reader = csv.reader(
         lines(),
         delimiter=separator,
@@ -138,7 +138,7 @@ def _separated_rows(path: str | Path, header_line: int, separator: str) -> Itera
         raise InputError(problem, path, line) from None
 
 
-def _is_quoted_tsv(lines: Iterable[str]) -> bool:
+def is_quoted_tsv(lines: Iterable[str]) -> bool:
     """Spreadsheets quote every TSV cell that holds a quote; corpora never quote. One stray quote tells them apart."""
     cell = r'(?:"(?:[^"]|"")*+"|[^"\t]*+)'
     well_quoted = re.compile(rf"{cell}(?:\t{cell})*+\n?")

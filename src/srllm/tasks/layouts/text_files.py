@@ -10,7 +10,7 @@ from typing import Any
 
 from srllm.core.errors import InputError
 from srllm.core.files import read_lines
-from srllm.core.tables import Row, _is_quoted_tsv, column_key
+from srllm.core.tables import Row, column_key, is_quoted_tsv
 from srllm.tasks.config import TaskConfig
 from srllm.tasks.labels import label_key
 
@@ -108,7 +108,7 @@ def _cells(path: Path, separator: str) -> Iterator[tuple[int, list[str]]]:
     def lines() -> Iterator[str]:
         return (text + "\n" for _, text in read_lines(path))
 
-    quoting = csv.QUOTE_MINIMAL if separator != "\t" or _is_quoted_tsv(lines()) else csv.QUOTE_NONE
+    quoting = csv.QUOTE_MINIMAL if separator != "\t" or is_quoted_tsv(lines()) else csv.QUOTE_NONE
     reader = csv.reader(lines(), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     try:
         yield from ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
