@@ -1,4 +1,4 @@
-# One CPU core and about 3 GB of memory. A small chat model beside the exact copy, on 12 sentences that come with srllm.
+# One CPU core and about 2 GB of memory. A small chat model beside the exact copy, on 12 sentences that come with srllm.
 # For AMRS³ and the prompts that show a graph, name a parser and a generator: see docs/simplify-compare.md.
 output_dir: runs/simplify-cpu
 data:
