@@ -9,11 +9,12 @@ from typing import Any
 
 import torch
 import transformers
-from huggingface_hub.errors import GatedRepoError, HfHubHTTPError
+from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, RepositoryNotFoundError, RevisionNotFoundError
 from safetensors import SafetensorError
 
 from srllm.core.digest import digest
 from srllm.core.errors import ModelError
+from srllm.core.hub_ids import split_revision
 from srllm.models.cpu import prefer_onednn
 from srllm.models.spec import LocalSpec
 
@@ -36,6 +37,8 @@ class Checkpoint:
     fingerprint: str
     trust_remote_code: bool
     base: "Checkpoint | None" = None
+    #: What ``revision`` stood for on the Hub when it was found. A folder has none.
+    commit: str | None = None
 
     @property
     def options(self) -> dict[str, Any]:
@@ -47,6 +50,11 @@ class Checkpoint:
 
 
 def find_checkpoint(name: str, revision: str | None = None, *, trust_remote_code: bool = False) -> Checkpoint:
+    """``name`` is a folder, ``owner/name`` or ``owner/name@revision``."""
+    try:
+        name, revision = split_revision(name, revision)
+    except ValueError as error:
+        raise ModelError(f"the model {error}") from None
     folder = Path(name).expanduser()
     if folder.is_dir():
         name = str(folder.resolve())
@@ -68,8 +76,9 @@ def find_checkpoint(name: str, revision: str | None = None, *, trust_remote_code
             raise ModelError(f"the base of the adapter {name} is {base_name}, which is an adapter too. Merge that one.")
         base = find_checkpoint(base_name, settings.get("revision"), trust_remote_code=trust_remote_code)
     # A Hub file lies in a folder named for its commit.
-    state = _folder_state(folder) if folder.is_dir() else [name, config.parent.name]
-    return Checkpoint(name, revision, digest(state, base and base.fingerprint), trust_remote_code, base)
+    commit = None if folder.is_dir() else config.parent.name
+    state = [name, commit] if commit else _folder_state(folder)
+    return Checkpoint(name, revision, digest(state, base and base.fingerprint), trust_remote_code, base, commit)
 
 
 def checkpoint_of(spec: LocalSpec) -> Checkpoint:
@@ -118,8 +127,8 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
         return transformers.AutoTokenizer.from_pretrained(source.name, **source.options)
 
 
-def load_for_inference(checkpoint: Checkpoint, spec: LocalSpec) -> Any:
-    accelerated = torch.accelerator.is_available()
+def load_for_inference(checkpoint: Checkpoint, spec: LocalSpec, *, on_cpu: bool = False) -> Any:
+    accelerated = torch.accelerator.is_available() and not on_cpu
     dtype = "float32" if spec.dtype == "auto" and not accelerated else spec.dtype
     prefer_onednn()
     quantization = _quantization(spec, dtype)
@@ -145,6 +154,13 @@ def load_for_inference(checkpoint: Checkpoint, spec: LocalSpec) -> Any:
     return network.eval()
 
 
+def stop_at(generation: Any, stop_id: int) -> None:
+    """Make a model that is saved with this generation config stop at the token that it was taught to end with."""
+    declared = generation.eos_token_id
+    stops = [] if declared is None else [declared] if isinstance(declared, int) else declared
+    generation.eos_token_id = list(dict.fromkeys([*stops, stop_id]))
+
+
 def _quantization(spec: LocalSpec, dtype: str) -> Any:
     if not (spec.load_in_4bit or spec.load_in_8bit):
         return None
@@ -164,7 +180,7 @@ def require_bitsandbytes() -> None:
 
 
 @contextmanager
-def explaining_failure(name: str) -> Iterator[None]:
+def explaining_failure(name: str, action: str = "load the model") -> Iterator[None]:
     """Turn the many ways in which loading fails into a :class:`ModelError`."""
     transformers.utils.logging.disable_progress_bar()
     try:
@@ -173,6 +189,10 @@ def explaining_failure(name: str) -> Iterator[None]:
         cause = error.__cause__ or error
         if isinstance(cause, GatedRepoError):
             advice = f"It is gated: accept its terms at https://huggingface.co/{name}, then run `hf auth login`."
+        elif isinstance(cause, RepositoryNotFoundError):
+            advice = "It is not a folder, and the Hub shows no such model. If it is private, run `hf auth login`."
+        elif isinstance(cause, RevisionNotFoundError):
+            advice = "It has no such branch, tag or commit on the Hub. Check the revision."
         else:
             advice = " ".join(str(error).strip().splitlines()[:2])
-        raise ModelError(f"cannot load the model {name}. {advice}") from error
+        raise ModelError(f"cannot {action} {name}. {advice}") from error

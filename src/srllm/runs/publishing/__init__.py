@@ -1,0 +1,1 @@
+"""Publishing a run's dataset and model, or a metric, on the Hugging Face Hub."""

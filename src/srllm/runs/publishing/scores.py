@@ -1,0 +1,98 @@
+"""A model's scores on its card: in ``model-index``, and in a table that is made from that alone."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from srllm.core.hub_ids import is_repo_id
+from srllm.core.records import read_record
+from srllm.methods.prompting.registry import named_strategy
+from srllm.runs.folder import RunFolder
+from srllm.runs.index import PredictionIndex
+from srllm.runs.publishing.cards import Card, section
+from srllm.runs.systems import TUNED, UNTUNED
+from srllm.scoring.summary import TrialName
+
+Result = dict[str, Any]
+#: The table stands between these, and is replaced whole.
+_OPENING, _CLOSING = "<!-- srllm: scores -->", "<!-- srllm: end of scores -->"
+_TABLE = re.compile(f"^{_OPENING}.*?^{_CLOSING}", re.DOTALL | re.MULTILINE)
+PLACE_OF_SCORES = f"{_OPENING}\n{_CLOSING}"
+_ZERO_SHOT = "zero_shot"
+
+
+def results_of(folder: RunFolder, model: str, tasks: Mapping[str, Any], dataset: str | None = None) -> list[Result]:
+    """One model's scores in a run, as ``model-index`` has them. ``dataset`` is the rows' repo, if any."""
+    record, index = read_record(folder.results), PredictionIndex(folder.predictions)
+    scores = {
+        TrialName(score["task"], score["model"], score["condition"], score["mode"]): score
+        for score in record.get("scores", [])
+    }
+    results = []
+    for name, score in scores.items():
+        if name.model != model or name.task not in tasks:
+            continue
+        task, prompting = tasks[name.task], _prompting(index, name)
+        asked = [name.condition, name.mode, *([] if prompting == _ZERO_SHOT else [prompting])]
+        untuned = scores.get(replace(name, model=UNTUNED), {}) if model == TUNED else {}
+        rows = {
+            "name": f"{name.task} ({', '.join(asked)})",
+            "type": _dataset_type(name.task, dataset or task.get("source")),
+            # Scores on other test rows stand beside these, and do not replace them.
+            "config": ".".join([name.task, *asked, record["dataset"]["splits"]["test"][:8]]),
+            "split": "test",
+            "args": {"srllm": record["version"], "rows": score["rows"], "faults": _faults(score["faults"])},
+        }
+        kind = "text-classification" if task.get("labels") and "conditions" in task else "text-generation"
+        if metrics := _metrics(score["metrics"], untuned.get("metrics", {})):
+            results.append({"task": {"type": kind}, "dataset": rows, "metrics": metrics})
+    return results
+
+
+def with_scores(card: Card, name: str, results: list[Result]) -> Card:
+    """Earlier scores of the same trials are replaced, and all else stays."""
+    if not results:
+        return card
+    first, *others = card.metadata.get("model-index") or [{"name": name}]
+    new = {result["dataset"]["config"]: result for result in results}
+    merged = [new.pop(result.get("dataset", {}).get("config"), result) for result in first.get("results") or []]
+    merged += new.values()
+    ours = [result for result in merged if _is_ours(result)]
+    table = f"{_OPENING}\n\n{section('scores', results=ours)}\n\n{_CLOSING}"
+    body, found = _TABLE.subn(lambda _: table, card.body, count=1)
+    metadata = card.metadata | {"model-index": [first | {"results": merged}, *others]}
+    return Card(metadata, body if found else f"{body.rstrip()}\n\n{table}\n")
+
+
+def _is_ours(result: Result) -> bool:
+    settings = result.get("dataset", {}).get("args")
+    return isinstance(settings, dict) and "srllm" in settings
+
+
+def _metrics(metrics: Mapping[str, Any], untuned: Mapping[str, Any]) -> list[dict[str, Any]]:
+    found = []
+    for name, metric in metrics.items():
+        figures = dict(zip(("low", "high"), metric["interval"], strict=True))
+        if name in untuned:
+            figures["untuned"] = untuned[name]["score"]
+        if math.isfinite(metric["score"]):
+            settings = {key: round(value, 4) for key, value in figures.items() if math.isfinite(value)}
+            found.append({"type": name, "value": round(metric["score"], 4), "args": settings})
+    return found
+
+
+def _faults(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count} {fault}" for fault, count in counts.items() if count) or "none"
+
+
+def _prompting(index: PredictionIndex, name: TrialName) -> str:
+    if about := index.about.get(name):
+        return named_strategy(about["system"]["settings"]["eval"].get("prompting", _ZERO_SHOT)).name
+    return "prompted" if "prompting" in index.entries.get(name, {}) else _ZERO_SHOT
+
+
+def _dataset_type(task: str, repo: str | None) -> str:
+    """The Hub wants what could be an id here, even for rows that it does not have."""
+    return repo if repo and is_repo_id(repo) else re.sub(r"[^\w-]+", "", task, flags=re.ASCII) or "custom"
