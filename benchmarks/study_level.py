@@ -23,8 +23,9 @@ def bootstrap_finds(observations, random):
     """The usual way, for comparison: a percentile bootstrap that draws both rows and seeds."""
     control, structure = np.split(np.array([one.tally.counts[:, 0] for one in observations]), 2)
     gaps = structure - control
-    seeds, rows = (random.multinomial(size, np.full(size, 1 / size), RESAMPLES) / size for size in gaps.shape)
-    low, high = np.quantile((seeds @ gaps * rows).sum(axis=1), [0.025, 0.975])
+    seeds, rows = (random.integers(size, size=(RESAMPLES, size)) for size in gaps.shape)
+    means = np.take_along_axis(gaps[seeds].mean(axis=1), rows, axis=1).mean(axis=1)
+    low, high = np.quantile(means, [0.025, 0.975])
     return low > 0 or high < 0
 
 

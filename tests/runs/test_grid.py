@@ -71,6 +71,8 @@ def test_the_command_line_has_the_last_word(cells):
     assert list(cells(grid, "grid.seed=null", "grid.way.v1.5=null", "grid.data.structure=[amr]")) == [
         "structure=amr,way=ask"
     ]
+    named = {"model": {"big": {"model": "a/big"}, "small": {"model": "a/small"}}}
+    assert list(cells(named, "model=mine", train=None)) == ["structure=fol,model=mine"]
     assert not any(one.trains for one in cells({"train.max_steps": [1, 2]}, "train=null").values())
 
 

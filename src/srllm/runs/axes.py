@@ -35,9 +35,13 @@ def read_grid(file: RecipeFile) -> tuple[list[Axis], bool]:
         raise file.error(["grid"], f"should be a mapping of keys to values. {_NAMED}")
     if not isinstance(shuffles := grid.get(_SHUFFLED, False), bool):
         raise file.error(["grid", _SHUFFLED], "should be true or false.")
+    axes = [_axis(file, str(name), given) for name, given in grid.items() if name != _SHUFFLED]
     # A key that the command line sets keeps its place in the cells' names, so that its finished cells are found.
-    pinned = {key: [value] for key, value in file.overrides if isinstance(grid.get(key), list)}
-    axes = [_axis(file, str(name), given) for name, given in (grid | pinned).items() if name != _SHUFFLED]
+    pinned = dict(file.overrides)
+    axes = [
+        _axis(file, axis.name, [pinned[axis.name]]) if axis.keys == [axis.name] and axis.name in pinned else axis
+        for axis in axes
+    ]
     for later, axis in enumerate(axes, 1):
         for other in axes[later:]:
             for key in set(axis.keys) & set(other.keys):

@@ -42,6 +42,8 @@ def load_plan(name: str, overrides: Sequence[str] = ()) -> Recipe | Study:
     file = read_recipe(name, overrides)
     if file.values.get("grid") is None:
         return file.validate(file.values)
+    if file.values.get("hub") is not None:
+        raise file.error(["hub"], "would push every cell to one repo. Remove it, and `srllm push` the cell to keep.")
     axes, shuffles = read_grid(file)
     cells: list[Cell] = []
     for choice in itertools.product(*(axis.values for axis in axes)):

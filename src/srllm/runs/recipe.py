@@ -15,6 +15,7 @@ from srllm.core.files import read_text
 from srllm.core.shipped import shipped
 from srllm.core.yaml_text import line_of, load_yaml
 from srllm.methods.predict_config import PredictConfig
+from srllm.runs.publishing.config import HubConfig
 from srllm.scoring.config import EvalConfig
 from srllm.training.config import EarlyStopping, ModelSection, PretrainSection, TrainSection
 from srllm.training.job import TrainingJob
@@ -47,6 +48,7 @@ class Recipe(Section):
     early_stopping: EarlyStopping | None = None
     eval: EvalConfig = EvalConfig()
     predict: PredictConfig | None = None
+    hub: HubConfig | None = None
 
     @field_validator("early_stopping", mode="before")
     @classmethod
@@ -64,6 +66,8 @@ class Recipe(Section):
             raise SettingError("model", "a quantized model trains only through an adapter. Add `use_peft: true`.")
         if self.predict is not None and self.data.builder != "camr":
             raise SettingError("predict", "writes CAMR graphs, so it needs `data.builder: camr`. Remove it.")
+        if self.hub and self.hub.model and not self.trains:
+            raise SettingError("hub", "names a `model`, and the recipe trains none. Remove it, or add `train`.")
         if self.eval.prompting.name != "zero_shot" and self.data.builder != "gen_sr":
             raise SettingError("eval.prompting", "applies only to `data.builder: gen_sr`. Remove it.")
         return self

@@ -84,7 +84,7 @@ class System:
             settings = _without(settings, *TRAINING)
             model = settings.get("model", {})
             settings["model"] = _without(model, "use_peft", *(key for key in model if key.startswith("lora_")))
-        if needed := named_strategy(settings["eval"].get("prompting", "zero_shot")).needs_structure:
+        if needed := "prompting" in settings["eval"] and named_strategy(settings["eval"]["prompting"]).needs_structure:
             parts = [] if self.condition == PLAIN else parts_of(self.condition)
             if not any(part.kind == needed and not part.described for part in parts):
                 del settings["eval"]["prompting"]  # such rows are asked zero-shot
