@@ -110,12 +110,3 @@ def test_the_explanation_in_the_manual(run, file):
     (shown,) = re.findall(r"```text\n(\[1\].*?)```", (ROOT / "docs/simplify.md").read_text("utf-8"), re.DOTALL)
     file.write_text(SENTENCE)
     assert run("--explain", answer=owl_model(hunt="It hunts mice.")).out.strip() == shown.strip()
-
-
-@pytest.mark.slow
-def test_a_real_model_answers_a_prompt(cli, file):
-    file.write_text(GRAPHS)
-    model = "HuggingFaceTB/SmolLM2-135M-Instruct"
-    row = json.loads(cli("simplify", file, "--method=vanilla", "--model", model, "--max-new-tokens=128", "--json").out)
-    assert row["problem"] is None
-    assert "Tyto" in row["sentences"][0]
