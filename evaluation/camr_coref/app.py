@@ -7,7 +7,7 @@ import evaluate
 import gradio
 
 HERE = Path(__file__).resolve().parent
-sys.path[:0] = map(str, HERE.glob("srllm-*.whl"))
+sys.path[:0] = map(str, HERE.glob("srllm-*.zip"))
 metric = evaluate.load(str(HERE / "camr_coref.py"), keep_in_memory=True)
 
 

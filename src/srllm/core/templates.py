@@ -6,6 +6,8 @@ from typing import Any
 
 import jinja2
 
+from srllm.core.markdown import as_text
+
 
 def render(template: Path, /, **values: Any) -> str:
     """Fill a template file. Values are inserted as text and never read as Jinja; a missing one is an error."""
@@ -21,4 +23,5 @@ def _load(template: Path) -> jinja2.Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.filters["text"] = as_text
     return environment.get_template(template.name)

@@ -77,7 +77,7 @@ class Matcher:
 def open_matcher(model_type: str, num_layers: int | None) -> Matcher:
     """``num_layers`` defaults to the layer that bert-score lists for the model."""
     checkpoint = find_checkpoint(model_type)
-    layers = num_layers or _listed_layers(model_type)
+    layers = num_layers or _listed_layers(checkpoint.name if checkpoint.commit else model_type)
     if layers is None:
         raise InputError(f"bert-score lists no layer for {model_type}. Choose one with num_layers (--num-layers).")
     return _load(checkpoint, layers)
@@ -92,7 +92,7 @@ def _listed_layers(name: str) -> int | None:
 @functools.lru_cache(maxsize=1)
 def _load(checkpoint: Checkpoint, layers: int) -> Matcher:
     with explaining_failure(checkpoint.name):
-        config = transformers.AutoConfig.from_pretrained(checkpoint.name)
+        config = transformers.AutoConfig.from_pretrained(checkpoint.name, **checkpoint.options)
     available = getattr(config, "num_hidden_layers", 0)
     if layers > available:
         raise InputError(f"num_layers is {layers}, but {checkpoint.name} has {available} layers. Choose one of those.")
@@ -110,7 +110,7 @@ def _load_encoder(checkpoint: Checkpoint, config: Any) -> Any:
     try:
         with explaining_failure(checkpoint.name):
             network, report = transformers.AutoModel.from_pretrained(
-                checkpoint.name, config=config, dtype="float32", output_loading_info=True
+                checkpoint.name, config=config, dtype="float32", output_loading_info=True, **checkpoint.options
             )
     finally:
         transformers.logging.set_verbosity(verbosity)

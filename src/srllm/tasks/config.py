@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model
 
 from srllm.core.config import InputPath, InputPaths, Section, SettingError, as_list
 from srllm.core.errors import unknown
+from srllm.core.hub_ids import split_revision
 from srllm.core.tables import column_key
 from srllm.core.yaml_text import load_yaml
 
@@ -46,7 +47,11 @@ class HubDataset(Section):
     @model_validator(mode="before")
     @classmethod
     def _from_id(cls, value: Any) -> Any:
-        return {"path": value} if isinstance(value, str) else value
+        given = {"path": value} if isinstance(value, str) else value
+        if not isinstance(given, dict) or not isinstance(given.get("path"), str):
+            return given
+        path, revision = split_revision(given["path"], given.get("revision"))
+        return given | {"path": path} | ({"revision": revision} if revision else {})
 
 
 class TaskConfig(Section):

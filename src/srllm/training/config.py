@@ -34,6 +34,7 @@ _REFUSED = {
     "output_dir": "it stands once, at the top of the recipe",
     "seed": "it stands once, at the top of the recipe",
     "resume_from_checkpoint": "a run resumes by itself",
+    "push_to_hub": "it would publish checkpoints unchecked. Use the `hub` section, or `srllm push`",
     "hub_token": "the recipe is saved with the run. Set HF_TOKEN instead",
     "trust_remote_code": "it belongs under `model`",
     "assistant_only_loss": "the loss already falls on the answer only",

@@ -42,7 +42,7 @@ class FineTuning(Tuning):
             )
         if start and adapter:
             peft.set_peft_model_state_dict(trainer.model, peft.load_peft_weights(str(start), device="cpu"))
-        _stop_at(trainer.model.generation_config, self._chat.stop_id)
+        checkpoint.stop_at(trainer.model.generation_config, self._chat.stop_id)
         return trainer
 
     def _encode(self, rows: Sequence[DatasetRow]) -> Iterator[Encoded]:
@@ -53,10 +53,3 @@ class FineTuning(Tuning):
             tokens = [*prompt, *answer, chat.stop_id]
             labels = [IGNORED] * len(prompt) + tokens[len(prompt) :] if self._answer_only else tokens
             yield Encoded(tokens, labels, len(tokens), unspellable(chat.tokenizer, text, answer))
-
-
-def _stop_at(generation: Any, stop_id: int) -> None:
-    """Make the saved model stop at the token that it was taught to end with."""
-    declared = generation.eos_token_id
-    stops = [] if declared is None else [declared] if isinstance(declared, int) else declared
-    generation.eos_token_id = list(dict.fromkeys([*stops, stop_id]))
