@@ -19,7 +19,7 @@ data:
 model: google/flan-t5-small
 train:
   learning_rate: 1.0e-3
-  num_train_epochs: 4
+  num_train_epochs: 3
   per_device_train_batch_size: 16
   warmup_steps: 0.03
   max_length: 256

@@ -19,7 +19,6 @@ model:
   lora_dropout: 0.0
   lora_target_modules: all-linear
 train:
-  bf16: false
   num_train_epochs: 1
   max_length: 512  # eager attention's memory grows with the square of a row's length
   learning_rate: 1.0e-3
