@@ -1,0 +1,1 @@
+"""report.html, and the tables that it shares with the command line."""

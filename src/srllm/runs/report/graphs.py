@@ -1,0 +1,121 @@
+"""Two graphs as indented trees. Each triple that the metric counts is one mark, with the alignment's verdict."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+
+from srllm.matching.graph import UNMAPPED, Edge
+from srllm.matching.solver import align
+from srllm.matching.triples import ANCHOR, INSTANCE, TOP, Triples
+from srllm.metrics.graph_metric import GraphMetric, Reference
+from srllm.runs.report.marks import Line, Mark, Sides, Status
+from srllm.structures.camr.graph import inverse_role
+from srllm.structures.items import as_item
+
+#: A page shows many graphs, and must not wait long for one that a model let run away.
+_SECONDS = 2.0
+
+
+def graph_sides(metric: GraphMetric, reference: str, prediction: str | None, matched: int) -> Sides:
+    """``matched`` is the count that the row was scored with."""
+    source = Reference("", as_item(reference), None)
+    gold = metric.read_reference(source)
+    predicted = metric.read_prediction(as_item(prediction), source).graph if prediction else None
+    if predicted is None:
+        return Sides(_Tree(gold, gold, [UNMAPPED] * gold.graph.size, "missed").lines(), [])
+    alignment = align(predicted.graph, gold.graph, _SECONDS)
+    partners = {target: node for node, target in enumerate(alignment.mapping)}
+    back = [partners.get(node, UNMAPPED) for node in range(gold.graph.size)]
+    note = f"The alignment drawn here matches {alignment.matched:,} triples, and the one scored {matched:,}."
+    return Sides(
+        _Tree(gold, predicted, back, "missed").lines(),
+        _Tree(predicted, gold, alignment.mapping, "extra").lines(),
+        "" if alignment.matched == matched else note,
+    )
+
+
+def _role(edge: Edge) -> str:
+    """A CAMR relation's label also holds the concepts at its ends."""
+    return edge[1] if isinstance(edge[1], str) else edge[1][0]
+
+
+class _Tree:
+    """``mapping`` leads from the nodes of ``own`` to those of ``other``."""
+
+    def __init__(self, own: Triples, other: Triples, mapping: Sequence[int], unmatched: Status) -> None:
+        theirs = {*other.graph.labels, *other.graph.edges}
+
+        def status(*triple: object) -> Status:
+            return "matched" if triple in theirs else unmatched
+
+        self._variables = own.variables
+        self._heads: dict[int, dict[str, Mark]] = defaultdict(dict)
+        self._constants: dict[int, list[Mark]] = defaultdict(list)
+        for node, (role, value) in own.graph.labels:
+            verdict = status(mapping[node], (role, value))
+            if role in (INSTANCE, ANCHOR, TOP):
+                self._heads[node][role] = Mark("top" if role == TOP else value, verdict)
+            else:
+                self._constants[node].append(Mark(f":{role} {value}", verdict))
+        self._edges: dict[Edge, Status] = {}
+        self._words: dict[tuple[int, int], list[Mark]] = defaultdict(list)
+        for edge in own.graph.edges:
+            source, label, target = edge
+            verdict = status(mapping[source], label, mapping[target])
+            if _role(edge) == TOP:
+                self._heads[source][TOP] = Mark("top", verdict)
+            elif "/" in _role(edge):  # a relation's function word
+                self._words[source, target].append(Mark(f"({_role(edge)})", verdict))
+            else:
+                self._edges[edge] = verdict
+
+    def lines(self) -> list[Line]:
+        roots, openers = self._spanning()
+        below: dict[int, list[tuple[Edge, int]]] = defaultdict(list)
+        for edge in self._edges:
+            source, _, target = edge
+            above, node = (target, source) if openers.get(source) == edge else (source, target)
+            below[above].append((edge, node))
+        return [line for root in roots for line in self._walk(root, openers, below)]
+
+    def _spanning(self) -> tuple[list[int], dict[int, Edge]]:
+        """The roots, and the edge under which each other node is written out. An edge is inverted only at need."""
+        leaving, entering = defaultdict(list), defaultdict(list)
+        for edge in self._edges:
+            if _role(edge) != "coref":
+                leaving[edge[0]].append(edge)
+                entering[edge[2]].append(edge)
+        roots, openers, seen = [], {}, set()
+        for root in sorted(self._heads, key=lambda node: TOP not in self._heads[node]):
+            forward: deque[tuple[int, Edge | None]] = deque([(root, None)])
+            backward: deque[tuple[int, Edge | None]] = deque()
+            while forward or backward:
+                node, opener = (forward or backward).popleft()
+                if node in seen:
+                    continue
+                seen.add(node)
+                if opener:
+                    openers[node] = opener
+                else:
+                    roots.append(node)
+                forward.extend((edge[2], edge) for edge in leaving[node])
+                backward.extend((edge[0], edge) for edge in entering[node])
+        return roots, openers
+
+    def _walk(self, root: int, openers: dict[int, Edge], below: dict[int, list[tuple[Edge, int]]]) -> Iterator[Line]:
+        stack: list[tuple[int, Edge | None, int]] = [(0, None, root)]
+        while stack:
+            depth, edge, node = stack.pop()
+            head = self._heads[node]
+            marks = self._relation(edge, node) if edge else [head[TOP]] if TOP in head else []
+            if edge != openers.get(node):
+                yield Line(depth, [*marks, Mark(f"→ {self._variables[node]} {head[INSTANCE].text}")])
+                continue
+            yield Line(depth, [*marks, head.get(ANCHOR, Mark(self._variables[node])), Mark("/"), head[INSTANCE]])
+            yield from (Line(depth + 1, [constant]) for constant in self._constants[node])
+            stack.extend((depth + 1, *branch) for branch in reversed(below[node]))
+
+    def _relation(self, edge: Edge, node: int) -> list[Mark]:
+        role = _role(edge)
+        if node != edge[2]:  # Smatch counts :mod as :domain the other way round
+            role = "mod" if edge[1] == "domain" else inverse_role(role)
+        return [Mark(f":{role}", self._edges[edge]), *self._words.pop((edge[0], edge[2]), [])]
