@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, TextIO
 
 from srllm.cli.output import print_table
-from srllm.core.console import inform
+from srllm.core.console import inform, is_main_process
 
 if TYPE_CHECKING:
     from srllm.runs.publishing.parcel import Parcel
@@ -31,7 +31,7 @@ def describe(receipt: "Receipt") -> str:
 
 def push_after_run(recipe: "Recipe") -> None:
     """Follow the recipe's ``hub`` section, if it has one."""
-    if recipe.hub:
+    if recipe.hub and is_main_process():
         from srllm.runs.publishing.pushing import packed, send_all
         from srllm.runs.stages import run_folder
 

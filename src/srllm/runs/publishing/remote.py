@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, constants, get_token
+from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, HfApi, constants, get_token
 from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError, RevisionNotFoundError
 from huggingface_hub.hf_api import RepoFile
-from huggingface_hub.utils import httpx
+from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
 from srllm.core.console import inform, warn
 from srllm.core.errors import SrllmError
@@ -65,17 +65,14 @@ class Snapshot:
     def commit_on_top(self, files: Mapping[str, Content], removed: Sequence[str], message: str) -> str:
         """Returns the new commit. It fails if someone else has committed since."""
         with _explaining(f"push to {self.repo}"):
-            operations = [
+            operations: list[CommitOperation] = [
                 *(CommitOperationAdd(name, content) for name, content in files.items()),
                 *(CommitOperationDelete(name) for name in removed),
             ]
-            return (
-                HfApi()
-                .create_commit(
-                    self.repo, operations, repo_type=self.kind, commit_message=message, parent_commit=self.commit
-                )
-                .oid
+            made = HfApi().create_commit(
+                self.repo, operations, repo_type=self.kind, commit_message=message, parent_commit=self.commit
             )
+        return made.oid
 
     def _text(self, name: str) -> str:
         if name not in self.files:

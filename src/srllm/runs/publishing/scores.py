@@ -16,9 +16,9 @@ from srllm.runs.systems import TUNED, UNTUNED
 from srllm.scoring.summary import TrialName
 
 Result = dict[str, Any]
-#: The table stands between these, and is replaced whole.
+#: The table stands between the last pair of these, below the prompts that the user worded, and is replaced whole.
 _OPENING, _CLOSING = "<!-- srllm: scores -->", "<!-- srllm: end of scores -->"
-_TABLE = re.compile(f"^{_OPENING}.*?^{_CLOSING}", re.DOTALL | re.MULTILINE)
+_TABLE = re.compile(rf"\A(.*)^{_OPENING}.*?^{_CLOSING}", re.DOTALL | re.MULTILINE)
 PLACE_OF_SCORES = f"{_OPENING}\n{_CLOSING}"
 _ZERO_SHOT = "zero_shot"
 
@@ -61,7 +61,7 @@ def with_scores(card: Card, name: str, results: list[Result]) -> Card:
     merged += new.values()
     ours = [result for result in merged if _is_ours(result)]
     table = f"{_OPENING}\n\n{section('scores', results=ours)}\n\n{_CLOSING}"
-    body, found = _TABLE.subn(lambda _: table, card.body, count=1)
+    body, found = _TABLE.subn(lambda above: above[1] + table, card.body)
     metadata = card.metadata | {"model-index": [first | {"results": merged}, *others]}
     return Card(metadata, body if found else f"{body.rstrip()}\n\n{table}\n")
 
