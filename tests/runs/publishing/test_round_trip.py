@@ -147,6 +147,7 @@ def test_the_guide_s_hub_section_pushes_at_the_end_of_a_run(cli, hub, tmp_path, 
     assert pushed(cli, tmp_path / "run").out.count("Up to date") == 2
 
 
+@pytest.mark.slow
 def test_the_guide_s_commands_run(cli, hub, run):
     lines = re.search(r"```sh\nhf auth login\n(.*?)```", (ROOT / "docs/hub.md").read_text("utf-8"), re.DOTALL)[1]
     lines = lines.replace("runs/quickstart", str(run)).replace("quickstart", f"{run}/recipe.yaml output_dir={run}")
@@ -157,6 +158,7 @@ def test_the_guide_s_commands_run(cli, hub, run):
     assert "ada/tuned@main" in {score["model"] for score in record(run / "results.json")["scores"]}
 
 
+@pytest.mark.slow
 def test_a_model_that_was_only_pretrained_says_so(cli, hub, tmp_path, tiny):
     recipe = write_recipe(tmp_path, tiny(), reviews(6), train=None, pretrain={"max_steps": 1})
     assert cli("train", recipe).status == 0
