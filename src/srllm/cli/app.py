@@ -10,6 +10,7 @@ import typer
 
 from srllm.cli import commands
 from srllm.cli.output import reporting_errors
+from srllm.core import processes
 from srllm.core.version import VERSION
 
 
@@ -21,7 +22,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # Only the command that was asked for is imported, so that quick commands start quickly.
     for name in arguments[:1] if arguments and arguments[0] in names else names:
         app.command(name)(getattr(importlib.import_module(f"{commands.__name__}.{name}"), name))
-    with reporting_errors():
+    with processes.launched(), reporting_errors():
+        if processes.count() > 1 and arguments[:1] != ["train"]:
+            processes.require_whole_models()
         app(arguments, prog_name="srllm")
 
 

@@ -12,19 +12,27 @@ import typer
 
 from srllm.core.atomic import atomic_file
 from srllm.core.console import log
-from srllm.core.errors import SrllmError
+from srllm.core.errors import InputError, SrllmError
+from srllm.core.inputs import forget_inputs, is_input
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write the result to this file.")]
 
 
 @contextmanager
 def results_to(path: Path | None) -> Iterator[TextIO]:
-    """Standard output, or a file that is replaced only if the command finishes."""
+    """Standard output, or a file that is replaced only if the command finishes and has not read it."""
     if path is None:
         yield sys.stdout
     else:
+        _refuse_input(path)
         with atomic_file(path) as stream:
             yield stream
+            _refuse_input(path)  # a command that streams has only now read everything
+
+
+def _refuse_input(path: Path) -> None:
+    if is_input(path):
+        raise InputError("is one of this command's inputs, and -o would replace it. Name another file.", path)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], stream: TextIO, *, names: int = 1) -> None:
@@ -52,6 +60,7 @@ def reporting_errors() -> Iterator[None]:
         sys.stdout.reconfigure(encoding="utf-8")
     # peft imports bitsandbytes, which then asks for an optional kernel even of those who quantize nothing.
     logging.getLogger("bitsandbytes.backends.cpu").setLevel(logging.ERROR)
+    forget_inputs()
     handler, level = _StandardError(), log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)

@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TextIO
+from typing import IO, Any, TextIO
 
 from srllm.core.errors import InputError
 
@@ -22,7 +24,11 @@ def atomic_file(path: str | Path) -> Iterator[TextIO]:
                 yield stream
             return
         target.parent.mkdir(parents=True, exist_ok=True)
+        _remove_dead_drafts(target)
         with draft.open("w", encoding="utf-8", newline="\n") as stream:
+            _hold(stream)
+            with suppress(OSError):
+                shutil.copymode(target, draft)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
@@ -34,20 +40,53 @@ def atomic_file(path: str | Path) -> Iterator[TextIO]:
             draft.unlink()
 
 
+def _remove_dead_drafts(target: Path) -> None:
+    """A process that was killed leaves its draft, but not its lock on it."""
+    name = re.compile(rf"\.{re.escape(target.name)}\.\d+\.partial")
+    for draft in (draft for draft in target.parent.glob(".*.partial") if name.fullmatch(draft.name)):
+        with suppress(OSError):
+            with draft.open("rb+") as stream:
+                is_dead = _hold(stream)
+            if is_dead:
+                draft.unlink()
+
+
+def _hold(stream: IO[Any]) -> bool:
+    """Lock a file until it is closed, unless another process has, or the disk has no locks."""
+    if sys.platform != "win32":  # where a file that is open cannot be deleted anyway
+        import fcntl
+
+        try:
+            fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError:
+            return False
+    return True
+
+
 def replace_folder(finished: Path, path: Path) -> None:
     """Move a finished folder to ``path``. The one that stood there is deleted last."""
-    earlier = _set_aside(path)
-    if path.exists():
-        shutil.rmtree(earlier, ignore_errors=True)
-        path.rename(earlier)
-    finished.rename(path)
-    shutil.rmtree(earlier, ignore_errors=True)
+    restore_folder(path)
+    try:
+        if path.exists():
+            path.rename(_set_aside(path))
+        finished.rename(path)
+    finally:
+        restore_folder(path)
 
 
 def restore_folder(path: Path) -> None:
-    """Put the earlier folder back if a process died in the middle of :func:`replace_folder`."""
-    if not path.exists() and _set_aside(path).exists():
+    """Undo a :func:`replace_folder` that was cut off before the new folder came, and finish one cut off after."""
+    if _set_aside(path).exists() and not path.exists():
         _set_aside(path).rename(path)
+    remove_folder(_set_aside(path))
+
+
+def remove_folder(path: Path) -> None:
+    """Delete a folder so that a part of it is never left under its name."""
+    doomed = path.with_name(f".{path.name.lstrip('.')}.removed")
+    shutil.rmtree(doomed, ignore_errors=True)
+    if path.exists():
+        shutil.rmtree(path.rename(doomed), ignore_errors=True)
 
 
 def _set_aside(path: Path) -> Path:

@@ -2,12 +2,13 @@
 
 import functools
 import logging
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+
+from srllm.core import processes
 
 log = logging.getLogger("srllm")
 _warned: set[str] = set()
@@ -15,7 +16,7 @@ _SECONDS_BETWEEN_LINES = 20
 
 
 def is_main_process() -> bool:
-    return int(os.environ.get("RANK", "0")) == 0
+    return processes.rank() == 0
 
 
 def inform(message: str) -> None:

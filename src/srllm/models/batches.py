@@ -8,6 +8,8 @@ from typing import Any
 import torch
 from transformers.cache_utils import DynamicCache, DynamicLayer
 
+from srllm.core.processes import own_share
+
 Tokens = Sequence[int]
 
 
@@ -48,14 +50,17 @@ class Batch:
 def read_prompts(
     network: Any, prompts: dict[int, Tokens], batch_size: int, pad_id: int
 ) -> Iterator[tuple[Batch, torch.Tensor]]:
-    """Give each batch with its next-token logits. The longest come first, so that memory runs out at once if at all."""
+    """Give each batch with its next-token logits. The longest come first, so that memory runs out at once if at all.
+
+    Of several processes each gives its share of the batches that one would make, and so computes the same numbers.
+    """
     device = network.device
     order = sorted(prompts, key=lambda row: -len(prompts[row]))
     shared = _shared_length(list(prompts.values())) if len(order) > 1 and _allows_inner_padding(network) else 0
     opening = Batch(network, [0], None, torch.zeros((1, 0), dtype=torch.long, device=device))
     if shared:
         opening.read(torch.tensor([prompts[order[0]][:shared]], device=device))
-    for start in range(0, len(order), batch_size):
+    for start in own_share(range(0, len(order), batch_size)):
         rows = order[start : start + batch_size]
         batch = opening.fork()
         batch.select([0] * len(rows))

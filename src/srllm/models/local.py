@@ -1,7 +1,7 @@
 """A causal language model that runs in this process."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -42,21 +42,27 @@ class LocalModel(InProcess):
             row: ids for row, ids in enumerate(self.chat.prompt_ids(prompts)) if len(ids) <= room
         }
         found: dict[int, list[float]] = {}
-        for batch, logits in read_prompts(self.network, fitting, self.spec.batch_size, self.chat.pad_id):
-            found.update(zip(batch.rows, answer_likelihoods(batch, logits, choices), strict=True))
+        for row, scores in self._shared("_likelihoods", fitting, choices):
+            found[row] = scores
             if advance:
-                advance(len(batch.rows))
+                advance(1)
         return [found.get(row) for row in range(len(prompts))]
+
+    def _likelihoods(
+        self, prompts: dict[int, Tokens], choices: Sequence[Tokens]
+    ) -> Iterator[Iterable[tuple[int, list[float]]]]:
+        for batch, logits in read_prompts(self.network, prompts, self.spec.batch_size, self.chat.pad_id):
+            yield zip(batch.rows, answer_likelihoods(batch, logits, choices), strict=True)
 
     def _replies(
         self, requests: Sequence[Request], prompts: dict[int, list[int]], decoding: Decoding
-    ) -> Iterator[tuple[int, Reply]]:
+    ) -> Iterator[Iterable[tuple[int, Reply]]]:
         require_one_beam(decoding, self.checkpoint.name)
         fitting = dict[int, Tokens](prompts)
         for batch, logits in read_prompts(self.network, fitting, self.spec.batch_size, self.chat.pad_id):
             drafts = {row: self._draft(requests[row], fitting[row], decoding) for row in batch.rows}
-            for row in decode(batch, logits, drafts, decoding, self._stop_ids):
-                yield row, self._reply(drafts[row], len(fitting[row]))
+            ended = decode(batch, logits, drafts, decoding, self._stop_ids)
+            yield ((row, self._reply(drafts[row], len(fitting[row]))) for row in ended)
 
     def _draft(self, request: Request, prompt: Tokens, decoding: Decoding) -> Draft:
         return Draft(

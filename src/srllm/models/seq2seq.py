@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
 import torch
@@ -10,6 +10,7 @@ import transformers
 
 from srllm.core.digest import digest
 from srllm.core.errors import ModelError
+from srllm.core.processes import own_share
 from srllm.models import checkpoint
 from srllm.models.amrbart import AmrBartFormat, is_amrbart
 from srllm.models.base import Conversation, Decoding, Reply, Request
@@ -94,7 +95,7 @@ class Seq2SeqModel(InProcess):
 
     def _replies(
         self, requests: Sequence[Request], prompts: dict[int, list[int]], decoding: Decoding
-    ) -> Iterator[tuple[int, Reply]]:
+    ) -> Iterator[Iterable[tuple[int, Reply]]]:
         if any(request.grammar for request in requests):
             raise ModelError(f"{self.checkpoint.name} is an encoder-decoder, which takes no grammar. Switch it off.")
         by_direction = defaultdict(list)
@@ -102,16 +103,21 @@ class Seq2SeqModel(InProcess):
             by_direction[self.format.start_and_stop(requests[row].messages)].append(row)
         # `generate` draws a batch from one random stream, so a row that is sampled has a batch to itself.
         size = 1 if decoding.temperature else self.spec.batch_size
-        for (start, stop), rows in by_direction.items():
-            for at in range(0, len(rows), size):
-                batch = rows[at : at + size]
-                seed = int(digest(requests[batch[0]].seed, prompts[batch[0]])[:8], 16)
-                written = self._write([prompts[row] for row in batch], self._settings(decoding, start, stop), seed)
-                for row, ids in zip(batch, written, strict=True):
-                    end = ids.index(stop) if stop in ids else len(ids)
-                    text = self.format.text(requests[row].messages, ids[:end])
-                    count = min(end + 1, len(ids))
-                    yield row, Reply(text, "stop" if stop in ids else "length", len(prompts[row]), count)
+        batches = [rows[at : at + size] for rows in by_direction.values() for at in range(0, len(rows), size)]
+        for batch in own_share(batches):
+            first = requests[batch[0]]
+            start, stop = self.format.start_and_stop(first.messages)
+            seed = int(digest(first.seed, prompts[batch[0]])[:8], 16)
+            written = self._write([prompts[row] for row in batch], self._settings(decoding, start, stop), seed)
+            yield [
+                (row, self._reply(requests[row], len(prompts[row]), ids, stop))
+                for row, ids in zip(batch, written, strict=True)
+            ]
+
+    def _reply(self, request: Request, prompt_tokens: int, ids: list[int], stop: int) -> Reply:
+        end = ids.index(stop) if stop in ids else len(ids)
+        text = self.format.text(request.messages, ids[:end])
+        return Reply(text, "stop" if stop in ids else "length", prompt_tokens, min(end + 1, len(ids)))
 
     def _settings(self, decoding: Decoding, start: int, stop: int) -> Any:
         sampling = {"do_sample": True, "temperature": decoding.temperature, "top_p": decoding.top_p, "top_k": 0}

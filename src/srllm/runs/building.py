@@ -1,5 +1,7 @@
 """The build stage."""
 
+from pathlib import Path
+
 from srllm.builders.dataset import BuiltDataset, DatasetWriter
 from srllm.core.atomic import replace_folder
 from srllm.core.console import inform
@@ -12,8 +14,7 @@ from srllm.runs.sharing import is_reusable, share_dataset
 
 def draft_dataset(recipe: Recipe, folder: RunFolder) -> BuiltDataset:
     """The run's dataset if its inputs have not changed; otherwise a new one, which has not replaced it yet."""
-    settings = recipe.data.model_dump(mode="json", exclude_defaults=True)
-    key = digest(settings, recipe.seed, recipe.data.fingerprints())
+    key = dataset_key(recipe)
     earlier = BuiltDataset.open(folder.dataset)
     if is_reusable(earlier, key):
         inform("The dataset is up to date.")
@@ -22,6 +23,14 @@ def draft_dataset(recipe: Recipe, folder: RunFolder) -> BuiltDataset:
     if share_dataset(key, folder, draft):
         return BuiltDataset.open(draft)
     inform("Building the dataset.")
+    return build_dataset(recipe, key, draft)
+
+
+def dataset_key(recipe: Recipe) -> str:
+    return digest(recipe.data.model_dump(mode="json", exclude_defaults=True), recipe.seed, recipe.data.fingerprints())
+
+
+def build_dataset(recipe: Recipe, key: str, draft: Path) -> BuiltDataset:
     draft.mkdir()
     with DatasetWriter(draft) as writer:
         manifest = recipe.data.build(writer, recipe.seed)

@@ -51,6 +51,10 @@ class RunFolder:
         return self.path / "results.json"
 
     @property
+    def report(self) -> Path:
+        return self.path / "report.html"
+
+    @property
     def scratch(self) -> Path:
         """Unfinished work, which is deleted when the command ends."""
         return self.path / ".scratch"
@@ -67,7 +71,7 @@ class RunFolder:
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Be the only run that writes here."""
-        with locked(self.path, self._refuse_other_files):
+        with locked(self.path, self.refuse_other_files):
             if not read_record(self._marker):
                 write_record(self._marker, {"kind": "run"})
             restore_folder(self.dataset)
@@ -83,7 +87,7 @@ class RunFolder:
     def _marker(self) -> Path:
         return self.path / RUN
 
-    def _refuse_other_files(self) -> None:
+    def refuse_other_files(self) -> None:
         if (self.path / STUDY).exists():
             raise InputError("holds a study, and this recipe has no `grid`. Change `output_dir`.", self.path)
         if self._marker.exists():
@@ -96,6 +100,7 @@ class RunFolder:
             self.predictions,
             self.submissions,
             self.results,
+            self.report,
         )
         for part in (*made, self.scratch):
             if part.exists():

@@ -1,40 +1,25 @@
-"""Keeping the processes of ``accelerate launch`` or ``torchrun`` in step. With one process all of it does nothing."""
+"""Forming the group in which several processes train. With one process it does nothing."""
 
-import os
-from typing import Any
+import functools
 
-from srllm.core.errors import InputError
+from srllm.core import processes
 from srllm.runs.recipe import Recipe
 
 
-def count() -> int:
-    return int(os.environ.get("WORLD_SIZE", "1"))
-
-
 def require_one() -> None:
-    if count() > 1:
-        raise InputError("only training runs in several processes: launch `-m srllm.train`, then run `srllm eval`.")
+    pass
 
 
 def join(recipe: Recipe) -> None:
-    """Join the group in the way that the trainer will, which DeepSpeed and CPU runs both depend on."""
-    if count() > 1:
+    """Call it before any trainer's arguments are made, since making them waits until every process has."""
+    if processes.count() > 1:
         from srllm.training.arguments import join_group
 
-        join_group(recipe.training_job(), recipe.output_dir)
+        processes.everywhere(functools.partial(join_group, recipe.training_job(), recipe.output_dir))
 
 
-def from_main(value: Any) -> Any:
-    """Wait for the main process, and return the value that it gave."""
-    if count() == 1:
-        return value
-    from accelerate.utils import broadcast_object_list
-
-    return broadcast_object_list([value])[0]
-
-
-def wait_for_all() -> None:
-    if count() > 1:
-        from accelerate import PartialState
-
-        PartialState().wait_for_everyone()
+def require_whole_models(recipe: Recipe) -> None:
+    """The recipe may ask for FSDP or DeepSpeed as well as the launcher."""
+    if processes.count() > 1:
+        sections = filter(None, (recipe.pretrain, recipe.train))
+        processes.require_whole_models(is_sharded=any(one.get("fsdp") or one.get("deepspeed") for one in sections))

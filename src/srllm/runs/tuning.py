@@ -1,23 +1,25 @@
-"""The train stage. Under ``accelerate launch`` every process runs it, and the main one writes."""
+"""The train stage. Every process trains; the main one decides what, and writes the result."""
 
-import os
+import functools
+import gc
 import shutil
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from srllm.builders.dataset import BuiltDataset
-from srllm.core.atomic import replace_folder
-from srllm.core.console import inform, is_main_process
+from srllm.core import processes
+from srllm.core.atomic import remove_folder, replace_folder
+from srllm.core.console import inform
 from srllm.core.digest import digest
 from srllm.core.errors import InputError, RecipeError
 from srllm.core.records import MANIFEST, read_record, write_record
 from srllm.core.version import VERSION
-from srllm.runs import processes
 from srllm.runs.folder import RunFolder
+from srllm.runs.processes import join
+from srllm.runs.provenance import provenance
 from srllm.runs.recipe import Recipe
-
-if TYPE_CHECKING:
-    from srllm.training.tunings import Training
+from srllm.training.job import TrainingJob
 
 #: Changing these changes no weight, so it is no reason to train again.
 _BOOKKEEPING = {"dataloader_num_workers", "log_level", "logging_steps", "report_to", "run_name", "save_total_limit"}
@@ -39,56 +41,72 @@ def training_key(recipe: Recipe, dataset: BuiltDataset) -> str:
     return digest(rows, base_checkpoint(job).fingerprint, model, train, stopping, job.seed, *(corpus or ()))
 
 
-def prepare_training(recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> "Training | None":
-    """Check everything that training needs, without touching earlier results. ``None`` if it is already done."""
-    from srllm.training.tunings import prepare
+def is_trained(key: str, folder: RunFolder) -> bool:
+    return read_record(folder.model / MANIFEST).get("key") == key
 
+
+def check_folder(key: str, recipe: Recipe, folder: RunFolder) -> None:
+    """Refuse training that would replace its own base model, or resume with another batch size."""
     base = Path((recipe.model or {})["model_name_or_path"])
     if any(base.is_relative_to(part.resolve()) for part in (folder.model, folder.checkpoints)):
         raise RecipeError(f"training would replace {base}, the model that it starts from. Change `output_dir`.")
-    key = training_key(recipe, dataset)
-    if read_record(folder.model / MANIFEST).get("key") == key:
-        inform("The model is up to date.")
-        return None
     begun = read_record(folder.checkpoints / MANIFEST)
-    if (
-        begun.get("key") == key
-        and begun.get("processes", 1) != processes.count()
-        and any(folder.checkpoints.glob("*/"))
-    ):
+    is_resumed = begun.get("key") == key and not is_trained(key, folder) and any(folder.checkpoints.glob("*/"))
+    if is_resumed and begun.get("processes", 1) != processes.count():
         raise InputError(
             f"was begun by {begun.get('processes', 1)} process(es), and another number would change the batch size. "
             "Launch as many, or delete this folder to start again.",
             folder.checkpoints,
         )
-    scratch = folder.scratch / f"process-{os.environ.get('RANK', '0')}"
-    scratch.mkdir()
-    return prepare(recipe.training_job(), dataset, folder.checkpoints, scratch)
 
 
-def run_training(tuning: "Training", recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> None:
+def train_model(
+    recipe: Recipe, dataset: BuiltDataset, folder: RunFolder, adopt: Callable[[], BuiltDataset]
+) -> BuiltDataset:
+    """Train, unless that is done. No earlier result is touched before all is checked and ``adopt`` is called."""
+    from srllm.models.in_process import release_copies
+
     key = training_key(recipe, dataset)
-    if is_main_process():
-        if read_record(folder.checkpoints / MANIFEST).get("key") != key:
-            shutil.rmtree(folder.checkpoints, ignore_errors=True)
-        write_record(folder.checkpoints / MANIFEST, {"key": key, "processes": processes.count()})
-    processes.wait_for_all()
-    inform("Training.")
+    check_folder(key, recipe, folder)
+    if is_trained(key, folder):
+        inform("The model is up to date.")
+        return adopt()
+    release_copies()
+    join(recipe)
     draft = folder.scratch / "model"
-    summary = tuning.run(draft)
-    if is_main_process():
-        for name in dataset.manifest["assets"]:
-            shutil.copyfile(dataset.folder / name, draft / name)
-        record: dict[str, Any] = {
-            "builder": dataset.manifest["builder"],
-            "version": VERSION,
-            "key": key,
-            "tasks": dataset.manifest["tasks"],
-            "settings": recipe.model_dump(
-                mode="json", include={"seed", "model", "pretrain", "train", "early_stopping"}
-            ),
-            "training": summary,
-        }
-        write_record(draft / MANIFEST, record)
-        replace_folder(draft, folder.model)
-    processes.wait_for_all()
+    work = functools.partial(_steps, recipe.training_job(), dataset, folder, draft)
+    steps = processes.rounds(work(), work, is_joint=True)
+    list(next(steps))
+    dataset, origin = adopt(), provenance(recipe, dataset)
+    if read_record(folder.checkpoints / MANIFEST).get("key") != key:
+        remove_folder(folder.checkpoints)
+    write_record(folder.checkpoints / MANIFEST, {"key": key, "processes": processes.count()})
+    inform("Training.")
+    summary, *_ = (summary for step in steps for summary in step)
+    for name in dataset.manifest["assets"]:
+        shutil.copyfile(dataset.folder / name, draft / name)
+    record: dict[str, Any] = {
+        "builder": dataset.manifest["builder"],
+        "version": VERSION,
+        "key": key,
+        "tasks": dataset.manifest["tasks"],
+        "settings": recipe.model_dump(mode="json", include={"seed", "model", "pretrain", "train", "early_stopping"}),
+        "training": summary,
+        "provenance": origin,
+    }
+    write_record(draft / MANIFEST, record)
+    replace_folder(draft, folder.model)
+    return dataset
+
+
+def _steps(job: TrainingJob, dataset: BuiltDataset, folder: RunFolder, draft: Path) -> Iterator[Iterable[Any]]:
+    """What every process does: it checks and loads everything, and in the next round trains."""
+    from srllm.training.tunings import prepare
+
+    scratch = folder.scratch / f"process-{processes.rank()}"
+    scratch.mkdir()
+    tuning = prepare(job, dataset, folder.checkpoints, scratch)
+    yield ()
+    yield [tuning.run(draft)]
+    del tuning
+    gc.collect()  # a trainer is full of cycles, and its weights must go before the next model's come

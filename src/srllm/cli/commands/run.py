@@ -2,12 +2,13 @@
 
 from srllm.cli.comparisons import write_comparison
 from srllm.cli.output import Output, results_to
+from srllm.cli.pushes import push_after_run
 from srllm.cli.recipes import Overrides, RecipeName, print_results
 from srllm.cli.submissions import print_submission
 
 
 def run(recipe: RecipeName, overrides: Overrides = None, output: Output = None) -> None:
-    """Build, train, score and predict. Stages whose inputs have not changed are reused.
+    """Build, train, score, predict and push. Stages whose inputs have not changed are reused.
 
     A recipe with a grid runs each cell, and ends by comparing them.
     """
@@ -24,3 +25,4 @@ def run(recipe: RecipeName, overrides: Overrides = None, output: Output = None) 
             print_results(results, stream)
         if "submission" in results:
             print_submission(results["submission"], stream, after_scores="scores" in results)
+    push_after_run(plan)

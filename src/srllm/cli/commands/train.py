@@ -2,7 +2,6 @@
 
 from srllm.cli.output import Output, results_to
 from srllm.cli.recipes import Overrides, RecipeName, print_training
-from srllm.core.console import is_main_process
 
 
 def train(recipe: RecipeName, overrides: Overrides = None, output: Output = None) -> None:
@@ -12,7 +11,6 @@ def train(recipe: RecipeName, overrides: Overrides = None, output: Output = None
 
     plan = load_plan(recipe, overrides or [])
     trained = study.train(plan) if isinstance(plan, Study) else [(plan, stages.train(plan))]
-    if is_main_process():
-        with results_to(output) as stream:
-            for settings, summary in trained:
-                print_training(summary, stages.run_folder(settings).model, stream)
+    with results_to(output) as stream:
+        for settings, summary in trained:
+            print_training(summary, stages.run_folder(settings).model, stream)
