@@ -57,7 +57,8 @@ def test_a_run_learns_its_task_and_records_it(cli, recipe, tmp_path):
 def test_a_second_run_redoes_only_what_changed(cli, recipe, tmp_path):
     first = succeed(cli, "run", recipe)
     again = succeed(cli, "run", recipe)
-    assert (again.out, again.err) == (first.out, "The dataset is up to date.\nThe model is up to date.\n")
+    assert again.out == first.out
+    assert again.err.splitlines()[:-1] == ["The dataset is up to date.", "The model is up to date."]
     assert "Scoring untuned" not in succeed(cli, "run", recipe, "train.max_steps=3").err
     write_csv(tmp_path / "test.csv", reviews(6, start=2000))
     assert "The model is up to date" in succeed(cli, "run", recipe, "train.max_steps=3").err

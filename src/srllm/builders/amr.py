@@ -17,7 +17,6 @@ from srllm.core.digest import file_digest
 from srllm.core.errors import InputError
 from srllm.core.templates import render
 from srllm.methods import realisation
-from srllm.models.server import ServerSpec
 from srllm.structures.amr.linear import write_graph
 from srllm.structures.amr.masking import mask_pair
 from srllm.structures.amr.text import read_amr
@@ -40,7 +39,7 @@ class _Example:
 
     @property
     def sentence(self) -> str:
-        return "".join(self.text.casefold().split())
+        return _key(self.text)
 
 
 class Amr(CorpusBuilder):
@@ -65,6 +64,9 @@ class Amr(CorpusBuilder):
             raise SettingError("wiki", "is only for `direction: parse`. A generator is never shown :wiki.")
         return self
 
+    def without_models(self) -> "Amr | None":
+        return self.model_copy(update={"silver": None}) if "train" in self.files else None
+
     def fingerprints(self) -> list[str]:
         files = [file_digest(file) for patterns in self.files.values() for file in find_files(patterns)]
         return [self._instruction, *files, *(self.silver.fingerprints() if self.silver else ())]
@@ -73,20 +75,25 @@ class Amr(CorpusBuilder):
         broken: Counter[Split] = Counter()
         whole = {split: self._gold(split, broken) for split in SPLITS if split in self.files}
         silver: dict[str, int] = {}
+        # Where there are annotated graphs to hold out, no model is judged by a parser's.
+        self._hold_out(whole, seed)
         if self.silver:
             held = {example.sentence for split in whole.keys() - {"train"} for example in whole[split]}
-            pairs, silver = self.silver.pairs(lambda text: "".join(text.casefold().split()) not in held)
+            pairs, silver = self.silver.pairs(lambda text: _key(text) not in held)
             whole.setdefault("train", []).extend(_Example(f"silver-{at}", *pair) for at, pair in enumerate(pairs, 1))
-        if self.test_fraction and "train" in whole and "test" not in whole:
-            whole["train"], whole["test"] = hold_out(whole["train"], self.test_fraction, 0, "test_fraction")
+            self._hold_out(whole, seed)
         kept, report = self._chosen(whole, broken, seed)
         for split in SPLITS:
             writer.write(split, map(self._row, kept.get(split, [])))
         if self.silver:
             report["silver"] = silver | {"parser": self.silver.parser_name}
-        is_served = self.silver is not None and isinstance(self.silver.parser.model, ServerSpec)
         task = self._description(kept.get("train", []))
-        return Manifest({self._task: task}, {self._task: report}, is_served and bool(silver["not_parsed"]))
+        return Manifest({self._task: task}, {self._task: report}, bool(silver.get("failed")))
+
+    def _hold_out(self, whole: dict[Split, list[_Example]], seed: int) -> None:
+        if self.test_fraction and "train" in whole and "test" not in whole:
+            whole["train"], whole["test"] = hold_out(whole["train"], self.test_fraction, 0, "test_fraction")
+        whole |= self._with_validation(whole, seed)
 
     @property
     def _task(self) -> str:
@@ -126,6 +133,10 @@ class Amr(CorpusBuilder):
             "prompt": [{"role": "system", "content": self._instruction}, {"role": "user", "content": question}],
             "completion": [{"role": "assistant", "content": answer}],
         }
+
+
+def _key(sentence: str) -> str:
+    return "".join(sentence.casefold().split())
 
 
 def _example(name: str, item: Item) -> _Example:

@@ -13,6 +13,10 @@ class Builder(Section):
         """The conditions that can be scored without the recipe's model."""
         return []
 
+    def without_models(self) -> "Builder | None":
+        """For a dry run, these settings less what a parser or refiner adds. ``None`` if no training row is left."""
+        return self
+
     @abstractmethod
     def fingerprints(self) -> list[str]:
         """One for each input. The dataset is built again when they or the settings change."""

@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from srllm.core.console import warn
 from srllm.core.errors import InputError
+from srllm.core.inputs import note_input
 
 _BLOCK = 1 << 20
 _MARKS = (
@@ -44,6 +45,7 @@ def read_text(path: str | Path) -> str:
 
 def open_bytes(path: str | Path) -> BinaryIO:
     """Open a file for reading, or raise an :class:`InputError` that says why not."""
+    note_input(path)
     try:
         if str(path) != "-" and Path(path).is_file():
             return Path(path).open("rb")

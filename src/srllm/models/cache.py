@@ -5,6 +5,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,27 @@ from typing import Any
 import platformdirs
 
 from srllm.core.digest import digest
-from srllm.core.errors import InputError
+from srllm.core.errors import InputError, SrllmError
 from srllm.models.base import Decoding, Model, OnReply, Reply, Request
 
 #: Part of each file's name, so that releases with different formats can share a folder.
 FORMAT = 1
 _SECONDS_TO_WAIT_FOR_LOCK = 120
+_only_cached = ContextVar("only_cached", default=False)
+
+
+class NotCachedError(SrllmError):
+    """Within :func:`only_cached`, a model would have had to run."""
+
+
+@contextmanager
+def only_cached() -> Iterator[None]:
+    """Stop at the first thing that the cache lacks, before it is computed or paid for."""
+    token = _only_cached.set(True)
+    try:
+        yield
+    finally:
+        _only_cached.reset(token)
 
 
 def cache_folder() -> Path:
@@ -33,8 +49,12 @@ class Store:
     def get(self, keys: Iterable[str]) -> dict[str, Any]:
         """The values of those keys that have one."""
         query = "SELECT key, value FROM entries WHERE key IN (SELECT value FROM json_each(?))"
+        wanted = list(keys)
         with self._transaction() as database:
-            return {key: json.loads(value) for key, value in database.execute(query, [json.dumps(list(keys))])}
+            found = {key: json.loads(value) for key, value in database.execute(query, [json.dumps(wanted)])}
+        if _only_cached.get() and len(found) < len(set(wanted)):
+            raise NotCachedError(f"{self.path} lacks an answer, and no model may run now.")
+        return found
 
     def put(self, entries: Mapping[str, Any]) -> None:
         rows = [(key, json.dumps(value)) for key, value in entries.items()]

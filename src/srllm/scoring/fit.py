@@ -8,13 +8,16 @@ from srllm.core.errors import InputError
 from srllm.models.in_process import InProcess
 
 
+def room_by_task(dataset: BuiltDataset, model: InProcess) -> dict[str, int]:
+    """The longest prompt that can be scored. A task whose scorer cuts its rows into windows has none."""
+    tasks = dataset.manifest["tasks"].items()
+    return {name: model.room(task.get("labels", [])) for name, task in tasks if not task.get("fits_itself")}
+
+
 def check_test_rows_fit(dataset: BuiltDataset, model: InProcess, conditions: Collection[str], *, skip: bool) -> None:
-    # A task that fits itself has a scorer that cuts its rows into windows.
-    tasks = {name: task for name, task in dataset.manifest["tasks"].items() if not task.get("fits_itself")}
-    room = {name: model.room(task.get("labels", [])) for name, task in tasks.items()}
-    overlong = []
+    room, overlong = room_by_task(dataset, model), []
     for chunk in dataset.chunks("test"):
-        rows = [row for row in chunk if row["condition"] in conditions and row["task"] in tasks]
+        rows = [row for row in chunk if row["condition"] in conditions and row["task"] in room]
         if not rows:
             continue
         for row, prompt in zip(rows, model.prompt_ids([row["prompt"] for row in rows]), strict=True):

@@ -52,6 +52,9 @@ class GenSr(Builder):
             raise SettingError("parser", str(problems[0]))
         return self
 
+    def without_models(self) -> Self:
+        return self.model_copy(update={"structure": [], "parser": None, "refiner": None})
+
     def fingerprints(self) -> list[str]:
         sources = [source for task in self.tasks for split in open_sources(task).values() for source in split]
         supply = self._supply()
