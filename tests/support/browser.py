@@ -6,10 +6,12 @@ import json
 import os
 import shutil
 import subprocess
+import threading
 from contextlib import contextmanager
 
 import pytest
 
+_HUNG_AFTER = 600
 _FLAGS = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update", "--remote-debugging-pipe"),
@@ -86,7 +88,9 @@ def browser(profile):
     # It brings its own allocator, so it is not given one that was preloaded for torch.
     environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as process:
+        (watchdog := threading.Timer(_HUNG_AFTER, process.kill)).start()
         try:
             yield Tab(process)
         finally:
+            watchdog.cancel()
             process.terminate()

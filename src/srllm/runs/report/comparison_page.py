@@ -9,7 +9,7 @@ from srllm.core.records import read_record
 from srllm.runs.comparison import NO_DIFFERENCE
 from srllm.runs.folder import RunFolder
 from srllm.runs.report import comparison_tables, counts
-from srllm.runs.report.page import REPORT, render_page
+from srllm.runs.report.page import render_page
 from srllm.runs.report.plots import IntervalPlot, LossPlot, interval_plot, loss_plot
 from srllm.runs.report.run_page import training_stages
 from srllm.runs.report.tables import Record, Table, figures, from_columns
@@ -65,5 +65,5 @@ def _cell(folder: RunFolder) -> _Cell:
     stages = training_stages(results.get("training"))
     losses = {stage: plot for stage, summary in stages.items() if (plot := loss_plot(summary))}
     found = [counts.building_counts(results.get("dataset", {}).get("report", {})), counts.training_counts(stages)]
-    link = f"./{quote(folder.path.name)}/{REPORT}" if (folder.path / REPORT).is_file() else None
+    link = f"./{quote(folder.path.name)}/{folder.report.name}" if folder.report.is_file() else None
     return _Cell(folder.path.name, link, losses, [table for table in found if table.rows])

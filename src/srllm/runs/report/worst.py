@@ -44,7 +44,7 @@ def find_worst(task: Task, lines: Iterable[Prediction], most: int) -> Worst:
     while chunk := list(itertools.islice(remaining, _ROWS_AT_ONCE)):
         metric, scores = _row_scores(task, chunk)
         for position, (line, score) in enumerate(zip(chunk, scores, strict=True), rows):
-            is_answered = line["prediction"] is not None and not line.get("problem")
+            is_answered = line["prediction"] is not None and not line.get("problem") and line.get("fault") != "failed"
             if score < _FULL or not is_answered:
                 found[is_answered] += 1
                 kept[is_answered].append(Ranked(score, _margin(task, line), position, line))

@@ -10,13 +10,12 @@ from srllm.core.errors import SrllmError
 from srllm.core.records import read_record
 from srllm.runs.folder import STUDY, RunFolder
 from srllm.runs.report.comparison_page import comparison_page
-from srllm.runs.report.page import REPORT
 from srllm.runs.report.run_page import run_page
 from srllm.runs.report.tables import Record
 
 
 def write_run_report(folder: RunFolder) -> None:
-    _write(folder.path / REPORT, lambda: run_page(folder))
+    _write(folder.report, lambda: run_page(folder))
 
 
 def write_comparison_report(comparison: Record, path: Path) -> None:

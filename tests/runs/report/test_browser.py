@@ -1,0 +1,78 @@
+"""The page as Chromium shows it."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support.browser import browser
+from tests.support.pages import MARKUP, run_camr
+
+pytestmark = pytest.mark.slow
+
+#: Each text's colour, with that of the nearest element behind it that has one.
+COLOURS = """[...document.querySelectorAll('main :is(span, td, dt, dd, h5, p), nav a')].map(element => {
+    let behind = element;
+    while (getComputedStyle(behind).backgroundColor == 'rgba(0, 0, 0, 0)') behind = behind.parentElement;
+    const colours = [getComputedStyle(element).color, getComputedStyle(behind).backgroundColor];
+    return element.className == 'guide' ? null : colours.map(colour => colour.match(/\\d+/g).map(Number));
+}).filter(Boolean)"""
+
+
+@pytest.fixture(scope="module")
+def tab(tmp_path_factory):
+    with browser(tmp_path_factory.mktemp("profile")) as opened:
+        yield opened
+
+
+@pytest.fixture
+def page(cli, tmp_path):
+    run_camr(cli, tmp_path, name=MARKUP)
+    return tmp_path / "run" / "report.html"
+
+
+def luminance(colour):
+    linear = [
+        part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4 for part in (c / 255 for c in colour)
+    ]
+    return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+
+
+def test_it_loads_nothing_and_its_policy_stops_what_is_slipped_in(tab, page):
+    tab.open(page)
+    assert [sent["request"]["url"] for sent in tab.reported("Network.requestWillBeSent")] == [page.as_uri()]
+    assert not tab.reported("Log.entryAdded") and tab.value("document.querySelector('dd').textContent") == MARKUP
+
+    slipped = "<script>document.title = 'changed'</script><style>h1 { display: none }</style></main>"
+    page.write_text(page.read_text(encoding="utf-8").replace("</main>", slipped), encoding="utf-8")
+    tab.open(page)
+    assert tab.value("[document.title, document.querySelector('h1').checkVisibility()]") == ["run · srllm", True]
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_text_has_the_contrast_that_wcag_asks_and_marks_differ_without_colour(tab, page, scheme):
+    tab.open(page, scheme=scheme)
+    pairs = [[luminance(colour) for colour in pair] for pair in tab.value(COLOURS)]
+    assert min((max(pair) + 0.05) / (min(pair) + 0.05) for pair in pairs) >= 4.5
+    assert {text > behind for text, behind in pairs} == {scheme == "dark"}
+    signs = (
+        tab.value(f"getComputedStyle(document.querySelector('.tree .{kind}'), '::before').content")
+        for kind in ("matched", "missed", "extra")
+    )
+    assert len(set(signs)) == 3
+
+
+@pytest.mark.parametrize(("width", "is_beside"), [(1200, True), (380, False)])
+def test_gold_stands_beside_the_prediction_where_there_is_room(tab, page, width, is_beside):
+    tab.open(page, width=width)
+    gold, predicted = tab.value("[...document.querySelector('[open] .sides').children].map(side => side.offsetTop)")
+    assert (gold == predicted) == is_beside
+    assert tab.value("document.documentElement.scrollWidth") <= width
+
+
+def test_chinese_is_drawn_in_a_font_that_has_it(tab, page):
+    listed = shutil.which("fc-list") and subprocess.check_output(["fc-list", ":lang=zh", "family"], text=True)
+    if not listed:
+        pytest.skip("needs a Chinese font, such as Debian's fonts-noto-cjk")
+    tab.open(page)
+    assert tab.fonts("[open] article dd") & set(listed.replace(",", "\n").splitlines())
