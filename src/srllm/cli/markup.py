@@ -2,22 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TextIO
 
 from srllm.cli.output import print_table
+from srllm.runs.report.tables import Table
 
 _LATEX = {"\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum"}
 _LATEX |= {"<": "textless", ">": "textgreater", "|": "textbar"}
-
-
-@dataclass(frozen=True)
-class Table:
-    caption: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    #: How many of the first columns hold names. The rest hold figures, and are aligned right.
-    names: int
 
 
 def _write_text(tables: Sequence[Table], notes: Sequence[str], stream: TextIO) -> None:

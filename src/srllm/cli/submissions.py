@@ -4,17 +4,16 @@ from collections.abc import Mapping
 from typing import Any, TextIO
 
 from srllm.cli.output import print_table
-
-_COUNTS = ("no_reply", "cut_off", "unreadable", "repaired", "fixed", "unsettled")
+from srllm.runs.report.tables import submission_table
 
 
 def print_submission(report: Mapping[str, Any], stream: TextIO, *, after_scores: bool) -> None:
     systems, total, missing = report["systems"], report["sentences"], len(report["missing"])
     if after_scores:
         print(file=stream)
-    print(f"Graphs of each system, of {total:,}\n", file=stream)
-    rows = [[system["name"], *(f"{system[count]:,}" for count in _COUNTS)] for system in systems]
-    print_table(["system", *_COUNTS], rows, stream)
+    table = submission_table(report)
+    print(f"{table.caption}\n", file=stream)
+    print_table(table.header, table.rows, stream)
     print(file=stream)
     for system in systems:
         if agents := system["agents"]:

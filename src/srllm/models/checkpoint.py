@@ -12,6 +12,7 @@ import transformers
 from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, RepositoryNotFoundError, RevisionNotFoundError
 from safetensors import SafetensorError
 
+from srllm.core import processes
 from srllm.core.digest import digest
 from srllm.core.errors import ModelError
 from srllm.core.hub_ids import split_revision
@@ -140,7 +141,7 @@ def load_for_inference(checkpoint: Checkpoint, spec: LocalSpec, *, on_cpu: bool 
             source.name,
             dtype=dtype,
             attn_implementation=spec.attn_implementation,
-            device_map="auto" if accelerated else "cpu",
+            device_map=_own_devices() if accelerated else "cpu",
             **({"quantization_config": quantization} if quantization else {}),
             **source.options,
         )
@@ -159,6 +160,11 @@ def stop_at(generation: Any, stop_id: int) -> None:
     declared = generation.eos_token_id
     stops = [] if declared is None else [declared] if isinstance(declared, int) else declared
     generation.eos_token_id = list(dict.fromkeys([*stops, stop_id]))
+
+
+def _own_devices() -> Any:
+    """One process spreads a model over the devices that it sees. Each of several keeps a whole copy on its own."""
+    return "auto" if processes.count() == 1 else {"": torch.accelerator.current_device_index()}
 
 
 def _quantization(spec: LocalSpec, dtype: str) -> Any:

@@ -66,7 +66,7 @@ def evaluate(
     ``as_trained`` is whether the recipe is the one that the run's model was trained by.
     """
     record = read_record(folder.model / MANIFEST)
-    test_rows, trained, identities = dataset.test_key, record.get("key"), row_identities(dataset)
+    trained, identities = record.get("key"), row_identities(dataset)
     prompting = _prompting(recipe, dataset)
     index = PredictionIndex(folder.predictions)
     current = set()
@@ -75,10 +75,7 @@ def evaluate(
         training = record.get("training") if label == TUNED else None
         for name, task in dataset.manifest["tasks"].items():
             mode = scorer_of(task).mode(model, recipe.eval)
-            asking = digest(recipe.eval.way_of_asking(mode, recipe.seed))
-            entry = {"test_rows": test_rows, "model": model.fingerprint, "asking": asking, **prompting}
-            if label == TUNED:
-                entry["trained"] = str(trained)
+            entry = trial_inputs(recipe, dataset, model.fingerprint, mode, str(trained) if label == TUNED else None)
             for condition, taken in chosen_conditions(recipe, task).items():
                 trial_name = TrialName(name, label, condition, mode)
                 current.add(trial_name)
@@ -103,6 +100,13 @@ def evaluate(
     write_record(folder.results, results)
     index.remove(stale)
     return results
+
+
+def trial_inputs(recipe: Recipe, dataset: BuiltDataset, model: str, mode: str, trained: str | None) -> dict[str, str]:
+    """What a trial is made from. ``model`` is a fingerprint, and ``trained`` the key of the run's own model."""
+    asking = digest(recipe.eval.way_of_asking(mode, recipe.seed))
+    entry = {"test_rows": dataset.test_key, "model": model, "asking": asking, **_prompting(recipe, dataset)}
+    return entry | ({"trained": trained} if trained else {})
 
 
 def tally_of(task: Task, lines: Sequence[Prediction]) -> Tally:

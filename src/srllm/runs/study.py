@@ -1,39 +1,38 @@
 """Running a study cell by cell. Each cell is an ordinary run, so a study that is cut off resumes as a run does."""
 
-import gc
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from srllm.builders.dataset import BuiltDataset
-from srllm.core.console import inform, is_main_process, warn
+from srllm.core.console import inform, warn
 from srllm.core.errors import InputError, RecipeError
 from srllm.core.records import write_record
-from srllm.runs import processes, stages
+from srllm.runs import stages
 from srllm.runs.comparison import compare
 from srllm.runs.evaluating import row_identities
 from srllm.runs.folder import RUN, STUDY, locked
 from srllm.runs.grid import Cell, Study
 from srllm.runs.recipe import Recipe
+from srllm.runs.report.page import REPORT
+from srllm.runs.report.writing import write_comparison_report
 
 Outcome = TypeVar("Outcome")
 _COMPARISON = "comparison.json"
 
 
 def build(study: Study) -> list[BuiltDataset]:
-    processes.require_one()
     with _claimed(study):
         return [dataset for _, dataset in _each(study.cells, stages.build)]
 
 
 def train(study: Study) -> list[tuple[Recipe, dict[str, Any]]]:
-    """Train the cells that train, one after another. Several processes can share this."""
+    """Train the cells that train, one after another."""
     cells = [cell for cell in study.cells if cell.recipe.trains]
     if not cells:
         raise RecipeError("no cell has a `train` section. Add one; `train: {}` takes the defaults.")
-    processes.join(cells[0].recipe)
     stages.check_settings([cell.recipe for cell in cells])
-    with _claimed(study) if is_main_process() else nullcontext():
+    with _claimed(study):
         return _each(cells, stages.train)
 
 
@@ -47,13 +46,13 @@ def run(study: Study) -> dict[str, Any]:
 
 def _compared(study: Study, stage: Callable[[Recipe], Any]) -> dict[str, Any]:
     """Returns the comparison, which is also saved."""
-    processes.require_one()
     stages.check_settings([cell.recipe for cell in study.cells])
     with _claimed(study):
         _require_comparable(study)
         _each(study.cells, stage)
         comparison = compare([study.folder])
         write_record(study.folder / _COMPARISON, comparison)
+        write_comparison_report(comparison, study.folder / REPORT)
         return comparison
 
 
@@ -82,8 +81,6 @@ def _each(cells: list[Cell], stage: Callable[[Recipe], Outcome]) -> list[tuple[R
     for number, cell in enumerate(cells, 1):
         inform(f"Cell {number} of {len(cells)}: {cell.name}")
         outcomes.append((cell.recipe, stage(cell.recipe)))
-        if cell.recipe.trains:
-            gc.collect()  # a trainer is full of cycles, and its weights must go before the next cell's come
     return outcomes
 
 
