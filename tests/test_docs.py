@@ -1,8 +1,10 @@
+import pkgutil
 import re
 from pathlib import Path
 
 import pytest
 
+from srllm.cli import commands
 from srllm.runs.recipe import load_recipe
 from tests.support.cards import ROOT, check_examples
 from tests.support.recipes import rows_of
@@ -21,6 +23,19 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_index_links_every_page():
+    linked = set(re.findall(r"\]\(([\w-]+\.md)", (ROOT / "docs/README.md").read_text(encoding="utf-8")))
+    assert linked == {page.name for page in (ROOT / "docs").glob("*.md")} - {"README.md"}
+
+
+@pytest.mark.parametrize("command", [module.name for module in pkgutil.iter_modules(commands.__path__)])
+def test_every_command_and_flag_is_documented(cli, command):
+    assert f"`srllm {command}" in (ROOT / "docs/cli.md").read_text(encoding="utf-8")
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES).replace("[no-]", "")
+    flags = set(re.findall(r"--(?:no-)?([a-z][\w-]+)", cli(command, "--help").out)) - {"help", "output"}
+    assert not [flag for flag in flags if f"--{flag}" not in manual and f"--no-{flag}" not in manual]
 
 
 def test_the_readme_s_example_runs():
