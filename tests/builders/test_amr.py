@@ -5,6 +5,7 @@ from srllm.methods import parsing
 from srllm.models.base import Reply
 from tests.support.amr_corpus import GRAPHS, write_amr_recipe, write_corpus
 from tests.support.recipes import record, rows_of
+from tests.support.stand_in import Response, stand_in
 
 
 def pairs(folder, split="train"):
@@ -75,7 +76,7 @@ def test_silver_pairs_join_the_training_rows_and_are_marked(cli, tmp_path, silve
     assert outcome.status == 0, outcome.err
     assert pairs(tmp_path)[4:] == [("Wrens sing loudly.", "( wrens)"), ("Terns dive deep.", "( terns)")]
     report = record(tmp_path / "run/dataset/srllm.json")["report"]["parse_amr"]["silver"]
-    counts = {"pairs": 2, "not_parsed": 1, "not_sentences": 1, "repeated": 1, "held_out": 1}
+    counts = {"pairs": 2, "not_parsed": 1, "not_sentences": 1, "repeated": 1, "held_out": 1, "failed": 0, "repaired": 2}
     assert report == counts | {"parser": "parser/model"}
     assert "Model-labelled" in (tmp_path / "run/dataset/README.md").read_text()
 
@@ -85,3 +86,23 @@ def test_silver_pairs_alone_can_be_split(cli, tmp_path, silver):
     data = {"files": {}, "silver": silver | {"files": str(tmp_path / "wiki.txt")}, "test_fraction": 0.3}
     assert cli("build", write_amr_recipe(tmp_path, data)).status == 0
     assert (len(pairs(tmp_path)), len(pairs(tmp_path, "test"))) == (2, 1)
+
+
+def test_only_annotated_graphs_are_held_out_where_there_are_some(cli, tmp_path, silver):
+    (tmp_path / "wiki.txt").write_text(" ".join(f"Wrens sing {number} songs." for number in range(40)))
+    data = {"files": write_corpus(tmp_path / "gold.amr"), "test_fraction": 0.25, "validation_fraction": 0.25}
+    data["silver"] = silver | {"files": str(tmp_path / "wiki.txt")}
+    assert cli("build", write_amr_recipe(tmp_path, data)).status == 0
+    held = [text for split in ("test", "validation") for text, _ in pairs(tmp_path, split)]
+    assert (len(held), len(pairs(tmp_path))) == (2, 42) and set(held) <= set(GRAPHS)
+
+
+@pytest.mark.parametrize(("answer", "is_provisional"), [(Response("{}", 500), True), ("No.", False)])
+def test_only_a_failed_request_has_silver_pairs_built_again(cli, tmp_path, answer, is_provisional):
+    (tmp_path / "wiki.txt").write_text(ARTICLE)
+    with stand_in(
+        lambda call: "(w / wren)" if call.text.startswith("Wrens") else answer if "Terns" in call.text else "No."
+    ) as server:
+        silver = {"files": str(tmp_path / "wiki.txt"), "parser": server.spec | {"retries": 0}}
+        assert cli("build", write_amr_recipe(tmp_path, {"silver": silver})).status == 0
+    assert record(tmp_path / "run/dataset/srllm.json")["provisional"] == is_provisional

@@ -34,7 +34,7 @@ def corpus(tmp_path):
 def test_long_sentences_with_many_entities_come_out_whole_and_once(cli, corpus):
     outcome = cli("mine", corpus, *LIMITS)
     assert outcome.out.splitlines() == [RICH, RICHER]
-    assert "Sentences kept: 2. Long sentences with too few entities: 1. Repeated: 1." in outcome.err
+    assert "Passages: 6. Sentences kept: 2. Long sentences with too few entities: 1. Repeated: 1." in outcome.err
 
 
 def test_top_keeps_the_richest_and_json_says_where_it_is(cli, corpus):

@@ -1,8 +1,10 @@
 import json
 import re
+import shutil
 
 import pytest
 
+from srllm.core.records import write_record
 from tests.support.cards import ROOT
 from tests.support.simplifying import GRAPH, SENTENCE, SHORT, SUBGRAPHS, owl_model, trace
 from tests.support.stand_in import stand_in
@@ -67,6 +69,46 @@ def test_it_reads_what_parse_writes(cli, run, file, tmp_path):
     with stand_in(owl_model()) as server:
         cli("parse", file, "--structure=amr", "--server", server.url, "--model=stand-in", "-o", tmp_path / "long.amr")
     assert run(path=tmp_path / "long.amr").out == f"{' '.join(SHORT)}\n\nRain fell hard today.\n"
+
+
+def test_a_name_that_the_parser_misspelt_is_flagged(run, file):
+    file.write_text(GRAPHS.replace('"Tyto"', '"Tito"'))
+    outcome = run()
+    assert outcome.out.startswith("Tito woke") and "1 had a name in the graph that the sentence lacks" in outcome.err
+
+
+def test_a_graph_that_parse_mended_is_still_flagged(run, file):
+    file.write_text(f"# ::repaired yes\n{GRAPHS}")
+    assert json.loads(run("--json").out)["flags"] == ["repaired"]
+
+
+@pytest.mark.parametrize(
+    ("flag", "task", "message"),
+    [
+        ("--generator", None, "has a config but no weights"),
+        ("--generator", "parse_amr", "the generator was trained to parse"),
+        ("--parser", "generate_amr", "the parser was trained to put graphs into words"),
+    ],
+)
+def test_a_checkpoint_that_cannot_serve_is_refused_before_any_work(cli, file, tiny, tmp_path, flag, task, message):
+    folder = shutil.copytree(
+        tiny(), tmp_path / "model", ignore=None if task else shutil.ignore_patterns("*.safetensors")
+    )
+    write_record(folder / "srllm.json", {"tasks": {task: {"instruction": "Do."}} if task else {}})
+    with stand_in(owl_model()) as server:
+        outcome = cli("simplify", file, "--server", server.url, "--model", "stand-in", flag, folder)
+    assert (outcome.status, server.calls) == (2, [])
+    assert message in outcome.err
+
+
+@pytest.mark.slow
+def test_a_real_chat_model_rewrites_a_sentence(cli, file):
+    file.write_text("The dog, which was hungry, barked.")
+    model = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    outcome = cli("simplify", file, "--method", "vanilla", "--model", model, "--max-new-tokens", 48, "--json")
+    result = json.loads(outcome.out)
+    assert (outcome.status, result["problem"]) == (0, None)
+    assert "dog" in result["sentences"][0] and "dog" in result["reply"]
 
 
 def test_a_broken_graph_spoils_no_other(run, file):

@@ -6,6 +6,7 @@ from srllm.models.base import Reply
 from srllm.structures.amr.text import read_amr
 
 GRAPH = read_amr('(s / sing-01 :ARG0 (p / person :wiki "Ida" :name (n / name :op1 "Ida")))')
+TRIMMED = Realisation("Ida sings.", trimmed=True)
 
 
 class Says:
@@ -27,11 +28,17 @@ def realise(monkeypatch, model, **settings):
 @pytest.mark.parametrize(
     ("reply", "expected"),
     [
-        (Reply("Here it is:\n```\nENTITY1 sings.\n```\nI hope that helps."), Realisation("Ida sings.")),
+        (Reply('"ENTITY1 sings."'), Realisation("Ida sings.")),
+        (Reply("ENTITY1 sings.\nShe is a person."), Realisation("Ida sings. She is a person.")),
+        (Reply("Here it is:\n```\nENTITY1 sings.\n```\nI hope that helps."), TRIMMED),
+        (Reply("Sure! Here is the sentence.\n\nENTITY1 sings."), TRIMMED),
+        (Reply("**Sentence:** ENTITY1 sings."), TRIMMED),
+        (Reply("The graph says:\nENTITY1 sings.\n\nIts root is the singing."), TRIMMED),
         (Reply("ENTITY2 sings."), Realisation("ENTITY2 sings.", None, ("Ida",), ("ENTITY2",))),
         (Reply("..."), Realisation(None, "the generator wrote no sentence.")),
         (Reply("ENTITY1", "length", 0, 9), Realisation(None, "the sentence was cut off at 9 tokens.")),
-        (Reply("", "failed", error="no answer"), Realisation(None, "no answer.")),
+        (Reply("", "failed", error="no answer"), Realisation(None, "no answer.", failed=True)),
+        (Reply("", "overlong", error="too long"), Realisation(None, "too long.")),
     ],
 )
 def test_what_a_chat_model_writes_is_read_or_reported(monkeypatch, reply, expected):
@@ -49,5 +56,5 @@ def test_a_chat_model_is_shown_examples_and_then_the_graph(monkeypatch, masking,
 def test_amrbart_gets_the_graph_alone_and_loses_its_wiki_markup(monkeypatch):
     model = Says(Reply("thumb|ENTITY1 sings.|left"))
     model.is_amrbart = True
-    assert realise(monkeypatch, model).text == "Ida sings."
+    assert realise(monkeypatch, model) == TRIMMED
     assert len(model.asked[0]) == 1

@@ -66,9 +66,16 @@ def test_examples_and_dialogue_are_refused(form, prompt):
         form.prompt_ids([prompt])
 
 
-def test_a_broken_graph_is_not_taken_for_a_sentence(form):
+def test_a_sentence_that_opens_like_a_graph_is_parsed_and_stops_no_other(form):
+    odd = asking("(see / above :note) it rained")
+    ids, other = form.prompt_ids([odd, WRITE])
+    assert pieces(form, ids).endswith("e d </s> <AMR> <mask> </AMR>")
+    assert (form.start_and_stop(odd), [other]) == (form.start_and_stop(PARSE), form.prompt_ids([WRITE]))
+
+
+def test_a_broken_graph_is_no_training_target(form):
     with pytest.raises(InputError, match="brackets open"):
-        form.prompt_ids([asking("(w / want-01 :ARG0 (o / owl)")])
+        form.target_ids(PARSE, "(w / want-01 :ARG0 (o / owl)")
 
 
 def test_text_cannot_spell_a_control_token(form):

@@ -51,7 +51,11 @@ def test_every_spelling_of_the_same_words_gets_one_form(spelling):
     ("text", "source", "expected"),
     [
         ("Ann met Bo . he left .", "ann met bo , who left .", "Ann met bo. He left."),
-        ("i saw the hague . born there", "Born in The Hague, I saw it.", "I saw the Hague. Born there."),
+        ("i saw the hague . born there", "Born in The Hague, I saw it.", "I saw The Hague. Born there."),
+        ("he joined a.c. milan , a club", "A.C. Milan signed him.", "He joined A.C. Milan, a club."),
+        ("the air force has an air base", "The air base of the Air Force shut.", "The Air Force has an air base."),
+        ("it is a club in serie a", "The club plays in Serie A, and won.", "It is a club in Serie A."),
+        ("ann is in the city", "In The Hague, the Ann of old stayed.", "Ann is in the city."),
         ("she was born in the us", "Born in the US, she left.", "She was born in the US."),
         ("it shut in 1985.200 left", "When it shut in 1985, about 200 left.", "It shut in 1985. 200 left."),
         ("the u.s. grew . he left the u.s. he ran", "The U.S. was left.", "The U.S. grew. He left the U.S. He ran."),

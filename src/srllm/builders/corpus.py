@@ -52,14 +52,18 @@ class CorpusBuilder(Builder):
             warn(f"left {len(problems):,} broken graph(s) out of {split}. The first is {problems[0]}")
         return examples
 
-    def _chosen(
-        self, splits: Mapping[Split, list[Example]], broken: Counter[Split], seed: int
-    ) -> tuple[dict[Split, list[Example]], dict[str, Any]]:
-        """Hold out validation rows and apply the caps. Gives the rows of each split, and the report."""
+    def _with_validation(self, splits: Mapping[Split, list[Example]], seed: int) -> dict[Split, list[Example]]:
         whole = dict(splits)
         if "train" in whole and "validation" not in whole and self.validation_fraction:
             share = self.validation_fraction
             whole["train"], whole["validation"] = hold_out(whole["train"], share, seed, "validation_fraction")
+        return whole
+
+    def _chosen(
+        self, splits: Mapping[Split, list[Example]], broken: Counter[Split], seed: int
+    ) -> tuple[dict[Split, list[Example]], dict[str, Any]]:
+        """Hold out validation rows and apply the caps. Gives the rows of each split, and the report."""
+        whole = self._with_validation(splits, seed)
         # The test rows do not depend on the seed, so that runs with different seeds can be compared.
         kept = {
             split: sample(examples, self.max_rows.get(split), 0 if split == "test" else seed)

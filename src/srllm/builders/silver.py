@@ -74,9 +74,11 @@ class Silver(Section):
         if not pairs:
             cause = f"none was parsed: {parses[0].problem}" if parses else "it holds no sentence of 3 to 100 words."
             raise InputError(f"data.silver: the text gives no pair; {cause}")
-        if failed := len(sentences) - len(pairs):
-            warn(f"{failed:,} of {len(sentences):,} silver sentences were not parsed, and are left out.")
-        return pairs, {"pairs": len(pairs), "not_parsed": failed, **counts}
+        if left_out := len(sentences) - len(pairs):
+            warn(f"{left_out:,} of {len(sentences):,} silver sentences were not parsed, and are left out.")
+        counts["failed"] = sum(one.failed for one in parses)
+        counts["repaired"] = sum(one.repaired for one in parses)
+        return pairs, {"pairs": len(pairs), "not_parsed": left_out, **counts}
 
     def _hub(self) -> list[Source]:
         if self.dataset is None:

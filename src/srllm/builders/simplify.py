@@ -18,7 +18,6 @@ from srllm.core.errors import unknown
 from srllm.methods.simplification import METHODS, PROMPTS, Simplifier, SimplifierConfig
 from srllm.metrics.rewriting import BertScoreConfig, Judge
 from srllm.models.base import Model
-from srllm.models.spec import LocalSpec, open_local
 from srllm.tasks.sources import find_files
 
 COPY, HUMAN = "copy", "human"
@@ -156,12 +155,6 @@ class Simplify(Builder, SimplifierConfig):
 
 def _checked_fingerprint(method: str, settings: SimplifierConfig) -> str:
     """It covers all but the recipe's own model, which the run checks and keeps track of."""
-    from srllm.models.checkpoint import require_weights
-
-    parser = None if method == "vanilla" else settings.parser.model_for("amr")
-    for spec in (parser, None if method in PROMPTS else settings.generator.model):
-        if isinstance(spec, LocalSpec):
-            require_weights(open_local(spec).checkpoint)
     return Simplifier(method, settings, cast(Model, SimpleNamespace(fingerprint=""))).fingerprint
 
 

@@ -52,6 +52,8 @@ class Parse:
     structure: str | None
     problem: str | None = None
     repaired: bool = False
+    #: The server did not answer, so it is worth asking again.
+    failed: bool = False
 
 
 class _Engine(Protocol):
@@ -126,6 +128,8 @@ class _Chat:
         self._config = config
         self._model: Model = open_model(spec)
         instruction = config.instruction
+        if structure == "amr" and trained_task(self._model, "generate_amr"):
+            raise InputError("the parser was trained to put graphs into words. Name one with `data.direction: parse`.")
         if knows_amr_natively(self._model):
             if structure != "amr":
                 raise InputError(f"AMRBART makes only amr. For {structure}, name a chat model.")
@@ -175,7 +179,8 @@ class _Chat:
         if reply.finish == "length":  # what there is may read as a structure, but it is only a part
             return Parse(None, f"the reply was cut off at {self._config.decoding.max_new_tokens} tokens.")
         if reply.finish != "stop":
-            return Parse(None, f"{reply.error or 'the text does not fit the context of the model'}.")
+            problem = f"{reply.error or 'the text does not fit the context of the model'}."
+            return Parse(None, problem, failed=reply.finish == "failed")
         try:
             structure, repaired = self._prompt.read(text, reply.text)
         except InputError as error:

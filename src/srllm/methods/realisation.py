@@ -1,5 +1,6 @@
 """From an AMR graph to a sentence: by AMRBART, by a fine-tuned checkpoint, or by a chat model shown a few examples."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -7,9 +8,12 @@ from pathlib import Path
 import penman
 
 from srllm.core.digest import digest
+from srllm.core.errors import InputError
 from srllm.core.templates import render
 from srllm.methods.model_section import ModelSection
 from srllm.methods.parse_prompts import MAX_EXAMPLES, few_shot_prompt
+from srllm.methods.sentence_replies import is_trimmed, sentences_in
+from srllm.methods.wording import words
 from srllm.models.base import Decoding, Message, Model, Reply, Request
 from srllm.models.spec import LocalSpec, ModelRef, open_model
 from srllm.models.trained import knows_amr_natively, trained_task
@@ -21,6 +25,7 @@ TASK = "generate_amr"
 #: AMRS³'s own generator, which was tuned on Simple Wikipedia with masked names.
 AMRBART_GENERATOR = "peiran-yao/AMRBART-AMR2Text-SimpleWiki-EntityMasking"
 _FEW_SHOT = Path(__file__).parent / "prompts" / "amr" / "few_shot.jinja"
+_LEAD_IN = re.compile(r"^.*:[* \t]*$", re.MULTILINE)
 
 
 class RealiserConfig(ModelSection):
@@ -40,6 +45,10 @@ class Realisation:
     dropped: tuple[str, ...] = ()
     #: The masks that it made up, which are still in the text.
     invented: tuple[str, ...] = ()
+    #: The reply had other words too, which were left out.
+    trimmed: bool = False
+    #: The server did not answer, so it is worth asking again.
+    failed: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,6 +81,8 @@ class Realiser:
     def __init__(self, config: RealiserConfig) -> None:
         self._decoding = config.decoding
         self._model = open_model(config.model)
+        if trained_task(self._model, "parse_amr"):
+            raise InputError("the generator was trained to parse. Name one with `data.direction: generate`.")
         manner = learnt_manner(self._model) or _few_shot()
         self._manner = manner if config.mask_entities is None else replace(manner, mask_entities=config.mask_entities)
 
@@ -92,17 +103,24 @@ class Realiser:
         if reply.finish == "length":
             return Realisation(None, f"the sentence was cut off at {reply.completion_tokens:,} tokens.")
         if reply.finish != "stop":
-            return Realisation(None, f"{reply.error or 'the graph does not fit the context of the model'}.")
+            problem = f"{reply.error or 'the graph does not fit the context of the model'}."
+            return Realisation(None, problem, failed=reply.finish == "failed")
         text = reply.text
         if knows_amr_natively(self._model):  # Wikipedia's markup taught the paper's generator "thumb|A caption."
             text = max(text.split("|"), key=len)
-        elif self._manner.examples:  # a chat model may announce its sentence, or go on to explain it
-            lines = (line.strip().strip("`").strip() for line in text.splitlines())
-            text = next((line for line in lines if line and not line.endswith(":")), "")
+        elif self._manner.examples:
+            text = _answer(text, graph.tree)
         if not any(character.isalnum() for character in text):
             return Realisation(None, "the generator wrote no sentence.")
         found = restore(" ".join(text.split()), graph.names)
-        return Realisation(found.text, None, found.dropped, found.invented)
+        return Realisation(found.text, None, found.dropped, found.invented, is_trimmed(reply.text, [text]))
+
+
+def _answer(reply: str, tree: penman.Tree) -> str:
+    """A chat model may announce its sentence, or go on to explain it in another paragraph."""
+    own = " ".join(words(write_graph(tree, variables=False)))
+    found = (sentences_in(paragraph, own) for paragraph in re.split(r"\n\s*\n", _LEAD_IN.sub("", reply)))
+    return " ".join(next(filter(None, found), []))
 
 
 def _few_shot() -> Manner:

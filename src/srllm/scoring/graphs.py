@@ -28,6 +28,11 @@ def faults_of(finish: str, **others: object) -> list[str]:
     return [fault for fault, occurs in faults.items() if occurs]
 
 
+def fault_of(finish: str) -> str | None:
+    """A trial that has a row whose ``fault`` is "failed" is not done, and the next run asks again."""
+    return finish if finish == "failed" else None
+
+
 def with_counts(predictions: list[Prediction], references: list[str], metric: GraphMetric) -> list[Prediction]:
     """Add each row's triple counts, and the faults that scoring finds."""
     result = metric.compute([found["prediction"] for found in predictions], references, per_item=True)

@@ -11,7 +11,7 @@ from srllm.structures.english import word_set
 from srllm.structures.sentences import visible
 
 #: Raise it with any change to what these functions give, so that earlier scores are made again.
-RULES = 1
+RULES = 2
 
 _SEPARATOR = re.compile(r"<\s*(?:sep|(?::\s*){4})\s*>", re.I)
 _ESCAPE = re.compile(r"& ?(amp|apos|quot|lt|gt|# ?\d{2,5}) ?;", re.I)
@@ -77,6 +77,8 @@ def evened(text: str, source: str) -> str:
     for before, atom, after in zip(["", *atoms], atoms, [*atoms[1:], ""], strict=False):
         if _is_word(atom):
             word = guide.spellings.get(atom, "I" if atom == "i" else atom)
+            if guide.in_names & {(before, atom, ""), ("", atom, after)}:
+                word = word[0].upper() + word[1:]
             written.append(" " * (not joined) + (word[0].upper() + word[1:] if opens else word))
             opens = joined = False
             continue
@@ -108,6 +110,8 @@ class _Guide:
 
     spellings: dict[str, str]
     marks: dict[tuple[str, str, str], _Mark]
+    #: The words that have a capital as part of a name, each with the neighbour before it or after it.
+    in_names: set[tuple[str, str, str]]
 
     @classmethod
     def of(cls, source: str) -> "_Guide":
@@ -119,7 +123,7 @@ class _Guide:
             for before, mark, after in zip(atoms, atoms[1:], atoms[2:], strict=False)
             if not _is_word(mark.text)
         }
-        return cls(_spellings([atom.text for atom in atoms if _is_word(atom.text)]), marks)
+        return cls(_spellings([atom.text for atom in atoms if _is_word(atom.text)]), marks, set(_in_names(atoms)))
 
     def new_mark(self, before: str, mark: str, after: str) -> _Mark:
         if mark in "-/'" or self._is_inside_word(before, mark, after):
@@ -159,6 +163,18 @@ def _spellings(words: list[str]) -> dict[str, str]:
         words[0] = words[0].lower()
     spellings = {word.lower(): word for word in sorted(words, key=lambda word: -sum(map(str.isupper, word)))}
     return {key: key if key in _SMALL and word.istitle() else word for key, word in spellings.items()}
+
+
+def _in_names(atoms: list[_Atom]) -> Iterator[tuple[str, str, str]]:
+    """As in "A.C. Milan", "Serie A" and "in The Hague". Any other capital may only open a sentence."""
+    texts = [atom.text for atom in atoms]
+    for before, word, after in zip([".", *texts], texts, [*texts[1:], ""], strict=False):
+        if not word.istitle():
+            continue
+        if before.istitle() and before.lower() not in _SMALL:
+            yield before.lower(), word.lower(), ""
+        if (word, after) == ("A", ".") or (after.istitle() and _is_word(before)):
+            yield "", word.lower(), after.lower()
 
 
 def _is_word(atom: str) -> bool:

@@ -7,7 +7,7 @@ from srllm.methods.simplification.analysis import entities, predicates
 from srllm.models.base import Decoding, NoModel, Reply
 from srllm.structures.amr.text import read_amr
 from tests.support.simplifying import GRAPH, SENTENCE, SHORT, SUBGRAPHS, owl_model, trace
-from tests.support.stand_in import completion, stand_in
+from tests.support.stand_in import Response, completion, stand_in
 
 NOWHERE = "./no/such/folder"
 
@@ -77,6 +77,19 @@ def test_a_dropped_name_is_reported_and_the_sentences_stay():
     (result,) = amrs3(hunt="it hunts mice")
     assert (result.sentences[1], result.problem) == ("It hunts mice.", None)
     assert (result.flags, result.dropped) == (("name_dropped",), ("Tyto",))
+
+
+def test_a_generator_s_remark_is_left_out_and_flagged():
+    (result,) = amrs3(hunt="ENTITY1 hunts mice.\n\nThat is what the graph says.")
+    assert (result.sentences, result.flags) == (SHORT, ("trimmed",))
+
+
+@pytest.mark.parametrize(("lost", "flag"), [(SENTENCE, "unparsed"), ("(h / hunt-01", "unrealised")])
+def test_a_request_that_failed_is_told_from_a_bad_reply(lost, flag):
+    with stand_in(lambda call: Response("{}", 500) if call.text.startswith(lost) else owl_model()(call)) as server:
+        spec = server.spec | {"retries": 0}
+        (result,) = Simplifier("amrs3", SimplifierConfig(parser=spec, generator=spec)).simplify([SENTENCE])
+    assert (result.text, result.flags) == (SENTENCE, (flag, "failed"))
 
 
 def test_the_rules_reach_the_split():

@@ -43,3 +43,8 @@ def test_restoring_takes_whole_masks_once_and_reports_the_dropped_and_the_invent
     masks = {"ENTITY1": "ENTITY2", "ENTITY2": r"A\1", "ENTITY3": "Oslo"}
     found = restore("ENTITY1 and entity2's ENTITY12.", masks)
     assert found == Restored(r"ENTITY2 and A\1's ENTITY12.", ("Oslo",), ("ENTITY12",))
+
+
+def test_a_misspelt_mask_is_restored_or_reported_and_a_word_is_no_mask():
+    found = restore("ENTITY 1 and ENTITY_1 gave ENTITY an entity, identity1 and IDENTITY.", {"ENTITY1": "Bo"})
+    assert found == Restored("Bo and Bo gave ENTITY an entity, identity1 and IDENTITY.", (), ("ENTITY",))

@@ -46,4 +46,4 @@ def mine(
     left_out = "".join(f" {wording}: {counts[key]:,}." for key, wording in _LEFT_OUT.items() if counts[key])
     advice = "" if written else " Lower --min-words or --min-entities to find some."
     passed = f"{written:,}" + (f" of {counts['passed']:,}" if written < counts["passed"] else "")
-    inform(f"Passages: {counts['paragraphs']:,}. Sentences kept: {passed}.{left_out}{advice}")
+    inform(f"Passages: {counts['passages']:,}. Sentences kept: {passed}.{left_out}{advice}")

@@ -98,7 +98,7 @@ class _Flags:
         from srllm.methods.realisation import RealiserConfig
         from srllm.methods.simplification import Simplifier, SimplifierConfig
         from srllm.methods.simplification.config import PromptedModel
-        from srllm.methods.simplification.simplifier import require_key
+        from srllm.methods.simplification.simplifier import require_ready
         from srllm.models.spec import open_model
 
         self._refuse_unused()
@@ -109,7 +109,7 @@ class _Flags:
         if self.method == "amrs3":
             return Simplifier(self.method, config, has_graphs=self.has_graphs)
         chat = from_flags(PromptedModel, model=self.setting, decoding=given(max_new_tokens=self.max_new_tokens))
-        require_key(chat.model)
+        require_ready(chat.model)
         return Simplifier(self.method, config, open_model(chat.model), chat.decoding, has_graphs=self.has_graphs)
 
     def _stage(self, section: type[Any], flag: str, name: str | None) -> Any:

@@ -23,6 +23,7 @@ class Analysis:
     subgraphs: tuple[Subgraph, ...] = ()
     problem: str | None = None
     repaired: bool = False
+    failed: bool = False
 
     @property
     def is_workable(self) -> bool:
@@ -33,7 +34,7 @@ class Analysis:
         parts = tuple(Part(write_amr(part.tree, one_line=True), part.reason, part.under) for part in self.subgraphs)
         graph = None if self.tree is None else write_amr(self.tree, one_line=True)
         result = Simplification(self.source, problem=self.problem, graph=graph, subgraphs=parts)
-        return result.flagged(unparsed=self.problem, repaired=self.repaired)
+        return result.flagged(unparsed=self.problem, repaired=self.repaired, failed=self.failed)
 
 
 def analyse(source: str, parse: Parse, rules: Rules | None) -> Analysis:
@@ -41,7 +42,7 @@ def analyse(source: str, parse: Parse, rules: Rules | None) -> Analysis:
     if not source.strip():
         return Analysis(source)
     if parse.structure is None:
-        return Analysis(source, problem=f"it has no graph: {parse.problem}")
+        return Analysis(source, problem=f"it has no graph: {parse.problem}", failed=parse.failed)
     try:
         tree = read_amr(one_graph(parse.structure))
         return Analysis(source, tree, tuple(split_graph(tree, rules)) if rules else (), repaired=parse.repaired)

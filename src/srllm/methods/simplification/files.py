@@ -61,7 +61,7 @@ def _with_graph(item: Item) -> Source:
         raise InputError("the graph has no sentence. Write it above the graph, after `# ::snt`.", item.path, item.line)
     else:
         try:
-            graph = Parse(KINDS["amr"].normalise(item.text))
+            graph = Parse(KINDS["amr"].normalise(item.text), repaired=item.metadata.get("repaired") == "yes")
         except InputError as error:
             graph = Parse(None, error.problem)
     return Source(item.line, item.metadata.get("id"), text, graph)

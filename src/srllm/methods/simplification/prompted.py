@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from srllm.core.digest import digest
 from srllm.core.errors import InputError
 from srllm.methods.parsing import Parse
+from srllm.methods.sentence_replies import is_trimmed, sentences_in
 from srllm.methods.simplification.analysis import Analysis, analyse
 from srllm.methods.simplification.checks import check_trace
 from srllm.methods.simplification.prompts import example, prompt_for
-from srllm.methods.simplification.replies import is_trimmed, sentences_in
 from srllm.methods.simplification.results import Simplification
 from srllm.methods.simplification.trace import read_trace
 from srllm.methods.wording import stems, words

@@ -11,6 +11,7 @@ FLAGS = {
     "failed": "got no answer from the server, which the next run asks again",
     "name_invented": "had a name that the generator made up",
     "name_dropped": "had a name that the generator left out",
+    "name_changed": "had a name in the graph that the sentence lacks",
     "repaired": "had a graph that needed mending",
     "doubtful_split": "had a split that may change the meaning",
     "trimmed": "had other text in the reply, which was left out",

@@ -15,6 +15,7 @@ from srllm.methods.simplification.prompted import Prompted
 from srllm.methods.simplification.results import Simplification
 from srllm.models.base import Decoding, Model, NoModel
 from srllm.models.server import ServerModel, ServerSpec
+from srllm.models.spec import LocalSpec, open_local
 
 Advance = Callable[[int], None]
 
@@ -53,18 +54,18 @@ class Simplifier:
         if method not in METHODS:
             raise InputError(unknown("method", method, METHODS))
         self._method, self._rules = method, config.rules if method in SPLITTING else None
+        self._parser = None
+        if method != "vanilla" and not has_graphs:
+            require_ready(config.parser.model_for("amr"))
+            self._parser = Parser("amr", config.parser)
         self._rewriter: _Rewriter
         if method == "amrs3":
-            require_key(config.generator.model)
+            require_ready(config.generator.model)
             self._rewriter = Realised(Realiser(config.generator))
         elif model is None or isinstance(model, NoModel):
             raise InputError(f"the method {method} prompts a chat model. Name one: --model, or `model` in a recipe.")
         else:
             self._rewriter = Prompted(method, model, decoding, seed)
-        self._parser = None
-        if method != "vanilla" and not has_graphs:
-            require_key(config.parser.model)
-            self._parser = Parser("amr", config.parser)
 
     @property
     def fingerprint(self) -> str:
@@ -88,10 +89,14 @@ class Simplifier:
         return [next(rewritten) if analysis.is_workable else analysis.result() for analysis in analyses]
 
 
-def require_key(model: object) -> None:
-    """A server asks for its key only with the first request, which may come after hours of parsing."""
+def require_ready(model: object) -> None:
+    """A key or the weights are needed only with the first request, which may come after hours of parsing."""
     if isinstance(model, ServerSpec):
         ServerModel(model).require_key()
+    elif isinstance(model, LocalSpec):
+        from srllm.models.checkpoint import require_weights
+
+        require_weights(open_local(model).checkpoint)
 
 
 def _paced(advance: Advance, due: int, steps: int) -> Advance:

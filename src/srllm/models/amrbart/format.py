@@ -33,7 +33,7 @@ _WRAPPERS = frozenset((BOS, EOS, PAD, MASK, GRAPH_START, GRAPH_END))
 
 
 class AmrBartFormat:
-    """The last user message is the whole input: a PENMAN graph is put into words, and any other text is parsed."""
+    """The last user message is the whole input: valid PENMAN is put into words, and any other text is parsed."""
 
     num_beams = 5
 
@@ -73,11 +73,11 @@ class AmrBartFormat:
         return asked[-1]
 
     def _parses(self, prompt: Conversation) -> bool:
-        return not _GRAPH.match(self._source(prompt))
+        return not _is_graph(self._source(prompt))
 
     def _input(self, source: str) -> list[str]:
         """Both directions have a place for the text and one for the graph. The one to be written is masked."""
-        if _GRAPH.match(source):
+        if _is_graph(source):
             return [BOS, MASK, EOS, GRAPH_START, *self._graph(source), GRAPH_END]
         return [BOS, *self._vocabulary.sentence(source), EOS, GRAPH_START, MASK, GRAPH_END]
 
@@ -89,3 +89,14 @@ class AmrBartFormat:
 
     def _ids(self, pieces: list[str]) -> list[int]:
         return [self._vocabulary.ids[piece] for piece in pieces]
+
+
+def _is_graph(text: str) -> bool:
+    """A sentence may open as a graph does, as in "(see / above :note) it rained", and must not stop its batch."""
+    if not _GRAPH.match(text):
+        return False
+    try:
+        read_amr(text)
+    except InputError:
+        return False
+    return True

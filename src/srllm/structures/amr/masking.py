@@ -11,7 +11,8 @@ from srllm.structures.brackets import Branch, Nest, concept_of
 from srllm.structures.nests import walk
 
 _PART = re.compile(r":op([0-9]+)(?:~.*)?")
-_MASK = re.compile(r"ENTITY([0-9]+)", re.IGNORECASE)
+#: A model may space a mask, lose its number or change its case. "identity1" is none.
+_MASK = re.compile(r"ENTITY(?:[ _]?[0-9]+|\b(?<!\wENTITY))|\b(?i:entity)[0-9]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,14 +74,18 @@ def restore(text: str, masked: Mapping[str, str]) -> Restored:
     """Replace whole masks in one pass, so that ENTITY1 takes nothing from ENTITY12."""
     written = masks_in(text)
     return Restored(
-        _MASK.sub(lambda found: masked.get(found[0].upper(), found[0]), text),
+        _MASK.sub(lambda found: masked.get(_mask(found), found[0]), text),
         tuple(name for mask, name in masked.items() if mask not in written),
         tuple(mask for mask in written if mask not in masked),
     )
 
 
 def masks_in(text: str) -> list[str]:
-    return list(dict.fromkeys(found[0].upper() for found in _MASK.finditer(text)))
+    return list(dict.fromkeys(map(_mask, _MASK.finditer(text))))
+
+
+def _mask(found: re.Match[str]) -> str:
+    return re.sub("[ _]", "", found[0].upper())
 
 
 def _parts(nest: Nest, variables: set[str]) -> list[Branch]:

@@ -34,7 +34,7 @@ _NEUTRAL = word_set("text paragraph sentence sentences version entities predicat
 _REMARK = re.compile(
     r"\A(?:sure|certainly|of course|okay|ok)\W*+\Z|\A\W*+note(?: that\b|:)|\b(?:let me know|i hope (?:this|that) helps|"
     r"feel free to|as an ai|rewrit(?:e|ten|ing)|simplified|clauses?|conjunctions?|amr|entit(?:y|ies)|predicates?|"
-    r"(?:short|shorter|simple|new|original) (?:sentences?|text))\b",
+    r"(?:short|shorter|simple|new|original) (?:sentences?|text))\b|\Ahere(?:['’]s| is| are)\b.*\bsentences?\b",
     re.IGNORECASE,
 )
 

@@ -1,6 +1,6 @@
 import pytest
 
-from srllm.methods.simplification.replies import as_sentence, is_trimmed, sentences_in
+from srllm.methods.sentence_replies import as_sentence, is_trimmed, sentences_in
 from tests.support.simplifying import GRAPH, SENTENCE
 
 ANSWER = "Tyto hunts mice. Tyto woke."
