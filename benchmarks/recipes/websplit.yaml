@@ -8,6 +8,6 @@ data:
   methods: [amrs3]
   variants:
     amrs3_no_rule3: {method: amrs3, rule3: false}
-  parser: runs/amr-parser/model
-  generator: runs/amr-generator/model
+  parser: {model: runs/amr-parser/model, retries: 0, decoding: {max_new_tokens: 256}}
+  generator: {model: runs/amr-generator/model, decoding: {max_new_tokens: 128}}
   bertscore: {model_type: FacebookAI/roberta-base}

@@ -1,5 +1,5 @@
 # A generator with masked names, through Seq2SeqTrainer. It needs a file of graphs with `# ::snt` lines, and a CPU or any GPU.
-# docs/amr.md gives what these settings reach on the open corpora.
+# docs/amr.md gives what flan-t5-small reaches on the open corpora.
 output_dir: runs/amr-generator
 seed: 42
 overlong: skip
