@@ -6,10 +6,6 @@ from srllm.core import processes
 from srllm.runs.recipe import Recipe
 
 
-def require_one() -> None:
-    pass
-
-
 def join(recipe: Recipe) -> None:
     """Call it before any trainer's arguments are made, since making them waits until every process has."""
     if processes.count() > 1:

@@ -1,8 +1,9 @@
 """What training a causal model and training an encoder-decoder share."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,7 +14,7 @@ import trl
 
 from srllm.builders.dataset import BuiltDataset, DatasetRow
 from srllm.core.console import inform
-from srllm.core.errors import ModelError, RecipeError
+from srllm.core.errors import InputError, ModelError, RecipeError
 from srllm.models import checkpoint
 from srllm.tasks.config import Split
 from srllm.training.arguments import check_optimizer
@@ -23,6 +24,8 @@ from srllm.training.reporting import Reporter
 from srllm.training.rows import Encoded, Limit, TokenisedSplit, tokenise
 
 Splits: TypeAlias = dict[Split, TokenisedSplit]
+#: How safetensors and tokenizers, and then torch.save, word a write that failed. None of them raises an OSError.
+_FAILED_WRITE = re.compile(r"\(os error \d+\)|PytorchStreamWriter failed|unexpected pos \d+ vs \d+")
 
 
 def base_checkpoint(job: TrainingJob) -> checkpoint.Checkpoint:
@@ -39,18 +42,23 @@ def base_checkpoint(job: TrainingJob) -> checkpoint.Checkpoint:
     return found
 
 
+def require_training_rows(dataset: BuiltDataset) -> None:
+    if not dataset.file("train"):
+        raise RecipeError("the dataset has no training rows. Give a task `train` rows, or remove `train`.")
+
+
 class Tuning(ABC):
     """Making one checks the settings, the rows and the model, and writes nothing outside ``scratch``."""
 
     def __init__(
         self, job: TrainingJob, dataset: BuiltDataset, checkpoints: Path, scratch: Path, tokenised: Splits | None = None
     ) -> None:
-        if not dataset.file("train"):
-            raise RecipeError("the dataset has no training rows. Give a task `train` rows, or remove `train`.")
+        require_training_rows(dataset)
         self._job, self._checkpoints = job, checkpoints
         self._stack = ExitStack()
         self._base = base_checkpoint(job)
         self._config = checkpoint.load_config(self._base)
+        self._limit = Limit.of(job, self._config)
         self.splits = dict(tokenised or {})
         datasets.disable_progress_bars()
         self.trainer = self._prepare(dataset, scratch)
@@ -73,12 +81,6 @@ class Tuning(ABC):
             if split != "test" and split not in self.splits:
                 chunks, total = dataset.chunks(split), dataset.count(split)
                 self.splits[split] = tokenise(chunks, total, split, self._encode, self._limit, scratch)
-
-    @property
-    def _limit(self) -> Limit:
-        context, asked = checkpoint.context_length(self._config), (self._job.train or {}).get("max_length")
-        tokens, origin = (asked, "train.max_length") if asked and asked < context else (context, "the model's context")
-        return Limit(tokens, origin, self._job.skip_overlong, self._job.skip_unspellable)
 
     def _model_settings(self, args: Any) -> tuple[dict[str, Any], Any, Any]:
         """The options to load the model with, its quantization and its adapter."""
@@ -112,11 +114,11 @@ class Tuning(ABC):
     def run(self, target: Path) -> dict[str, Any]:
         """Train from the last whole checkpoint, save the model to ``target``, and say how it went."""
         trainer = self.trainer
-        resumed = last_whole_checkpoint(self._checkpoints)
+        resumed = last_whole_checkpoint(self._checkpoints, trainer.args.world_size)
         if resumed:
             inform(f"Resuming from {resumed.name}.")
         try:
-            with self._stack:
+            with self._stack, _explaining_failed_writes(self._checkpoints):
                 outcome = trainer.train(resume_from_checkpoint=str(resumed) if resumed else None)
         except torch.OutOfMemoryError as error:
             advice = "Lower train.per_device_train_batch_size and raise train.gradient_accumulation_steps to match."
@@ -126,7 +128,8 @@ class Tuning(ABC):
         if trainer.is_fsdp_enabled:
             trainer.accelerator.state.fsdp_plugin.set_state_dict_type("FULL_STATE_DICT")
         trainer.model.config.use_cache = True
-        trainer.save_model(str(target))
+        with _explaining_failed_writes(self._checkpoints.parent):
+            trainer.save_model(str(target))
         state = trainer.state
         return {
             "steps": state.global_step,
@@ -144,6 +147,16 @@ class Tuning(ABC):
                 if "loss" in entry or "eval_loss" in entry
             ],
         }
+
+
+@contextmanager
+def _explaining_failed_writes(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if _FAILED_WRITE.search(str(error)):
+            raise InputError("cannot be written. Make room on the disk; the same command resumes.", folder) from error
+        raise
 
 
 def _own_shards(model: Any) -> Iterator[torch.Tensor]:

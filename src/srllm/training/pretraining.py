@@ -15,6 +15,7 @@ from srllm.core.console import inform, is_main_process
 from srllm.core.digest import file_digest
 from srllm.core.errors import InputError
 from srllm.core.records import MANIFEST, read_record, write_record
+from srllm.models.chat import ChatFormat
 from srllm.structures.kinds import KINDS
 from srllm.tasks.sources import find_files
 from srllm.training.job import TrainingJob
@@ -40,39 +41,45 @@ class Pretraining(FineTuning):
     """
 
     def __init__(self, job: TrainingJob, dataset: BuiltDataset, checkpoints: Path, scratch: Path) -> None:
-        self._corpus = _files(job)
         super().__init__(pretraining_job(job), dataset, checkpoints, scratch)
 
     def _validates(self, dataset: BuiltDataset) -> bool:
         return False
 
     def _tokenise(self, dataset: BuiltDataset, scratch: Path) -> None:
-        if self._corpus:
-            total = sum(1 for kind, file in self._corpus for _ in KINDS[kind].read(file))
-            documents = self._structures()
-            chunks = iter(lambda: list(itertools.islice(documents, _ROWS_AT_ONCE)), [])
-        else:
-            total, chunks = dataset.count("train"), dataset.chunks("train")
+        chunks, total = documents(self._job, dataset)
         self.splits["train"] = tokenise(chunks, total, "pretraining", self._encode, self._limit, scratch)
 
-    def _structures(self) -> Iterator[DatasetRow]:
-        for kind, file in self._corpus:
-            for entry in KINDS[kind].read(file):
-                try:
-                    text = KINDS[kind].normalise(entry.text)
-                except InputError as error:
-                    raise InputError(error.problem, file, entry.line) from None
-                prompt = [{"role": "user", "content": text}]
-                name = f"line {entry.line}"
-                yield DatasetRow(id=name, task=file.name, structure=kind, condition=PLAIN, prompt=prompt, completion=[])
-
     def _encode(self, rows: Sequence[DatasetRow]) -> Iterator[Encoded]:
-        tokenizer = self._chat.tokenizer
-        start = [] if tokenizer.bos_token_id is None else [tokenizer.bos_token_id]
-        end = self._chat.stop_id if tokenizer.eos_token_id is None else tokenizer.eos_token_id
-        for ids in self._chat.answer_ids([row["prompt"][-1]["content"] for row in rows]):
-            tokens = [*start, *ids, end]
-            yield Encoded(tokens, tokens, len(tokens), "")
+        return encode_documents(self._chat, rows)
+
+
+def documents(job: TrainingJob, dataset: BuiltDataset) -> tuple[Iterator[list[DatasetRow]], int]:
+    """What pretraining reads, in chunks, and how many rows that is."""
+    if not (corpus := _files(job)):
+        return dataset.chunks("train"), dataset.count("train")
+    rows, total = _structures(corpus), sum(1 for kind, file in corpus for _ in KINDS[kind].read(file))
+    return iter(lambda: list(itertools.islice(rows, _ROWS_AT_ONCE)), []), total
+
+
+def encode_documents(chat: ChatFormat, rows: Sequence[DatasetRow]) -> Iterator[Encoded]:
+    start = [] if chat.tokenizer.bos_token_id is None else [chat.tokenizer.bos_token_id]
+    end = chat.stop_id if chat.tokenizer.eos_token_id is None else chat.tokenizer.eos_token_id
+    for ids in chat.answer_ids([row["prompt"][-1]["content"] for row in rows]):
+        tokens = [*start, *ids, end]
+        yield Encoded(tokens, tokens, len(tokens), "")
+
+
+def _structures(corpus: Sequence[tuple[str, Path]]) -> Iterator[DatasetRow]:
+    for kind, file in corpus:
+        for entry in KINDS[kind].read(file):
+            try:
+                text = KINDS[kind].normalise(entry.text)
+            except InputError as error:
+                raise InputError(error.problem, file, entry.line) from None
+            prompt = [{"role": "user", "content": text}]
+            name = f"line {entry.line}"
+            yield DatasetRow(id=name, task=file.name, structure=kind, condition=PLAIN, prompt=prompt, completion=[])
 
 
 class PretrainingFirst:

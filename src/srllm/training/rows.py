@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self, TypeAlias
 
 import datasets
 from datasets.arrow_writer import ArrowWriter
@@ -10,6 +11,8 @@ from datasets.arrow_writer import ArrowWriter
 from srllm.builders.dataset import DatasetRow
 from srllm.core.console import progress, warn
 from srllm.core.errors import InputError
+from srllm.models.checkpoint import context_length
+from srllm.training.job import TrainingJob
 
 IGNORED = -100
 _IDS = datasets.List(datasets.Value("int32"))
@@ -24,6 +27,15 @@ class Limit:
     skip_overlong: bool
     skip_unspellable: bool
 
+    @classmethod
+    def of(cls, job: TrainingJob, config: Any) -> Self:
+        context, asked = context_length(config), (job.train or {}).get("max_length")
+        tokens, origin = (asked, "train.max_length") if asked and asked < context else (context, "the model's context")
+        return cls(tokens, origin, job.skip_overlong, job.skip_unspellable)
+
+    def fault(self, row: "Encoded") -> str | None:
+        return "unspellable" if row.unspelt else "overlong" if row.length > self.tokens else None
+
 
 @dataclass(frozen=True, slots=True)
 class Encoded:
@@ -33,6 +45,9 @@ class Encoded:
     length: int
     #: The characters of the answer that the tokenizer loses.
     unspelt: str
+
+
+Encode: TypeAlias = Callable[[Sequence[DatasetRow]], Iterator[Encoded]]
 
 
 @dataclass(frozen=True)
@@ -46,7 +61,7 @@ def tokenise(
     chunks: Iterable[Sequence[DatasetRow]],
     total: int,
     split: str,
-    encode: Callable[[Sequence[DatasetRow]], Iterator[Encoded]],
+    encode: Encode,
     limit: Limit,
     scratch: Path,
 ) -> TokenisedSplit:
@@ -59,9 +74,9 @@ def tokenise(
             kept = []
             for row, found in zip(chunk, encode(chunk), strict=True):
                 name = f"{row['id']} of {row['task']}"
-                if found.unspelt:
+                if (fault := limit.fault(found)) == "unspellable":
                     unspellable.append((found.unspelt, name))
-                elif found.length > limit.tokens:
+                elif fault:
                     overlong.append((found.length, name))
                 else:
                     kept.append(found)

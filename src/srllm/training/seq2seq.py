@@ -30,13 +30,7 @@ class Seq2SeqTuning(Tuning):
         args = seq2seq_arguments(self._job, self._checkpoints, has_validation=self._validates(dataset))
         options, quantization, adapter = self._model_settings(args)
         self._format = open_format(self._base, self._config)
-        tasks = dataset.manifest["tasks"].values()
-        is_plain = isinstance(self._format, PlainFormat)
-        if not is_plain and not all(task.get("variables") for task in tasks):
-            raise RecipeError("AMRBART trains only on `data.builder: amr` with `data.variables: true`.")
-        # An adapter leaves the embeddings as they are, so it could not learn a new token.
-        symbols = [symbol for task in tasks for symbol in task.get("symbols", ())] if is_plain and not adapter else []
-        pieces = add_symbols(self._format.tokenizer, symbols)
+        pieces = fit_format(self._format, dataset, has_adapter=bool(adapter))
         self._tokenise(dataset, scratch)
         transformers.set_seed(args.seed)
         with checkpoint.explaining_failure(self._base.name):
@@ -56,13 +50,28 @@ class Seq2SeqTuning(Tuning):
         )
 
     def _encode(self, rows: Sequence[DatasetRow]) -> Iterator[Encoded]:
-        """The labels open with the decoder's start token, which differs between AMRBART's two directions."""
-        for row, prompt in zip(rows, self._format.prompt_ids([row["prompt"] for row in rows]), strict=True):
-            answer = row["completion"][0]["content"]
-            target = self._format.target_ids(row["prompt"], answer)
-            lost = unspellable(self._format.tokenizer, answer, target) if isinstance(self._format, PlainFormat) else ""
-            start, _ = self._format.start_and_stop(row["prompt"])
-            yield Encoded(prompt, [start, *target], max(len(prompt), len(target)), lost)
+        return encode_pairs(self._format, rows)
+
+
+def fit_format(format: Seq2SeqFormat, dataset: BuiltDataset, *, has_adapter: bool) -> dict[int, list[int]]:
+    """Give the tokenizer the dataset's symbols. Returns each new token with the tokens that spelt it."""
+    tasks = dataset.manifest["tasks"].values()
+    is_plain = isinstance(format, PlainFormat)
+    if not is_plain and not all(task.get("variables") for task in tasks):
+        raise RecipeError("AMRBART trains only on `data.builder: amr` with `data.variables: true`.")
+    # An adapter leaves the embeddings as they are, so it could not learn a new token.
+    symbols = [symbol for task in tasks for symbol in task.get("symbols", ())] if is_plain and not has_adapter else []
+    return add_symbols(format.tokenizer, symbols)
+
+
+def encode_pairs(format: Seq2SeqFormat, rows: Sequence[DatasetRow]) -> Iterator[Encoded]:
+    """The labels open with the decoder's start token, which differs between AMRBART's two directions."""
+    for row, prompt in zip(rows, format.prompt_ids([row["prompt"] for row in rows]), strict=True):
+        answer = row["completion"][0]["content"]
+        target = format.target_ids(row["prompt"], answer)
+        lost = unspellable(format.tokenizer, answer, target) if isinstance(format, PlainFormat) else ""
+        start, _ = format.start_and_stop(row["prompt"])
+        yield Encoded(prompt, [start, *target], max(len(prompt), len(target)), lost)
 
 
 @dataclass(frozen=True)

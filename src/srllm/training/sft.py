@@ -46,10 +46,14 @@ class FineTuning(Tuning):
         return trainer
 
     def _encode(self, rows: Sequence[DatasetRow]) -> Iterator[Encoded]:
-        """Labels fall on the answer and one stop token."""
-        chat, texts = self._chat, [row["completion"][0]["content"] for row in rows]
-        prompts = chat.prompt_ids([row["prompt"] for row in rows])
-        for text, prompt, answer in zip(texts, prompts, chat.answer_ids(texts), strict=True):
-            tokens = [*prompt, *answer, chat.stop_id]
-            labels = [IGNORED] * len(prompt) + tokens[len(prompt) :] if self._answer_only else tokens
-            yield Encoded(tokens, labels, len(tokens), unspellable(chat.tokenizer, text, answer))
+        return encode_chats(self._chat, rows, answer_only=self._answer_only)
+
+
+def encode_chats(chat: ChatFormat, rows: Sequence[DatasetRow], *, answer_only: bool = True) -> Iterator[Encoded]:
+    """Labels fall on the answer and one stop token."""
+    texts = [row["completion"][0]["content"] for row in rows]
+    prompts = chat.prompt_ids([row["prompt"] for row in rows])
+    for text, prompt, answer in zip(texts, prompts, chat.answer_ids(texts), strict=True):
+        tokens = [*prompt, *answer, chat.stop_id]
+        labels = [IGNORED] * len(prompt) + tokens[len(prompt) :] if answer_only else tokens
+        yield Encoded(tokens, labels, len(tokens), unspellable(chat.tokenizer, text, answer))

@@ -18,7 +18,7 @@ Training: TypeAlias = Tuning | PretrainingFirst
 
 def check_arguments(job: TrainingJob, folder: str) -> None:
     """What can be known of the settings without the rows."""
-    configure = sft_config if _is_causal(job) else seq2seq_arguments
+    configure = sft_config if is_causal(job) else seq2seq_arguments
     if job.train is not None:
         configure(job, folder, has_validation=True)
     if job.pretrain is not None:
@@ -26,15 +26,15 @@ def check_arguments(job: TrainingJob, folder: str) -> None:
 
 
 def prepare(job: TrainingJob, dataset: BuiltDataset, checkpoints: Path, scratch: Path) -> Training:
-    if not _is_causal(job):
+    if not is_causal(job):
         return Seq2SeqTuning(job, dataset, checkpoints, scratch)
     if job.pretrain is None:
         return FineTuning(job, dataset, checkpoints, scratch)
     return (Pretraining if job.train is None else PretrainingFirst)(job, dataset, checkpoints, scratch)
 
 
-def _is_causal(job: TrainingJob) -> bool:
-    is_causal = not load_config(base_checkpoint(job)).is_encoder_decoder
-    if job.pretrain is not None and not is_causal:
+def is_causal(job: TrainingJob) -> bool:
+    causal = not load_config(base_checkpoint(job)).is_encoder_decoder
+    if job.pretrain is not None and not causal:
         raise RecipeError("pretrain: is for causal models, and this one is an encoder-decoder. Remove it.")
-    return is_causal
+    return causal
