@@ -36,7 +36,8 @@ def _write_csv(comparison: _Record, stream: TextIO) -> None:
     """A line for each score and each test, with numbers from 0 to 1. A score has nothing under ``against``."""
     names = name_columns(comparison)
     tasks = {task["name"]: [task["metric"], task["mode"], task["rows"]] for task in comparison["tasks"]}
-    lines = [[*map(str.strip, names), "seeds", "prompt_tokens", "completion_tokens", *_CSV_VALUES]]
+    header = [*map(str.strip, names), "seeds", "prompt_tokens", "completion_tokens", *_CSV_VALUES]
+    lines: list[list[Any]] = [header]
     for at, system in enumerate(comparison["systems"]):
         tokens = [(system["tokens"] or {}).get(kind) for kind in ("prompt", "completion")]
         for task, score in system["scores"].items():

@@ -1,4 +1,5 @@
 import csv
+import itertools
 from collections import Counter
 
 import pytest
@@ -7,6 +8,7 @@ from srllm.metrics import align_smatch, smatch
 from srllm.runs.report.graphs import graph_sides
 from srllm.structures.camr.writer import write_header
 from srllm.structures.graph_files import read_items
+from tests.support.cards import ROOT
 
 _SIGNS = {"matched": "", "plain": "", "missed": "⊖", "extra": "⊕"}
 
@@ -40,6 +42,20 @@ def test_amr_is_marked_by_the_alignment_and_not_by_its_variables():
         "    :arg0 → f cat",
     ]
     assert not sides.note and "the one scored 7" in graph_sides(smatch.METRIC, gold, predicted, 7).note
+
+
+def test_a_relative_clause_stays_under_the_node_that_it_was_written_under():
+    graph = "(s / see-01 :ARG0 (o / owl) :ARG1 (v / vole :ARG1-of (h / hunt-01 :ARG0 o)))"
+    lines = drawn(graph_sides(smatch.METRIC, graph, graph, 9).gold)
+    assert lines[2:] == ["  :arg1 v / vole", "    :arg1-of h / hunt-01", "      :arg0 → o owl"]
+
+
+def test_the_docs_example_is_what_is_drawn():
+    gold = "(t / try-01 :polarity - :ARG0 (c / cat) :ARG1 (f / fly-01 :ARG0 c))"
+    sides = graph_sides(smatch.METRIC, gold, "(c / try-01 :ARG0 (f / cat) :ARG1 (t / swim-01 :ARG0 f))", 6)
+    columns = ([line.replace("  ", "│ ") for line in drawn(side)] for side in (sides.gold, sides.predicted))
+    block = "\n".join(f"{left:35}{right}".rstrip() for left, right in itertools.zip_longest(*columns, fillvalue=""))
+    assert block in (ROOT / "docs" / "report.md").read_text(encoding="utf-8")
 
 
 def test_camr_marks_anchors_function_words_and_coreference_apart():

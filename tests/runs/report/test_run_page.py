@@ -44,7 +44,7 @@ def test_the_page_has_the_terminal_s_figures_and_the_counts(cli, tmp_path):
 def test_camr_graphs_are_shown_from_the_worst(cli, tmp_path):
     run_camr(cli, tmp_path)
     trial = page_of(tmp_path / "run").all("trial")[1]
-    assert "3 of 6 rows fall short of the full score, 1 of them without an answer" in trial.all("summary")[0].text
+    assert "3 of 6 rows fall short, 1 of them without an answer" in trial.all("summary")[0].text
     book, cat, refusal = trial.all("article")
     assert marked(cat) == ([":arg0", "(x2_x4/在上)"], [":arg1", "(x2/在)"])
     assert "<b>书</b>" in book.texts("extra") and "repaired" in book.texts("fault")
@@ -147,11 +147,11 @@ def test_a_run_that_only_predicts_has_its_counts(cli, tmp_path):
 
 def test_users_text_stays_text(cli, tmp_path):
     odd = "\x1b[31m\u202e"
-    run_task(cli, tmp_path, {MARKUP + odd: "<b>up</b>", "Poor.": "down"}, lambda text: f"</dd>{MARKUP}", name=MARKUP)
+    run_task(cli, tmp_path, {MARKUP: "<b>up</b>", "Poor.": "down"}, lambda text: f"</dd>{odd}{MARKUP}", name=MARKUP)
     page = page_of(tmp_path / "run")
     shown = fields(page.all("article")[0])
-    assert shown["Input"].endswith(MARKUP + r"\x1b[31m\u202e")
-    assert (shown["Reference"], shown["Reply"]) == ("<b>up</b>", f"</dd>{MARKUP}")
+    assert shown["Input"].endswith(MARKUP)
+    assert (shown["Reference"], shown["Reply"]) == ("<b>up</b>", rf"</dd>\x1b[31m\u202e{MARKUP}")
     assert fields(page.one("facts"))["model"] == MARKUP and "127.0.0.1" not in page.text
 
 

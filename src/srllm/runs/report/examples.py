@@ -1,6 +1,6 @@
 """How one line of a predictions file is shown, for each kind of task."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import penman
@@ -33,8 +33,8 @@ class Subgraph:
 @dataclass(frozen=True)
 class Example:
     #: By heading, what is shown at once; and what is folded away.
-    texts: dict[str, str | None]
-    folded: dict[str, str | None] = field(default_factory=dict)
+    texts: Mapping[str, str | None]
+    folded: Mapping[str, str | None] = field(default_factory=dict)
     detail: str = ""
     #: A graph that was the input.
     graph: str | None = None
@@ -96,7 +96,7 @@ def _coreference(task: Task, line: Prediction) -> Example:
     sides = chain_sides(document, line["reference"], line["prediction"], labelled=task["labelled"])
     words = "\n".join(f"s{sentence.number} {sentence.words}" for sentence in document.sentences)
     replies = "\n\n".join(f"{window['sentences']}:\n{window['output']}" for window in line.get("windows", ()))
-    folded: dict[str, str | None] = {"The document": words, "The model's replies": replies}
+    folded = {"The document": words, "The model's replies": replies}
     return Example({}, folded, f"{len(document.sentences):,} sentence(s)", sides=sides)
 
 

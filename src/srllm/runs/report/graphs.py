@@ -1,6 +1,7 @@
 """Two graphs as indented trees. Each triple that the metric counts is one mark, with the alignment's verdict."""
 
-from collections import defaultdict, deque
+import heapq
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from srllm.matching.graph import UNMAPPED, Edge
@@ -79,26 +80,27 @@ class _Tree:
 
     def _spanning(self) -> tuple[list[int], dict[int, Edge]]:
         """The roots, and the edge under which each other node is written out. An edge is inverted only at need."""
-        leaving, entering = defaultdict(list), defaultdict(list)
-        for edge in self._edges:
+        edges = list(self._edges)
+        ways: dict[int, list[tuple[bool, int, int]]] = defaultdict(list)
+        for at, edge in enumerate(edges):
             if _role(edge) != "coref":
-                leaving[edge[0]].append(edge)
-                entering[edge[2]].append(edge)
+                ways[edge[0]].append((False, at, edge[2]))
+                ways[edge[2]].append((True, at, edge[0]))
         roots, openers, seen = [], {}, set()
         for root in sorted(self._heads, key=lambda node: TOP not in self._heads[node]):
-            forward: deque[tuple[int, Edge | None]] = deque([(root, None)])
-            backward: deque[tuple[int, Edge | None]] = deque()
-            while forward or backward:
-                node, opener = (forward or backward).popleft()
-                if node in seen:
-                    continue
-                seen.add(node)
-                if opener:
-                    openers[node] = opener
-                else:
-                    roots.append(node)
-                forward.extend((edge[2], edge) for edge in leaving[node])
-                backward.extend((edge[0], edge) for edge in entering[node])
+            if root in seen:
+                continue
+            roots.append(root)
+            seen.add(root)
+            # Edges stand in the order of the text, so taking the earliest keeps close to the tree as written.
+            waiting = sorted(ways[root])
+            while waiting:
+                _, at, node = heapq.heappop(waiting)
+                if node not in seen:
+                    seen.add(node)
+                    openers[node] = edges[at]
+                    for way in ways[node]:
+                        heapq.heappush(waiting, way)
         return roots, openers
 
     def _walk(self, root: int, openers: dict[int, Edge], below: dict[int, list[tuple[Edge, int]]]) -> Iterator[Line]:
