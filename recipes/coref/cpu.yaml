@@ -1,5 +1,5 @@
-# One CPU core and about 8 GB of memory: about ten minutes, on Chinese UMR (umr4nlp/umr-data), which you supply.
-# It shows the way from build to score. So few rows teach the model the form of an answer, and no more.
+# One CPU core: about 7 minutes, on Chinese UMR (umr4nlp/umr-data), which you supply.
+# It shows the way from build to score. From so few rows the model learns only to answer `none`.
 # On a CPU without bfloat16 instructions, add model.dtype=float32 train.bf16=false.
 output_dir: runs/coref-cpu
 seed: 42
