@@ -6,23 +6,32 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import Annotated, TextIO, cast
 
 import typer
 
 from srllm.core.atomic import atomic_file
-from srllm.core.console import log
+from srllm.core.console import log, visible
 from srllm.core.errors import InputError, SrllmError
 from srllm.core.inputs import forget_inputs, is_input
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write the result to this file.")]
+_BREAKS = str.maketrans({"\n": r"\n", "\t": r"\t"})
+
+
+class _Screen(io.TextIOBase):
+    """Standard output where it is a terminal. A pipe or a file gets results exactly as they are."""
+
+    def write(self, text: str) -> int:
+        sys.stdout.write(visible(text))
+        return len(text)
 
 
 @contextmanager
 def results_to(path: Path | None) -> Iterator[TextIO]:
     """Standard output, or a file that is replaced only if the command finishes and has not read it."""
     if path is None:
-        yield sys.stdout
+        yield cast(TextIO, _Screen()) if sys.stdout.isatty() else sys.stdout
     else:
         _refuse_input(path)
         with atomic_file(path) as stream:
@@ -39,6 +48,7 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], stream: Te
     """Print text as it is, never as markup and never cut. Columns after the first ``names`` are aligned right."""
     from rich.cells import cell_len
 
+    header, *rows = ([visible(cell).translate(_BREAKS) for cell in row] for row in [header, *rows])
     widths = [max(cell_len(row[column]) for row in [header, *rows]) for column in range(len(header))]
     for row in [header, ["-" * width for width in widths], *rows]:
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
@@ -50,7 +60,7 @@ class _StandardError(logging.Handler):
     """Looks the stream up each time, because a progress bar replaces it in order to print above itself."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(self.format(record), file=sys.stderr)
+        print(visible(self.format(record)), file=sys.stderr)
 
 
 @contextmanager
@@ -67,7 +77,7 @@ def reporting_errors() -> Iterator[None]:
     try:
         yield
     except SrllmError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(visible(f"error: {error}"), file=sys.stderr)
         raise SystemExit(2) from None
     finally:
         log.removeHandler(handler)

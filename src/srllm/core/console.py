@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +14,13 @@ from srllm.core import processes
 log = logging.getLogger("srllm")
 _warned: set[str] = set()
 _SECONDS_BETWEEN_LINES = 20
+#: Control codes but the tab and the newline, halves of surrogate pairs, and marks that reorder the text after them.
+_UNSHOWN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def visible(text: str) -> str:
+    """The text with an escape, as Python writes one, for each character that a screen would obey and not show."""
+    return _UNSHOWN.sub(lambda code: ascii(code[0])[1:-1], text)
 
 
 def is_main_process() -> bool:
@@ -73,5 +81,5 @@ def _bar(label: str, total: int | None) -> Iterator[Callable[[int], None]]:
         bars.TimeRemainingColumn(),
     )
     with bars.Progress(*columns, console=_terminal(), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(label, total=total)
+        task = bar.add_task(visible(label), total=total)
         yield lambda count: bar.advance(task, count)

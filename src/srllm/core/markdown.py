@@ -12,6 +12,11 @@ def as_text(value: object) -> str:
     return html.escape(_MARKUP.sub(r"\\\g<0>", " ".join(str(value).split())), quote=False)
 
 
+def as_code(value: object) -> str:
+    """A name in backticks, or as plain text if it could end them."""
+    return as_text(value) if re.search(r"[`\r\n]", str(value)) else f"`{value}`"
+
+
 def as_block(text: str, language: str = "text") -> str:
     """A code block, with a fence that nothing in the text can close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])

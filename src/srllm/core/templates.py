@@ -6,7 +6,7 @@ from typing import Any
 
 import jinja2
 
-from srllm.core.markdown import as_text
+from srllm.core.markdown import as_code, as_text
 
 
 def render(template: Path, /, **values: Any) -> str:
@@ -23,5 +23,5 @@ def _load(template: Path) -> jinja2.Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["text"] = as_text
+    environment.filters.update(text=as_text, code=as_code)
     return environment.get_template(template.name)

@@ -10,13 +10,12 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from srllm.core.console import visible
 from srllm.core.version import VERSION
 
 REPORT = "report.html"
 _TEMPLATES = Path(__file__).parent / "templates"
 _HEAD, _TAIL = 2000, 500
-#: Control codes, halves of surrogate pairs, and the marks that reorder the text after them.
-_UNSHOWN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _HAN = re.compile("[\u4e00-\u9fff]")
 
 
@@ -43,4 +42,4 @@ def _shown(value: object) -> object:
         return value
     if (cut := len(value) - _HEAD - _TAIL) > 0:
         value = f"{value[:_HEAD]} [… {cut:,} characters left out …] {value[-_TAIL:]}"
-    return _UNSHOWN.sub(lambda code: ascii(code[0])[1:-1], value)
+    return visible(value.replace("\r\n", "\n"))
