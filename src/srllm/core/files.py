@@ -3,8 +3,10 @@
 import codecs
 import functools
 import io
+import itertools
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -20,18 +22,24 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_PACKED = {b"PK\x03\x04": "a zip archive or an Excel workbook", b"\x1f\x8b": "gzip-compressed", b"PAR1": "Parquet"}
+_PARQUET = b"PAR1"
+_PACKED = {b"PK\x03\x04": "a zip archive or an Excel workbook", b"\x1f\x8b": "gzip-compressed", _PARQUET: "Parquet"}
+_COLOUR = re.compile(r"\x1b\[[0-9;]*+[mK]")
+_LINES_SAMPLED = 2_000
 
 
 def read_lines(path: str | Path) -> Iterator[tuple[int, str]]:
-    """Stream ``(line number, text)`` without line endings or byte-order marks. ``-`` is standard input.
+    """Stream ``(line number, text)`` without line endings, byte-order marks or a terminal's colour codes.
 
-    A path can be read more than once, even a pipe.
+    ``-`` is standard input. A path can be read more than once, even a pipe.
     """
     encoding = _encoding(path)
     with io.TextIOWrapper(open_bytes(path), encoding=encoding, newline=None) as stream:
         try:
             for number, line in enumerate(stream, 1):
+                if "\x1b" in line and _COLOUR.search(line):
+                    warn(f"{path} has a terminal's colour codes; reading it without them.", once=True)
+                    line = _COLOUR.sub("", line)
                 # Joining files with `cat` leaves marks in the middle.
                 yield number, line.removesuffix("\n").lstrip("\ufeff")
         except UnicodeError as error:
@@ -41,6 +49,16 @@ def read_lines(path: str | Path) -> Iterator[tuple[int, str]]:
 def read_text(path: str | Path) -> str:
     """The whole of :func:`read_lines`, each line ended by a newline."""
     return "".join(line + "\n" for _, line in read_lines(path))
+
+
+def first_lines(path: str | Path, count: int = 20) -> list[str]:
+    """The first lines that are not blank, stripped, from which to tell what a file holds."""
+    return list(itertools.islice(filter(None, (line.strip() for _, line in read_lines(path))), count))
+
+
+def is_parquet(path: str | Path) -> bool:
+    with open_bytes(path) as stream:
+        return stream.read(len(_PARQUET)) == _PARQUET
 
 
 def open_bytes(path: str | Path) -> BinaryIO:
@@ -76,21 +94,41 @@ def _encoding(path: str | Path) -> str:
     if max(even, odd) > max(1, len(head) // 20):
         return "utf-16-be" if even > odd else "utf-16-le"
     broken_at = _first_undecodable_line(path, "utf-8")
-    return "utf-8" if broken_at is None else _legacy_encoding(path, head, broken_at)
+    return "utf-8" if broken_at is None else _legacy_encoding(path, broken_at)
 
 
-def _legacy_encoding(path: str | Path, head: bytes, broken_at: int) -> str:
+def _legacy_encoding(path: str | Path, broken_at: int) -> str:
     """Tell GB18030 from Windows-1252, and both from UTF-8 with a damaged byte."""
-    as_utf8 = _non_ascii(head.decode("utf-8", "replace"))
-    if as_utf8.count("\ufffd") >= len(as_utf8) / 2:
-        as_chinese = _non_ascii(head.decode("gb18030", "ignore"))
-        # Accented Latin letters often decode as GB18030 too, but to rare characters outside GB2312.
-        common = len(as_chinese.encode("gb2312", "ignore")) / 2
-        encoding = "gb18030" if common > 0.8 * len(as_chinese) else "cp1252"
-        if _first_undecodable_line(path, encoding) is None:
+    with open_bytes(path) as stream:
+        sample = b"".join(itertools.islice((line for line in stream if not line.isascii()), _LINES_SAMPLED))[:_BLOCK]
+    as_utf8 = _non_ascii(sample.decode("utf-8", "replace"))
+    broken = as_utf8.count("\ufffd") / max(len(as_utf8), 1)
+    # Many Chinese characters are valid UTF-8 by chance, so less of a GB18030 file looks broken.
+    for encoding, least_broken, fits in (("gb18030", 0.15, _seems_gb18030), ("cp1252", 0.5, _seems_western)):
+        if broken >= least_broken and fits(sample) and _first_undecodable_line(path, encoding) is None:
             warn(f"{path} is not UTF-8; reading it as {encoding}.", once=True)
             return encoding
     raise InputError("has bytes that are not UTF-8, GB18030 or Windows-1252. Save it again as UTF-8.", path, broken_at)
+
+
+def _seems_gb18030(sample: bytes) -> bool:
+    """Accented Latin letters often decode as GB18030 too, but to rare characters, or to one inside a Latin word."""
+    text = sample.decode("gb18030", "ignore")
+    counts = Counter(_non_ascii(re.sub(r"(?<=[A-Za-z])[\u4e00-\u9fff](?=[a-z])", "", text)))
+    return sum(count for character, count in counts.items() if _is_common(character)) > 0.8 * len(_non_ascii(text))
+
+
+def _is_common(character: str) -> bool:
+    """Letters, signs and emoji, and the everyday characters of simplified or traditional Chinese."""
+    is_sign = character < "\u3000" or character == "\ufeff" or "\U0001f300" <= character <= "\U0001faff"
+    is_traditional = b"\xa4\x40" <= character.encode("big5", "ignore") <= b"\xc6\x7e"
+    return is_sign or is_traditional or bool(character.encode("gb2312", "ignore"))
+
+
+def _seems_western(sample: bytes) -> bool:
+    """Accents stand alone or in pairs. Long runs are another script, in an encoding that is not guessed at."""
+    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
+    return sum(length for length in runs if length > 2) <= sum(runs) / 2
 
 
 def _non_ascii(text: str) -> str:

@@ -4,17 +4,23 @@ import csv
 import itertools
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from srllm.core.errors import InputError
-from srllm.core.files import open_bytes, read_lines, read_text
+from srllm.core.files import first_lines, is_parquet, open_bytes, read_lines
 
 _SEPARATORS = ("\t", ",", ";", "|")
 _LINES_BEFORE_HEADER = 20
 _LONGEST_CELL = 1 << 24
+_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
+#: No line of JSON opens with one of these, so comments and code fences can be passed over.
+ROUND_JSON = ("#", "//", "```")
+_JSON = re.compile(r"""(?:\[\s*+)?\{\s*+["'}]|\[\s*+(?:\]\Z|"(?:[^"\\]|\\.)*+"\s*+(?:,|\]\Z))""")
+_COLUMN_NAME = re.compile(r"\w{0,30}+(?:[.:]\w++|\(\w++\)|\?)?")
 #: GLUE's SNLI files have one header for up to five annotators' labels, and the gold label last.
 _GLUE_LABELS = ["label1", "gold_label"]
 
@@ -32,27 +38,65 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().casefold())
 
 
+def is_table(path: str | Path, columns: Collection[str]) -> bool:
+    """For a file that may be prose, which has commas too: a table has a table's suffix, records, or a header."""
+    return holds_records(path) or Path(path).suffix.lower() in _SUFFIXES or has_header(path, columns)
+
+
+def holds_records(path: str | Path) -> bool:
+    """Whether the file is Parquet or JSON, whose rows name their own fields."""
+    return is_parquet(path) or bool(_JSON.match("\n".join(_json_opening(path))))
+
+
+def _json_opening(path: str | Path) -> list[str]:
+    """The first three lines that are not blank, a comment or a code fence."""
+    lines = (line.strip() for _, line in _json_lines(path))
+    return list(itertools.islice(filter(None, lines), 3))
+
+
+def has_header(path: str | Path, columns: Collection[str], *, alone: bool = False) -> bool:
+    """Whether an early line is a row of names with one of ``columns`` in it. A name may stand ``alone``, if told."""
+    head = first_lines(path, _LINES_BEFORE_HEADER)
+    for at, (line, below) in enumerate(itertools.pairwise([*head, ""])):
+        separator = max(_SEPARATORS, key=line.count)
+        names = _names_in(line, separator)
+        if names.isdisjoint(columns) or not all(map(_COLUMN_NAME.fullmatch, names)):
+            continue
+        # Further down, a list of words in a sentence must not make the lines above it a title.
+        is_in_place = at == 0 or (separator in below and f"{separator} " not in line)
+        if is_in_place if separator in line else alone:
+            return True
+    return False
+
+
 def read_table(path: str | Path, expected: Iterable[str] = ()) -> Iterator[Row]:
     """Stream a file's rows, less blank ones. Cells of CSV and TSV files stay text.
 
     The header is the early line that names the most of the ``expected`` columns, so a title may stand above it.
     """
-    with open_bytes(path) as stream:
-        if stream.read(4) == b"PAR1":
-            return _parquet_rows(path)
+    if is_parquet(path):
+        return _parquet_rows(path)
     head = list(itertools.islice((pair for pair in read_lines(path) if pair[1].strip()), _LINES_BEFORE_HEADER))
     if not head:
         raise InputError("is empty.", path)
-    if head[0][1].lstrip().startswith("{"):
-        return (keyed_row(value, path, line) for line, value in read_jsonl(path))
-    if re.match(r"\s*\[\s*(\{|\]|$)", head[0][1]):
-        return (keyed_row(value, path, at) for at, value in enumerate(_json(read_text(path), path, 1), 1))
-    return _separated_rows(path, *_find_header(head, {column_key(name) for name in expected}))
+    if holds_records(path) or re.match(r"\s*(\{|\[\s*(\{|$))", "".join(_json_opening(path)[:1])):
+        values = read_jsonl(path) if is_jsonl(path) else _json_values(path)
+        return (keyed_row(value, path, line) for line, value in values)
+    return _separated_rows(path, *_find_header(path, head, {column_key(name) for name in expected}))
+
+
+def is_jsonl(path: str | Path) -> bool:
+    """Whether it opens with an object that is not spread over lines."""
+    return not is_parquet(path) and any(line[0] == "{" and line != "{" for line in _json_opening(path)[:1])
 
 
 def read_jsonl(path: str | Path) -> Iterator[tuple[int, Any]]:
     """Stream ``(line number, value)`` for each line that is not blank."""
-    return ((number, _json(line, path, number)) for number, line in read_lines(path) if line.strip())
+    for number, line in _json_lines(path):
+        if line.strip():
+            with _explaining_json(path, number):
+                value = json.loads(line)
+            yield number, value
 
 
 def keyed_row(value: Any, path: str | Path, line: int) -> Row:
@@ -70,9 +114,25 @@ def _keys(names: Sequence[str], path: str | Path, line: int) -> list[str]:
     return keys
 
 
-def _json(text: str, path: str | Path, line: int) -> Any:
+def _json_lines(path: str | Path) -> Iterator[tuple[int, str]]:
+    return ((number, "" if line.lstrip().startswith(ROUND_JSON) else line) for number, line in read_lines(path))
+
+
+def _json_values(path: str | Path) -> Iterator[tuple[int, Any]]:
+    """The members of an array, or objects that each take several lines, as jq writes them."""
+    text, values, end = "\n".join(line for _, line in _json_lines(path)), [], 0
+    decoder, filled = json.JSONDecoder(), re.compile(r"\S")
+    with _explaining_json(path, 1):
+        while start := filled.search(text, end):
+            value, end = decoder.raw_decode(text, start.start())
+            values += value if isinstance(value, list) else [value]
+    return enumerate(values, 1)
+
+
+@contextmanager
+def _explaining_json(path: str | Path, line: int) -> Iterator[None]:
     try:
-        return json.loads(text)
+        yield
     except json.JSONDecodeError as error:
         problem = f"is not valid JSON ({error.msg}, column {error.colno}). Write one object a line, or one array."
         raise InputError(problem, path, line + error.lineno - 1) from None
@@ -93,13 +153,23 @@ def _parquet_rows(path: str | Path) -> Iterator[Row]:
         raise InputError(f"is a damaged Parquet file: {error}", path) from error
 
 
-def _find_header(head: list[tuple[int, str]], expected: set[str]) -> tuple[int, str]:
+def _names_in(line: str, separator: str) -> set[str]:
+    return {column_key(cell.strip().strip('"')) for cell in line.split(separator)}
+
+
+def _find_header(path: str | Path, head: list[tuple[int, str]], expected: set[str]) -> tuple[int, str]:
     def fit(candidate: tuple[int, str, str]) -> tuple[int, int, int]:
         number, line, separator = candidate
-        cells = {column_key(cell.strip().strip('"')) for cell in line.split(separator)}
-        return len(cells & expected), -number, len(cells)
+        names = _names_in(line, separator)
+        return len(names & expected), -number, len(names)
 
-    number, _, separator = max(((*pair, separator) for pair in head for separator in _SEPARATORS), key=fit)
+    number, line, separator = max(((*pair, separator) for pair in head for separator in _SEPARATORS), key=fit)
+    if expected.isdisjoint(_names_in(line, separator)):
+        for start, text in head:
+            if _JSON.match(text) or text.strip() in ("[", "{"):
+                raise InputError(
+                    f"is not JSON, which starts on line {start}. Delete the text above that.", path, number
+                )
     return number, separator
 
 

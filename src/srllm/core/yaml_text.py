@@ -11,6 +11,7 @@ import yaml
 
 from srllm.core.errors import RecipeError
 
+_TAG = "tag:yaml.org,2002:"
 _SCALARS = {
     "null": r"~|null|Null|NULL|",
     "bool": r"true|True|TRUE|false|False|FALSE",
@@ -18,16 +19,49 @@ _SCALARS = {
     "float": r"[-+]?(([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)",
     "merge": r"<<",
 }
+_MOST_VALUES, _DEEPEST = 200_000, 30
 
 
 class _Loader(yaml.SafeLoader):
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Aliases can make a short text endless, so it is measured with each of them written out."""
+        waiting, count = [(node, 1)], 1
+        while waiting:
+            part, depth = waiting.pop()
+            members = _members(part)
+            count += len(members)
+            if count > _MOST_VALUES or depth > _DEEPEST:
+                problem = f"it has over {_MOST_VALUES:,} values or {_DEEPEST} levels, or an alias within its own anchor"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=part.start_mark)
+            waiting += [(member, depth + 1) for member in members]
+        return super().construct_document(node)
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        if node.tag.removeprefix(_TAG) not in (*_SCALARS, "str", "seq", "map"):
+            problem = f"the tag {node.tag.replace(_TAG, '!!')} is not read. Remove it, or put the value in quotes"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
+        try:
+            value = super().construct_object(node, deep)
+            if isinstance(value, str) and b"\0" in value.encode():
+                raise ValueError
+        except (ValueError, LookupError):
+            problem = "a value does not fit its tag, is too long a number, or has an escape that is not text"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark) from None
+        return value
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
-        for key, _ in node.value:
+        for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
             if str(key.value) in seen:
                 raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} stands twice", problem_mark=key.start_mark)
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
+
+
+def _members(node: yaml.Node) -> list[yaml.Node]:
+    if isinstance(node, yaml.MappingNode):
+        return [member for pair in node.value for member in pair]
+    return node.value if isinstance(node, yaml.SequenceNode) else []
 
 
 class _Dumper(yaml.SafeDumper):
@@ -37,7 +71,7 @@ class _Dumper(yaml.SafeDumper):
 _Loader.yaml_implicit_resolvers = {}
 for _kind, _pattern in _SCALARS.items():
     for _class in (_Loader, _Dumper):
-        _class.add_implicit_resolver(f"tag:yaml.org,2002:{_kind}", re.compile(f"(?:{_pattern})$"), None)
+        _class.add_implicit_resolver(_TAG + _kind, re.compile(f"(?:{_pattern})$"), None)
 
 
 def load_yaml(text: str, path: str | Path | None = None) -> Any:
@@ -46,7 +80,7 @@ def load_yaml(text: str, path: str | Path | None = None) -> Any:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         raise RecipeError(f"is not valid YAML: {error.problem}.", path, line) from None
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         raise RecipeError(f"is not valid YAML: {error}", path) from None
 
 

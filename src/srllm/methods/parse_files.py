@@ -7,9 +7,9 @@ from pathlib import Path
 
 import penman
 
-from srllm.core.files import open_bytes, read_lines
+from srllm.core.tables import is_table
 from srllm.methods.parsing import Parse
-from srllm.structures.entries import Entry, read_entries
+from srllm.structures.entries import Entry, line_entries, read_entries
 from srllm.structures.kinds import KINDS
 
 #: What treebank parsers write for a sentence that they cannot parse. Unlike a blank line, no reader skips it.
@@ -18,20 +18,9 @@ NO_PARSE = "(())"
 
 def read_texts(path: str | Path, column: str | None = None) -> Iterator[Entry]:
     """One text a line, blank ones too, or a table's ``column``, which by default is ``text``."""
-    if column is None and not _is_table(path):
-        return (Entry(number, None, line) for number, line in read_lines(path))
-    entries = read_entries(path, column or "text", "text", lambda lines: iter(()))
-    # JSON can spell half an emoji, which cannot be written as UTF-8.
-    return (entry._replace(text=re.sub(r"[\ud800-\udfff]", "", entry.text)) for entry in entries)
-
-
-def _is_table(path: str | Path) -> bool:
-    """A sentence may have commas, so CSV and TSV cannot be told from their content."""
-    with open_bytes(path) as stream:
-        if stream.read(4) == b"PAR1" or Path(path).suffix.lower() in (".csv", ".tsv", ".json", ".jsonl"):
-            return True
-    first = next((line for _, line in read_lines(path) if line.strip()), "")
-    return bool(re.match(r'\s*\[?\s*\{\s*"[^"]*"\s*:', first))
+    if column is None and not is_table(path, ["text"]):
+        return line_entries(path)
+    return read_entries(path, column or "text", (), line_entries)
 
 
 def parse_as_json(structure: str, item: Entry, parse: Parse) -> str:

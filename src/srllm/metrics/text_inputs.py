@@ -1,20 +1,16 @@
 """What the metrics on sentences are given: files of texts, and options by keyword."""
 
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from srllm.core.errors import InputError, unknown
-from srllm.core.files import open_bytes, read_lines
-from srllm.core.tables import column_key, read_table
-from srllm.structures.entries import Entry, read_entries
+from srllm.core.tables import is_table as is_table
+from srllm.core.tables import read_table
+from srllm.structures.entries import Entry, line_entries, read_entries
 
 PREDICTION_COLUMNS = ("prediction", "output", "text", "sentence")
 REFERENCE_COLUMNS = ("reference", "source", "text", "sentence")
-
-_JSON = re.compile(r'\s*(\{\s*"|\[\s*(\{|$))')
-_HEADER = re.compile(r'[\w" -]*([,;\t][\w" -]*)*')
 
 
 def read_texts(path: str | Path, columns: Sequence[str], *, lists: bool = False) -> list[Entry]:
@@ -25,26 +21,12 @@ def read_texts(path: str | Path, columns: Sequence[str], *, lists: bool = False)
     if is_table(path, columns):
         column = _column(path, columns)
         _check_cells(path, columns, column, lists)
-        entries = list(read_entries(path, column, columns, _lines))
+        entries = list(read_entries(path, column, columns, line_entries))
     else:
-        entries = list(_lines(path))
+        entries = list(line_entries(path))
     if not entries:
         raise InputError("is empty. Give one text a line.", path)
     return entries
-
-
-def is_table(path: str | Path, columns: Sequence[str]) -> bool:
-    """Prose has commas too, so CSV and TSV are known by their suffix, or by a header that names one of ``columns``."""
-    with open_bytes(path) as stream:
-        if stream.read(4) == b"PAR1":
-            return True
-    first = next((line for _, line in read_lines(path) if line.strip()), "")
-    if _JSON.match(first):
-        return True
-    if Path(path).suffix.lower() in (".csv", ".tsv"):
-        return True
-    cells = [column_key(cell.strip().strip('"')) for cell in re.split(r"[,;\t]", first)]
-    return len(cells) > 1 and bool(_HEADER.fullmatch(first)) and any(cell in columns for cell in cells)
 
 
 def check_options(options: Mapping[str, Any], known: Collection[str]) -> None:
@@ -68,7 +50,3 @@ def _check_cells(path: str | Path, columns: Sequence[str], column: str, lists: b
             if isinstance(value, list | dict):
                 found = "a list" if isinstance(value, list) else "an object"
                 raise InputError(f"has {found} under {column!r}. Give each row's text as one string.", path, row.line)
-
-
-def _lines(path: str | Path) -> Iterator[Entry]:
-    return (Entry(number, None, line) for number, line in read_lines(path))

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from srllm.structures.items import NO_GRAPH, Item, read_metadata
+from srllm.structures.items import NAMING_KEYS, NO_GRAPH, Item, read_metadata
 
 Lines = Iterable[tuple[int, str]]
 
 ROOT = re.compile(r'\(\s*+[^\s"()/:]++(?:\s++/|(?<![a-zA-Z]{2})/)')
 _AWAITS_TARGET = re.compile(r":[^\s():]++(?:\([^()]*+\))?+\s*+$")
 _FENCE = "```"
-_NAMING_KEYS = frozenset({"id", "snt", "tok", "wid"})
 THOUGHT = "<think>"
 _THOUGHT_END = "</think>"
 
@@ -100,7 +99,7 @@ def block_items(lines: Lines, path: str | Path, *, prose_is_item: bool) -> Itera
         text = line.strip()
         metadata = read_metadata(text) if text.startswith("#") else {}
         if metadata:
-            names_an_item = not _NAMING_KEYS.isdisjoint(block.metadata)
+            names_an_item = not NAMING_KEYS.isdisjoint(block.metadata)
             if block.lines or (names_an_item and (after_gap or "id" in metadata.keys() & block.metadata.keys())):
                 yield block.item(path)
                 block = _Block()
@@ -117,5 +116,5 @@ def block_items(lines: Lines, path: str | Path, *, prose_is_item: bool) -> Itera
         elif text or block.header:
             block.header.append(line + "\n")
         after_gap = not text
-    if block.lines or not _NAMING_KEYS.isdisjoint(block.metadata):
+    if block.lines or not NAMING_KEYS.isdisjoint(block.metadata):
         yield block.item(path)

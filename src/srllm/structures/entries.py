@@ -1,19 +1,17 @@
 """The structures in a file, one at a time and unparsed, so that a broken one spoils no other."""
 
-import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from srllm.core.errors import InputError, unknown
-from srllm.core.files import open_bytes, read_lines
-from srllm.core.tables import Row, column_key, read_table
+from srllm.core.files import first_lines, read_lines
+from srllm.core.tables import Row, column_key, has_header, holds_records, read_table
 
 _ID_COLUMNS = ("id", "example_id", "pairid", "idx")
-_LINES_BEFORE_HEADER = 10
-_JSON = re.compile(r"\s*(\{|\[\s*(\{|\]|$))")
 _HEADER = re.compile(r'[\w" .-]*([,;\t][\w" .-]*)+')
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 class Entry(NamedTuple):
@@ -59,22 +57,33 @@ def _first_present(path: str | Path, wanted: Sequence[str], *, is_named: bool) -
 
 
 def _is_table(path: str | Path, usual: Sequence[str]) -> bool:
-    with open_bytes(path) as stream:
-        if stream.read(4) == b"PAR1":
-            return True
-    head = list(itertools.islice((line for _, line in read_lines(path) if line.strip()), _LINES_BEFORE_HEADER))
-    if head and (_JSON.match(head[0]) or _HEADER.fullmatch(head[0])):
+    """No structure looks like a row of names, so such a first line is a header if a row follows it."""
+    if holds_records(path) or has_header(path, usual, alone=True):
         return True
-    # A header may stand below a title, or name one column only.
-    cells = (cell for line in head if "(" not in line and line[0] != "#" for cell in re.split(r"[,;\t]", line))
-    return any(column_key(cell.strip().strip('"')) in usual for cell in cells)
+    head = first_lines(path, 2)
+    return bool(head and _HEADER.fullmatch(head[0]) and re.match(r"(?!#).*[,;\t]", head[-1]))
+
+
+def as_text(cell: Any) -> str:
+    """pandas writes an empty cell as NaN, and JSON can spell half an emoji, which cannot be written as UTF-8."""
+    return "" if cell is None or cell != cell else _SURROGATE.sub("", str(cell))
 
 
 def _cell_entries(row: Row, key: str) -> Iterator[Entry]:
-    row_id = next((str(row.values[name]) for name in _ID_COLUMNS if row.values.get(name) not in (None, "")), None)
+    row_id = next(filter(None, (as_text(row.values.get(name)).strip() for name in _ID_COLUMNS)), None)
     cell = row.values.get(key)
     if isinstance(cell, list) and cell:
         for position, member in enumerate(cell, 1):
-            yield Entry(row.line, f"{row_id or row.line}.{position}", "" if member is None else str(member))
+            yield Entry(row.line, f"{row_id or row.line}.{position}", as_text(member))
     else:
-        yield Entry(row.line, row_id, "" if cell in (None, []) else str(cell))
+        yield Entry(row.line, row_id, "" if cell == [] else as_text(cell))
+
+
+def blank_line_note(path: str | Path, blank_lines: Iterable[int]) -> str:
+    """For files that pair by position and differ in length: the likeliest cause, if the longer has an empty line."""
+    return next((f" Line {line} of {path} is empty, and counts as one." for line in blank_lines), "")
+
+
+def line_entries(path: str | Path) -> Iterator[Entry]:
+    """One text a line, blank ones too."""
+    return (Entry(number, None, line) for number, line in read_lines(path))

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Literal
 
 from srllm.core.errors import InputError
-from srllm.core.files import read_lines
+from srllm.core.files import first_lines, is_parquet, read_lines
+from srllm.core.tables import has_header, holds_records, is_jsonl
 from srllm.structures.blocks import ROOT, THOUGHT, Lines, block_items, is_continuation, line_items, with_gaps
-from srllm.structures.graph_rows import array_items, jsonl_items
+from srllm.structures.graph_rows import GRAPH_FIELDS, jsonl_items, table_items
 from srllm.structures.items import Item, is_tuple_header, is_tuples
 
 Notation = Literal["penman", "camr", "linear", "tuples"]
@@ -90,23 +91,21 @@ def _points_at_words(items: Iterable[Item]) -> bool:
 
 def _readings(path: str | Path, blank_end: bool) -> list[_Cutting]:
     """The ways in which the file can be cut into items, the likeliest first."""
-    head = list(itertools.islice((line.strip() for _, line in read_lines(path) if line.strip()), _LINES_SAMPLED))
-    if re.match(r'\{\s*"', next((line for line in head if not line.startswith("#")), "")):
-        return [("jsonl", lambda: jsonl_items(path))]
+    head = [] if is_parquet(path) else first_lines(path, _LINES_SAMPLED)
     if re.match(r'\[\s*"', "".join(head[:2])):
         raise InputError('is an array of strings. Write each graph as an object: {"graph": "..."}.', path)
-    if head and re.match(r"\[\s*(\{|$)", head[0]):
-        return [("jsonl", lambda: array_items(path))]
+    if holds_records(path) or has_header(path, GRAPH_FIELDS):
+        return [("jsonl", lambda: jsonl_items(path) if is_jsonl(path) else table_items(path))]
     if any(map(is_tuples, head[:_LINES_ABOVE_TUPLES])):
         return [("rows", lambda: _tuple_items(_below_title(path, head), path))]
-    if any(re.match(r"\W*(句子编号\W+节点编号1|sid\W+nid1)", line) for line in head[:_LINES_ABOVE_TUPLES]):
+    if any(re.match(r"(?i)\W*(句子编号\W+节点编号1|sid\W+nid1)", line) for line in head[:_LINES_ABOVE_TUPLES]):
         raise InputError("holds CAMR tuples in another spelling. Save them with tabs and without quotes.", path)
-    if _UMR_GRAPH in head:
+    if _UMR_GRAPH in map(str.lower, head):
         return [("blocks", lambda: _umr_items(read_lines(path), path))]
     survey = _survey(read_lines(path))
     blocks: list[_Cutting] = [
-        ("blocks", lambda: block_items(read_lines(path), path, prose_is_item=not survey.fences)),
-        ("blocks", lambda: block_items(read_lines(path), path, prose_is_item=survey.fences)),
+        ("blocks", lambda: block_items(_without_title(path, head), path, prose_is_item=not survey.fences)),
+        ("blocks", lambda: block_items(_without_title(path, head), path, prose_is_item=survey.fences)),
     ]
     if survey.ids:
         return blocks[:1]
@@ -142,7 +141,7 @@ def _survey(lines: Lines) -> _Survey:
     for number, line in lines:
         text, survey.length = line.strip(), number
         if text.startswith("#"):
-            if "::id" in text:
+            if "::id" in text.lower():
                 return _Survey(ids=True)
             survey.headers |= "::" in text
             continue
@@ -156,6 +155,19 @@ def _survey(lines: Lines) -> _Survey:
             survey.neighbours += 1
         previous, survey.end = text, number if text else survey.end
     return survey
+
+
+def _without_title(path: str | Path, head: list[str]) -> Lines:
+    """Where graphs have headers, prose above the first header is a title and no item."""
+    above = list(itertools.takewhile(lambda line: not re.match(r"#\s*::", line), head))
+    if len(above) == len(head) or any(line.startswith("(") or ROOT.search(line) for line in above):
+        above = []
+    title = [line for line in reversed(above) if not line.startswith("#")]
+    for number, line in read_lines(path):
+        if title and line.strip() == title[-1]:
+            title.pop()
+        else:
+            yield number, line
 
 
 def _below_title(path: str | Path, head: list[str]) -> Lines:
@@ -175,7 +187,7 @@ def _tuple_items(lines: Lines, path: str | Path) -> Iterator[Item]:
             rows.extend([""] if rows else [])
             continue
         row_id = line.partition("\t")[0].strip() if is_tuples(line) else sid
-        if rows and (row_id != sid or (not rows[-1] and "\troot\t-\t:top\t" in line)):
+        if rows and (row_id != sid or (not rows[-1] and "\troot\t-\t:top\t" in line.lower())):
             yield Item("\n".join(rows).rstrip(), {"id": sid}, start, path)
             rows = []
         if not rows:
@@ -189,8 +201,8 @@ def _umr_items(lines: Lines, path: str | Path) -> Iterator[Item]:
     """The sentence graphs of a UMR document, without its alignments and document-level graphs."""
     words, rest = "", iter(lines)
     for number, line in rest:
-        if line.startswith("Words:"):
+        if line.lower().startswith("words:"):
             words = " ".join(line.split()[1:])
-        elif line.strip() == _UMR_GRAPH:
+        elif line.strip().lower() == _UMR_GRAPH:
             graph = [text for _, text in itertools.takewhile(lambda pair: not pair[1].startswith("#"), rest)]
             yield Item("\n".join(graph).rstrip(), {"snt": words}, number + 1, path, f"# ::snt {words}\n")

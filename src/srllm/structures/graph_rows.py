@@ -1,4 +1,4 @@
-"""Graphs in JSON rows, each with its id and sentence."""
+"""Graphs in the rows of a table, each with its id and sentence."""
 
 import json
 import re
@@ -9,11 +9,12 @@ from typing import Any
 
 from srllm.core.errors import InputError
 from srllm.core.files import read_lines
-from srllm.core.tables import column_key, read_table
+from srllm.core.tables import ROUND_JSON, column_key, read_table
+from srllm.structures.entries import as_text
 from srllm.structures.items import Item, as_item
 from srllm.structures.sentences import write_tokens
 
-_GRAPH_FIELDS = ("graph", "prediction", "amr", "camr", "linear", "penman", "tuples", "completion", "output")
+GRAPH_FIELDS = ("graph", "prediction", "amr", "camr", "linear", "penman", "tuples", "completion", "output")
 _SENTENCE_FIELDS = ("snt", "sentence", "tokens")
 
 
@@ -21,8 +22,8 @@ def jsonl_items(path: str | Path) -> Iterator[Item]:
     return _with_graph_field(lambda: _line_items(path))
 
 
-def array_items(path: str | Path) -> Iterator[Item]:
-    return _with_graph_field(lambda: (_row_item(row.values, row.line, path) for row in read_table(path)))
+def table_items(path: str | Path) -> Iterator[Item]:
+    return _with_graph_field(lambda: (_row_item(row.values, row.line, path) for row in read_table(path, GRAPH_FIELDS)))
 
 
 def _with_graph_field(read: Callable[[], Iterator[Item]]) -> Iterator[Item]:
@@ -36,7 +37,7 @@ def _with_graph_field(read: Callable[[], Iterator[Item]]) -> Iterator[Item]:
 
 def _line_items(path: str | Path) -> Iterator[Item]:
     for number, line in read_lines(path):
-        if not line.strip() or line.startswith("#"):
+        if not line.strip() or line.lstrip().startswith(ROUND_JSON):
             continue
         try:
             row = json.loads(line)
@@ -59,13 +60,13 @@ def _row_item(row: Mapping[str, Any], line: int, path: str | Path) -> Item:
     metadata = dict(item.metadata)
     if isinstance(values.get("metadata"), dict):
         metadata |= {key: str(value) for key, value in values["metadata"].items()}
-    if (row_id := values.get("id", values.get("sid"))) is not None:
-        metadata["id"] = str(row_id)
+    if row_id := as_text(values.get("id", values.get("sid"))):
+        metadata["id"] = row_id
     for value in filter(None, map(values.get, _SENTENCE_FIELDS)):
         if isinstance(value, list):
-            metadata["wid"] = write_tokens([str(token) for token in value])
+            metadata["wid"] = write_tokens([as_text(token) for token in value])
         else:
-            metadata["wid" if str(value).startswith("x1_") else "snt"] = str(value)
+            metadata["wid" if str(value).startswith("x1_") else "snt"] = as_text(value)
     return replace(item, metadata=metadata, line=line, path=path, row=row)
 
 
@@ -85,7 +86,7 @@ def with_graph(item: Item, graph: str) -> dict[str, Any]:
 
 def _graph_field(row: Mapping[str, Any]) -> str | None:
     names = {column_key(key): key for key in row}
-    return next((names[name] for name in _GRAPH_FIELDS if name in names), None)
+    return next((names[name] for name in GRAPH_FIELDS if name in names), None)
 
 
 def _is_chat(value: Any) -> bool:
@@ -98,4 +99,4 @@ def _graph_text(value: Any) -> str:
         value = value[-1].get("content")
     if isinstance(value, list):
         return "\n".join("\t".join(map(str, row)) if isinstance(row, list) else str(row) for row in value)
-    return "" if value is None else str(value)
+    return as_text(value)

@@ -12,6 +12,8 @@ from srllm.structures.sentences import read_tokens, visible
 NO_GRAPH = "()"
 
 _KEY = re.compile(r"(?<![^\s#])::(?=[^\s:])")
+#: The keys that say which sentence a graph is of. They are read in any letter case.
+NAMING_KEYS = frozenset({"id", "snt", "tok", "wid"})
 _CORPUS_PREFIX = re.compile(r"\A(?:export|test)_amr\.(?=.)")
 _COMMENT = re.compile(r"\s*+(#[^\n]*+)")
 
@@ -68,7 +70,7 @@ def as_item(source: Item | str) -> Item:
 def read_metadata(comment: str) -> dict[str, str]:
     """The ``::key value`` pairs of one comment line."""
     entries = (entry.rstrip().split(maxsplit=1) for entry in _KEY.split(comment)[1:])
-    return {key: "".join(value) for key, *value in entries}
+    return {key.lower() if key.lower() in NAMING_KEYS else key: "".join(value) for key, *value in entries}
 
 
 def write_metadata(metadata: Mapping[str, str]) -> str:
@@ -77,7 +79,7 @@ def write_metadata(metadata: Mapping[str, str]) -> str:
 
 
 def is_tuple_header(line: str) -> bool:
-    return line.lstrip().startswith(("句子编号\t", "sid\t"))
+    return line.lstrip()[:5].lower().startswith(("句子编号\t", "sid\t"))
 
 
 def is_tuples(text: str) -> bool:

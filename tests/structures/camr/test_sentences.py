@@ -39,7 +39,7 @@ def test_a_bad_length_names_its_line(tmp_path, second):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("sid\tsentence\n2581\t狗 跑 了\n", ":2: has an id, though the first line has none"),
+        ("猫 睡\n2581\t狗 跑 了\n", ":2: has an id, though the first line has none"),
         ("x1_猫 x2_追 x2_到\n", ":1: two tokens are numbered x2"),
         ("#7\n1\t猫" + "\t_" * 8 + "\n3\t睡" + "\t_" * 8, ":3: should be the ten columns of token 2"),
     ],

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from srllm.core.errors import InputError
-from srllm.core.files import read_lines
+from srllm.core.files import first_lines
 from srllm.core.records import read_record, write_record
 from srllm.structures.camr.anchors import anchor_text
 from srllm.structures.camr.graph import CamrGraph
@@ -62,7 +62,7 @@ def load_lexicon(path: str | Path) -> Lexicon:
         if not (Path(path) / LEXICON_FILE).is_file():
             raise InputError(f"has no {LEXICON_FILE}. Name a CAMR model's folder, or its training corpus.", path)
         return _saved(Path(path) / LEXICON_FILE)
-    if _SAVED.match(next((line.strip() for _, line in read_lines(path) if line.strip()), "")):
+    if _SAVED.match("".join(first_lines(path, 1))):
         return _saved(Path(path))
     lexicon = learn_lexicon(read_camr(item) for item in read_items(path))
     if not lexicon.concepts:

@@ -8,15 +8,18 @@ from pathlib import Path
 
 from srllm.core.console import warn
 from srllm.core.errors import InputError
-from srllm.core.files import read_lines
-from srllm.core.tables import read_table
+from srllm.core.files import first_lines, read_lines
+from srllm.core.tables import has_header, holds_records, read_table
+from srllm.structures.entries import as_text
 from srllm.structures.graph_files import read_items
 from srllm.structures.items import is_tuples, plain_id
 from srllm.structures.repairs import quoted
 from srllm.structures.sentences import read_tokens
 
-_WITH_ID = re.compile(r"\s*([\w.-]+(?=\s+x1_)|(?=[\w.-]*[0-9])[\w.-]+(?=\t))\s(.*)", re.ASCII)
+_WITH_ID = re.compile(r"\s*([\w.-]+(?=[\s,;|]+x1_)|(?=[\w.-]*[0-9])[\w.-]+(?=\t))[\s,;|](.*)", re.ASCII)
 _DEPENDENCY_ROW = re.compile(r"[0-9]+\t[^\t]+(?:\t[^\t]*){8}")
+_COLUMNS = ("tokens", "sentence", "snt", "text")
+_BETWEEN_CELLS = re.compile(r'[\s,;|"]+')
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,24 +30,24 @@ class Sentence:
 
 
 def read_sentences(path: str | Path) -> Iterator[Sentence]:
-    """Stream tokenised sentences: one a line, with or without an id and a tab before it; JSONL; a corpus's headers;
+    """Stream tokenised sentences: one a line, with or without an id and a tab before it; a table; a corpus's headers;
     or the ten columns of the dependency trees that come with a test set.
 
     An empty line among sentences without ids is a sentence without tokens, so that the others keep their places.
     """
-    head = list(itertools.islice((line.strip() for _, line in read_lines(path) if line.strip()), 20))
+    if holds_records(path) or has_header(path, _COLUMNS, alone=True):
+        return _table_sentences(path)
+    head = first_lines(path)
     if not head:
         raise InputError("is empty. Write one tokenised sentence a line.", path)
     if is_tuples(head[0]) or re.match(r"\(\s*x[0-9x_]+\s*/", head[0]):
         raise InputError("holds graphs without their sentences. Give a file of tokenised sentences.", path)
     if any(re.match(r"#\s*::", line) for line in head):
         return (Sentence(item.id, item.tokens, item.line) for item in read_items(path))
-    if re.match(r'\{\s*"', head[0]):
-        return _json_sentences(path)
     if any(map(_DEPENDENCY_ROW.fullmatch, head[:4])):
         return _dependency_sentences(path)
     openings = {line.split()[0] for line in head if not _WITH_ID.match(line)}
-    if len(openings) == len(head) > 1 and all(re.fullmatch(r"[0-9]+", opening) for opening in openings):
+    if len(openings) == len(head) > 1 and all(re.fullmatch(r"[0-9]+(?:[,;|].*)?", opening) for opening in openings):
         warn(f"{path}: each line opens with a number, which is read as a token. Put a tab after an id.", once=True)
     return _line_sentences(path, has_ids=bool(_WITH_ID.match(head[0])))
 
@@ -91,27 +94,28 @@ def _dependency_sentences(path: str | Path) -> Iterator[Sentence]:
         yield Sentence(name and plain_id(name), tuple(tokens), block[0][0])
 
 
-def _json_sentences(path: str | Path) -> Iterator[Sentence]:
-    for row in read_table(path):
-        name = next((name for name in ("tokens", "sentence", "snt", "text") if name in row.values), None)
+def _table_sentences(path: str | Path) -> Iterator[Sentence]:
+    for row in read_table(path, _COLUMNS):
+        name = next((name for name in _COLUMNS if name in row.values), None)
         if name is None:
             raise InputError('no field holds a sentence. Call it "sentence" or "tokens".', path, row.line)
-        value, row_id = row.values[name], row.values.get("id", row.values.get("sid"))
-        tokens = tuple(map(str, value)) if isinstance(value, list) else read_tokens(str(value or ""))
-        yield Sentence(None if row_id is None else plain_id(str(row_id)), tokens, row.line)
+        value, row_id = row.values[name], as_text(row.values.get("id", row.values.get("sid")))
+        tokens = tuple(map(as_text, value)) if isinstance(value, list) else _tokens(as_text(value), path, row.line)
+        yield Sentence(plain_id(row_id) or None, tokens, row.line)
 
 
 def read_lengths(path: str | Path) -> dict[str, int]:
-    """The number of tokens of each sentence id, from a ``max_len`` file."""
+    """The number of tokens of each sentence id, from a ``max_len`` file. A title or a header may stand above them."""
     lengths: dict[str, int] = {}
     for number, line in read_lines(path):
-        if not line.strip():
+        cells = _BETWEEN_CELLS.sub(" ", line).split()
+        found = re.fullmatch(r"(\S+) ([0-9]{1,6})(?:\.0+)?", " ".join(cells))
+        if not cells or not (found or lengths or re.search(r"[0-9]", cells[0])):
             continue
-        found = re.fullmatch(r"([^\s,]+)[\s,]+([0-9]{1,6})", line.strip())
         if found is None:
             raise InputError(f"{quoted(line)} is not a length. Write an id, a tab, a number of tokens.", path, number)
         if lengths.setdefault(plain_id(found[1]), int(found[2])) != int(found[2]):
             raise InputError(f"sentence {found[1]} has two different lengths. Keep one.", path, number)
     if not lengths:
-        raise InputError("is empty. Write an id, a tab and a number of tokens on each line.", path)
+        raise InputError("holds no length. Write an id, a tab and a number of tokens on each line.", path)
     return lengths

@@ -43,7 +43,7 @@ def _cells(node: Node) -> str:
 def read_tuples(faults: Faults, tokens: Sequence[str]) -> CamrGraph:
     draft, root = GraphDraft(), None
     for at, (_, source, concept1, coref1, role, anchor, word, target, concept2, coref2) in _rows(faults):
-        if concept1 != "root" or role != ":top":
+        if (concept1.lower(), role.lower()) != ("root", ":top"):
             source = draft.mention(source, concept1, _filled(coref1))
             target = draft.mention(target, concept2, _filled(coref2))
             words = (anchor, _filled(word) or "") if anchor != "-" else ()
