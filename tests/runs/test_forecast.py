@@ -3,6 +3,7 @@ import re
 import pytest
 
 from srllm.models import checkpoint
+from tests.support.camr_corpus import write_camr_recipe
 from tests.support.cards import ROOT
 from tests.support.recipes import contents, record, reviews, write_recipe
 from tests.support.stand_in import stand_in
@@ -79,6 +80,14 @@ def test_a_dry_run_asks_no_server_and_uses_what_a_build_has_cached(cli, tmp_path
     assert "srllm build" not in outcome.out
 
 
+def test_a_parser_s_recipe_shows_what_it_would_predict_and_push(cli, tiny, tmp_path):
+    (sentences := tmp_path / "new.txt").write_text("猫 追 蝴蝶\n鸟 飞\n", encoding="utf-8")
+    recipe = write_camr_recipe(tmp_path, model=tiny(), predict={"input": str(sentences)}, hub={"model": "a/b"})
+    outcome, lines = dry_run(cli, recipe, "train={}")
+    assert lines[5:7] == [["predict", "2 sentences"], ["push", "a/b"]]
+    assert "train: 3 steps of 8 rows." in outcome.out
+
+
 def test_a_study_is_shown_by_cells(cli, tiny, tmp_path):
     _, lines = dry_run(cli, write_recipe(tmp_path, tiny(), grid={"data.sr_ratio": [0, 1]}))
     assert [(line[0], line[2], line[4], line[-1]) for line in lines[2:]] == [
@@ -92,4 +101,4 @@ def test_a_study_is_shown_by_cells(cli, tiny, tmp_path):
 @pytest.mark.slow
 def test_the_guide_shows_what_the_quickstart_would_do(cli, tmp_path):
     shown = re.findall(r"```text\n(.*?)```", (ROOT / "docs/scale.md").read_text("utf-8"), re.DOTALL)[0]
-    assert dry_run(cli, "quickstart", f"output_dir={tmp_path}")[0].out == shown
+    assert dry_run(cli, "quickstart", "data.structure=amr", f"output_dir={tmp_path}")[0].out == shown

@@ -10,7 +10,15 @@ from pathlib import Path
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    ["srllm.runs.study", "srllm.training.tunings", "srllm.models.local", "transformers.models.llama.modeling_llama"]
+    [
+        "pytest",
+        "srllm.cli.app",
+        "srllm.cli.commands.run",
+        "srllm.runs.study",
+        "srllm.training.tunings",
+        "srllm.models.local",
+        "transformers.models.llama.modeling_llama",
+    ]
 )
 _SECONDS_TO_HANG = 600
 LOOPBACK = socket.if_indextoname(1)
@@ -39,6 +47,8 @@ def forked(*arguments, processes=1, first=None, environment=()):
         for rank in map(str, range(processes)):
             own = shared | ({"RANK": rank, "LOCAL_RANK": rank} if processes > 1 else {})
             streams = (Path(folder, f"{rank}.out"), Path(folder, f"{rank}.err"))
+            for file in streams:
+                file.touch()
             children[streams] = _FORKS.Process(target=_child, args=(list(map(str, arguments)), own, streams, first))
             children[streams].start()
         try:

@@ -1,5 +1,4 @@
 import shutil
-import socket
 import subprocess
 import sys
 
@@ -9,6 +8,8 @@ from accelerate.commands.config.config_args import load_config_from_file
 from safetensors.torch import load_file
 
 from srllm.core.shipped import shipped
+from srllm.training.checkpoints import last_whole_checkpoint
+from tests.support.forking import LOOPBACK, forked, free_port
 from tests.support.recipes import record, write_recipe
 
 CONFIGS = {"cpu": "NO", "single_gpu": "NO", "ddp": "MULTI_GPU", "fsdp": "FSDP", "zero3": "DEEPSPEED"}
@@ -34,12 +35,16 @@ def test_accelerate_launch_trains(tiny, tmp_path):
 
 
 @pytest.mark.slow
-def test_two_processes_share_each_epoch_and_resume_in_the_middle_of_one(cli, tiny, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+def test_two_processes_share_each_epoch_and_resume_in_the_middle_of_one(cli, tiny, tmp_path, monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", LOOPBACK)
     recipe = write_recipe(tmp_path, tiny(), early_stopping={"patience": 9})
     settings = ["train.max_steps=-1", "train.num_train_epochs=2", "model.use_peft=true", "train.eval_steps=2"]
-    launcher = ["torch.distributed.run", "--nproc_per_node=2", "--master_addr=127.0.0.1", f"--master_port={port}"]
+    launcher = [
+        "torch.distributed.run",
+        "--nproc_per_node=2",
+        "--master_addr=127.0.0.1",
+        f"--master_port={free_port()}",
+    ]
     out = launch(*launcher, "-m", "srllm.train", "--config", recipe, *settings)
     summary = record(tmp_path / "run" / "model" / "srllm.json")["training"]
     assert (summary["processes"], summary["steps"]) == (2, 8)
@@ -50,6 +55,8 @@ def test_two_processes_share_each_epoch_and_resume_in_the_middle_of_one(cli, tin
     unbroken = load_file(shutil.move(last, tmp_path) + "/adapter_model.safetensors")
     shutil.rmtree(tmp_path / "run" / "model")
     assert "was begun by 2 process(es)" in cli("train", recipe, *settings).err
-    launch(*launcher, "-m", "srllm.train", "--config", recipe, *settings)
+    assert [ended.status for ended in forked("train", recipe, *settings, processes=2)] == [0, 0]
     assert record(tmp_path / "run" / "model" / "srllm.json")["training"]["resumed_from"] == "checkpoint-6"
     torch.testing.assert_close(load_file(last / "adapter_model.safetensors"), unbroken)
+    (last / "rng_state_1.pth").write_bytes(b"cut off")
+    assert last_whole_checkpoint(last.parent, 2).name == "checkpoint-6"

@@ -10,7 +10,7 @@ from srllm.core import processes
 from srllm.core.records import MANIFEST, read_record
 from srllm.models.base import NoModel
 from srllm.models.cache import NotCachedError, only_cached
-from srllm.models.spec import LocalSpec, open_local, open_uncached
+from srllm.models.spec import LocalSpec, open_local, open_model
 from srllm.runs import stages
 from srllm.runs.building import build_dataset, dataset_key
 from srllm.runs.evaluating import chosen_conditions, trial_inputs
@@ -31,6 +31,7 @@ from srllm.training.survey import Group, Phase, grouped, survey
 
 UP_TO_DATE, TO_DO = "up to date", "to do"
 _NEEDS_A_MODEL = "to do, with a model"
+_SPLITS = ("pretraining", *SPLITS)
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def _forecast(recipe: Recipe, made: _Made) -> Forecast:
         states["push"] = ", ".join(filter(None, (recipe.hub.dataset, recipe.hub.model)))
     measured = {group.split for group in groups}
     groups += [Group(**count) for count in dataset.manifest["counts"] if count["split"] not in measured]
-    groups.sort(key=lambda one: (["pretraining", *SPLITS].index(one.split), one.task, one.structure != PLAIN))
+    groups.sort(key=lambda one: (_SPLITS.index(one.split), one.task, one.structure != PLAIN, one.structure))
     checked = [one for one in groups if one.split == "test" or states.get("train") != UP_TO_DATE]
     return Forecast(states, groups, phases, context, is_partial, _refusal(recipe, checked))
 
@@ -129,7 +130,7 @@ def _scoring(key: str | None, recipe: Recipe, dataset: BuiltDataset, folder: Run
         is_there = label != TUNED or is_trained(str(key), folder)
         # The base stands in for a model that is not trained yet. Its fingerprint matches no trial of the tuned one.
         source = spec if is_there else stages.base_spec(recipe)
-        model = open_uncached(source) if source else NoModel()
+        model = open_model(source) if source else NoModel()
         for name, task in dataset.manifest["tasks"].items():
             mode = scorer_of(task).mode(model, recipe.eval)
             entry = trial_inputs(recipe, dataset, model.fingerprint, mode, key if label == TUNED else None)

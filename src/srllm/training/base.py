@@ -18,7 +18,7 @@ from srllm.core.errors import InputError, ModelError, RecipeError
 from srllm.models import checkpoint
 from srllm.tasks.config import Split
 from srllm.training.arguments import check_optimizer
-from srllm.training.checkpoints import last_whole_checkpoint
+from srllm.training.checkpoints import last_whole_checkpoint, stop_if_finished
 from srllm.training.job import TrainingJob
 from srllm.training.reporting import Reporter
 from srllm.training.rows import Encoded, Limit, TokenisedSplit, tokenise
@@ -117,6 +117,7 @@ class Tuning(ABC):
         resumed = last_whole_checkpoint(self._checkpoints, trainer.args.world_size)
         if resumed:
             inform(f"Resuming from {resumed.name}.")
+            stop_if_finished(trainer, resumed)
         try:
             with self._stack, _explaining_failed_writes(self._checkpoints):
                 outcome = trainer.train(resume_from_checkpoint=str(resumed) if resumed else None)

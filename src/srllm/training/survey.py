@@ -65,7 +65,7 @@ def survey(job: TrainingJob, dataset: BuiltDataset, folder: str) -> list[Phase]:
     else:
         format = open_format(base, config)
         fit_format(format, dataset, has_adapter=bool(job.model.get("use_peft")))
-        encode, configure = functools.partial(encode_pairs, format), seq2seq_arguments  # type: ignore[assignment]
+        encode, configure = functools.partial(encode_pairs, format), seq2seq_arguments
     if job.pretrain is not None:
         first = pretraining_job(job)
         limit = Limit.of(first, config)
