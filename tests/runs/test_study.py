@@ -111,6 +111,12 @@ def test_a_fault_in_a_later_cell_stops_the_study_before_any_work(cli, tiny, tmp_
     assert not list(tmp_path.glob("run/*/predictions")) + list(tmp_path.glob("run/*/checkpoints"))
 
 
+def test_a_cell_that_leaves_plain_text_out_is_tested_against_its_added_control(cli, server, tmp_path):
+    succeed(cli, "run", write_recipe(tmp_path, grid={}, eval={"conditions": "fol"}), f"model={server.spec}")
+    comparison = record(tmp_path / "run" / "comparison.json")
+    assert ([test["control"] for test in comparison["tests"]], comparison["notes"]) == (["text"], [])
+
+
 def test_the_guide_s_grids_have_the_cells_that_it_says(tmp_path):
     whole, named = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/study.md").read_text("utf-8"), re.DOTALL)
     (path := tmp_path / "study.yaml").write_text(whole)

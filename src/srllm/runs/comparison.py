@@ -59,7 +59,7 @@ def tabulate(observations: Sequence[Observation], metric: str | None, notes: lis
     rows = _with_means(_rows(_distinct(observations, notes), tasks))
     columns = headings(observations)
     numbers = {system: number for number, system in enumerate(rows, 1)}
-    tests = []
+    tests: list[dict[str, Any]] = []
     for system, kind, control in _pairs(rows):
         row, other = rows[system], rows[control]
         for task in (task for task in row.estimates if task in other.estimates):
@@ -144,7 +144,7 @@ def _with_means(rows: Mapping[System, _Row]) -> dict[System, _Row]:
         families.setdefault(_family(system), []).append(system)
     controls = [family.text_only() if family.is_structural else family for family in families]
     place = dict(zip(families, map(controls.index, controls), strict=True))
-    table = {}
+    table: dict[System, _Row] = {}
     for family in sorted(families, key=lambda family: (place[family], family.has_structure, family.is_shuffled)):
         members = {system: rows[system] for system in families[family]}
         table |= members

@@ -44,7 +44,8 @@ class System:
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Self:
-        return cls(**{**record, "trained_on": tuple(record["trained_on"]), "settings": _canonical(record["settings"])})
+        values = {"trained_on": tuple(record["trained_on"]), "settings": _canonical(record["settings"])}
+        return cls(**{**record, **values})._pruned()
 
     def as_record(self) -> dict[str, Any]:
         return asdict(self) | {"settings": json.loads(self.settings)}
@@ -80,6 +81,8 @@ class System:
 
     def _pruned(self) -> Self:
         settings = json.loads(self.settings)
+        # An `eval` section that is written out has an empty `decoding`, and one that is left out has none.
+        settings["eval"] = {key: value for key, value in settings["eval"].items() if value != {}}
         if self.model != TUNED:
             settings = _without(settings, *TRAINING)
             model = settings.get("model", {})
