@@ -8,7 +8,9 @@ from srllm.structures.coref.chains import write_submission
 from srllm.structures.coref.documents import write_sentences
 from tests.support.coref import STORY, STORY_CHAINS, UMR, noun, parade, save
 from tests.support.recipes import record, rows_of
-from tests.support.stand_in import stand_in
+from tests.support.stand_in import Response, in_turn, stand_in
+
+OTHER_UMR = UMR.replace("阿花", "阿黄")
 
 
 @pytest.fixture
@@ -97,14 +99,38 @@ def test_the_rules_are_scored_without_a_model_and_beside_one(cli, tmp_path):
     assert (free["metrics"]["unlabelled_f1"]["score"], free["faults"]) == (pytest.approx(4 / 7), {"ungrounded": 1})
 
 
+def test_a_window_that_failed_is_asked_again_by_the_next_run(cli, tmp_path):
+    data = {"builder": "coref", "files": {"test": [save(tmp_path, "a.umr", UMR), save(tmp_path, "b.umr", OTHER_UMR)]}}
+    with stand_in(in_turn("none", Response("{}", 400), "none")) as server:
+        settings = {"output_dir": str(tmp_path / "run"), "data": data, "model": server.spec}
+        recipe, failures = save(tmp_path, "recipe.yaml", dump_yaml(settings)), []
+        for _ in range(2):
+            assert cli("run", recipe).status == 0
+            failures.append(record(tmp_path / "run/results.json")["scores"][-1]["faults"].get("failed", 0))
+    assert (failures, sum("CAMR#" in call.text for call in server.calls)) == ([1, 0], 3)
+
+
+def test_a_umr_test_has_no_labelled_score_whatever_the_training_labels(cli, recipe, tmp_path):
+    assert cli("build", recipe).status == 0
+    assert record(tmp_path / "run/dataset/srllm.json")["tasks"]["coref"]["labelled"]
+    files = {"train": str(tmp_path / "documents.txt"), "test": save(tmp_path, "cat.umr", UMR)}
+    changes = [f"data.files={json.dumps(files)}", "data.test_fraction=0", f"output_dir={tmp_path / 'mixed'}"]
+    assert cli("build", recipe, *changes).status == 0
+    assert not record(tmp_path / "mixed/dataset/srllm.json")["tasks"]["coref"]["labelled"]
+
+
 def test_a_checkpoint_is_prompted_as_it_was_trained(cli, recipe, tmp_path, tiny):
     # The test documents are longer than this model's context.
     model = tiny("qwen2", max_position_embeddings=448)
     evaluation = "eval={baseline: false, conditions: [grammar], decoding: {max_new_tokens: 6}}"
-    assert cli("run", recipe, f"model={model}", "train={max_steps: 1}", evaluation).status == 0
+    trained = cli("run", recipe, f"model={model}", "train={max_steps: 1}", evaluation)
+    assert trained.status == 0 and "prompted as it was trained" not in trained.err
     (file,) = (tmp_path / "run/predictions").glob("tuned*.jsonl")
     scored = json.loads(file.read_text(encoding="utf-8").split("\n")[0])
     flags = ("--structure", "coref", "--model", tmp_path / "run/model", "--max-new-tokens", 6, "--json")
     parsed = json.loads(cli("parse", save(tmp_path, "one.txt", scored["input"]), *flags).out)
     assert (parsed["windows"], parsed["prompt_tokens"]) == (scored["windows"], scored["prompt_tokens"])
     assert len(parsed["windows"]) > 1 and all(one["output"][0] in "en" for one in parsed["windows"])
+    changes = [f"model={tmp_path / 'run/model'}", f"output_dir={tmp_path / 'again'}", "data.carry=0"]
+    again = cli("run", recipe, *changes, "eval={conditions: [grammar], decoding: {max_new_tokens: 6}}")
+    assert "prompted as it was trained, whatever data.carry says" in again.err

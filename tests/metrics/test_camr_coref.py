@@ -11,6 +11,7 @@ from tests.support.coref import STORY, STORY_CHAINS, UMR, save
 
 FAMILIES = ("muc", "b_cubed", "ceaf_e")
 OTHER = STORY_CHAINS.replace("p0007", "p0008")
+PAIR = "entity_1 :root(s1 (x1 / 猫)) :pro(s2 (x1 / 它))"
 
 
 def written(groups):
@@ -69,6 +70,17 @@ def test_ids_kinds_roles_and_repeats_change_no_score():
     assert [result[key] for key in ("labelled_f1", "conll_f1", "predicted_repeats")] == [1, 1, 4]
 
 
+def test_listing_a_node_under_several_labels_gains_nothing():
+    def counts(prediction, reference=STORY_CHAINS):
+        result = METRIC.compute([prediction], [reference])
+        return result["labelled_matched"], result["labelled_predicted"]
+
+    wrong = STORY_CHAINS.replace(":pro", ":alias")
+    assert (counts(wrong), counts(wrong + STORY_CHAINS)) == ((3, 4), (3, 5))
+    # Gold may have a node in two chains.
+    assert counts(wrong + STORY_CHAINS, STORY_CHAINS + wrong) == (5, 5)
+
+
 def test_faulty_predictions_are_counted_and_keep_their_places():
     result = METRIC.compute(["I cannot.", None, f"Here:\n{STORY_CHAINS}"], [STORY_CHAINS] * 3, per_item=True)
     assert [item["labelled_f1"] for item in result["items"]] == [0, 0, 1]
@@ -105,12 +117,48 @@ def test_files_pair_by_document(cli, tmp_path):
     assert "interval of CoNLL F1" in table and "difference in CoNLL F1: -0.3333" in table
 
 
+def rows(*objects):
+    return "".join(json.dumps(one) + "\n" for one in objects)
+
+
+@pytest.mark.parametrize(
+    ("ours", "gold"),
+    [
+        (rows({"chains": "p1_r1_entity"}, {"chains": OTHER}), f"{OTHER}p1_r1_entity"),
+        (
+            rows({"id": 1, "chains": ""}, {"id": 0, "chains": PAIR}),
+            rows({"id": 0, "chains": PAIR}, {"id": 1, "chains": ""}),
+        ),
+    ],
+)
+def test_rows_pair_by_their_ids_or_headers_and_not_by_position(tmp_path, ours, gold):
+    result = METRIC.compute_files(save(tmp_path, "ours", ours), save(tmp_path, "gold", gold))
+    assert (result["conll_f1"], result["problems"]) == (1, [])
+
+
+def test_a_bare_header_has_a_document_without_chains_scored(tmp_path):
+    ours, gold = save(tmp_path, "ours", STORY_CHAINS + OTHER), save(tmp_path, "gold", STORY_CHAINS + "p0008_r1_entity")
+    assert METRIC.compute_files(ours, gold)["labelled_precision"] == 0.5
+
+
+@pytest.mark.parametrize(("gold", "warns"), [(UMR, True), (STORY_CHAINS, False)])
+def test_labelled_scores_on_umr_come_with_a_warning(cli, tmp_path, gold, warns):
+    file = save(tmp_path, "gold", gold)
+    assert ("labelled scores mean nothing" in cli("score", "camr_coref", file, file).err) == warns
+
+
 @pytest.mark.parametrize(
     ("ours", "gold", "message"),
     [
         (STORY_CHAINS.replace("p0007", "a"), STORY_CHAINS + OTHER, "has none of the documents"),
         (STORY, STORY_CHAINS, "ours:3: '(x5 / 醒-01' is no chain"),
         (STORY_CHAINS, "\n", "holds no chain"),
+        (STORY_CHAINS, rows({"chains": STORY_CHAINS + OTHER}), "gold:1: the row has the documents p0007 and p0008"),
+        (
+            rows({"id": "p07", "chains": ""}, {"chains": STORY_CHAINS}),
+            STORY_CHAINS,
+            "ours:2: an earlier row has the id",
+        ),
         (STORY_CHAINS, '{"id": "a", "text": "b"}', "gold:1: no field holds chains"),
     ],
 )

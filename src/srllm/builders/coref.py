@@ -19,7 +19,7 @@ from srllm.methods.coref.rulers import open_ruler
 from srllm.methods.coref.settings import WindowSettings
 from srllm.methods.coref.windows import Cutter, Layout, Window, wording_fingerprint
 from srllm.structures.coref.chain_files import read_chain_file
-from srllm.structures.coref.chains import LATER_LABELS, ROOT, SAME, Chain, write_linear
+from srllm.structures.coref.chains import LATER_LABELS, ROOT, SAME, Chain, is_unlabelled, write_linear
 from srllm.structures.coref.document_files import document_key, read_documents, require_own_ids
 from srllm.structures.coref.documents import Document, Sentence
 from srllm.structures.sentences import read_tokens
@@ -87,9 +87,10 @@ class Coref(CorpusBuilder, WindowSettings):
         kept, report = self._chosen(examples, Counter(), seed)
         for split in SPLITS:
             writer.write(split, (example.row for example in kept.get(split, [])))
+        tested = (chain for document in splits.get("test", ()) for chain in document.chains or ())
         task |= {
             "metric": "camr_coref",
-            "labelled": labels != [SAME],
+            "labelled": labels != [SAME] and not is_unlabelled(tested),
             "tokenizer": self.tokenizer,
             "fits_itself": True,
             "credit": self.credit,

@@ -18,7 +18,7 @@ from srllm.metrics.intervals import Array, bootstrap_interval, paired_test
 from srllm.metrics.text_inputs import check_options
 from srllm.structures.coref.chain_files import read_chain_file
 from srllm.structures.coref.chain_text import ChainReading, read_chains, repair_chains
-from srllm.structures.coref.chains import Chain
+from srllm.structures.coref.chains import Chain, is_unlabelled
 from srllm.structures.coref.document_files import document_key
 from srllm.structures.repairs import quoted
 
@@ -74,6 +74,8 @@ class CamrCoref:
         gold = read_chain_file(references, reference=True).documents
         if not gold:
             raise InputError("holds no chain. Give the gold chains, or a UMR document.", references)
+        if is_unlabelled(chain for chains in gold.values() for chain in chains):
+            warn(f"{references} has none of the task's labels, so the labelled scores mean nothing.")
         systems = [_system_of_file(path, gold, references) for path in (predictions, against) if path is not None]
         return _result(gold, systems, **options)
 

@@ -20,13 +20,12 @@ _FIRST_AVERAGE = 4 * len(FAMILIES)
 
 def document_counts(predicted: Sequence[Chain], gold: Sequence[Chain]) -> list[float]:
     """The counts of each family; each kind of triple's P, R and F1 here; and whether there is anything to average."""
-    ours, theirs = (
-        {(mention.label, mention.place) for chain in chains for mention in chain.mentions}
-        for chains in (predicted, gold)
-    )
-    counts: list[float] = []
-    for first, second in ((ours, theirs), ({place for _, place in ours}, {place for _, place in theirs})):
-        counts += [len(first & second), len(first), len(first & second), len(second)]
+    ours, theirs = _labels(predicted), _labels(gold)
+    both = ours.keys() & theirs.keys()
+    # A node has as many tries as it has gold labels, or else listing it under several would raise the score.
+    right = sum(label in theirs[place] for place in both for label in ours[place][: len(theirs[place])])
+    counts: list[float] = [right, sum(map(len, ours.values())), right, sum(map(len, theirs.values()))]
+    counts += [len(both), len(ours), len(both), len(theirs)]
     counts += _conll_counts(_partition(predicted), _partition(gold))
     own = np.array([counts], float)
     return [
@@ -45,6 +44,14 @@ def triple_counts(kind: str, totals: Sequence[float]) -> dict[str, int]:
     start = 4 * FAMILIES.index(kind)
     matched, predicted, _, gold = map(round, totals[start : start + 4])
     return {f"{kind}_matched": matched, f"{kind}_predicted": predicted, f"{kind}_gold": gold}
+
+
+def _labels(chains: Sequence[Chain]) -> dict[Place, list[str]]:
+    """Each node's different labels, in the order in which they stand."""
+    labels: dict[Place, list[str]] = {}
+    for place, label in dict.fromkeys((one.place, one.label) for chain in chains for one in chain.mentions):
+        labels.setdefault(place, []).append(label)
+    return labels
 
 
 def _partition(chains: Sequence[Chain]) -> dict[Place, int]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from srllm.builders.coref import RULES
 from srllm.builders.dataset import PLAIN, DatasetRow
+from srllm.core.console import warn
 from srllm.methods.coref.resolver import TASK, Resolver, layout_for
 from srllm.methods.coref.rules import rule_chains
 from srllm.methods.coref.walk import Resolution
@@ -29,6 +30,7 @@ def conditions(task: Task) -> dict[str, str]:
 
 
 def predict(trial: Trial, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
+    """A document with a window that failed has the ``fault`` by which the next run asks again."""
     documents = [read_linear_document(row["prompt"][-1]["content"], row["id"]) for row in rows]
     if trial.condition == RULES:
         results = [Resolution(rule_chains(document)) for document in documents]
@@ -36,7 +38,8 @@ def predict(trial: Trial, rows: Sequence[DatasetRow], advance: Callable[[int], N
     else:
         results = _resolver(trial).resolve(documents, advance)
     return [
-        {"prediction": write_submission(document.id, result.chains)} | result.record()
+        {"prediction": write_submission(document.id, result.chains), **result.record()}
+        | {"fault": "failed" if result.faults["failed"] else None}
         for document, result in zip(documents, results, strict=True)
     ]
 
@@ -57,5 +60,8 @@ def _resolver(trial: Trial) -> Resolver:
     """A checkpoint is prompted as it was trained. Any other model has the dataset's prompt and windows."""
     task = dict(trained_task(trial.model, TASK) or trial.task)
     task["windows"] = task["windows"] | {"overlong": trial.task["windows"]["overlong"]}
+    if changed := [f"data.{key}" for key, value in trial.task["windows"].items() if task["windows"][key] != value]:
+        advice = "`srllm parse` can change its windows."
+        warn(f"the checkpoint is prompted as it was trained, whatever {' or '.join(changed)} says. {advice}", once=True)
     layout = layout_for(trial.model, task)
     return Resolver(trial.model, layout, trial.condition == GRAMMAR, trial.config.decoding, trial.seed)

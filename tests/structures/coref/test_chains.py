@@ -72,6 +72,13 @@ def test_a_fault_in_a_reference_names_its_line(text, line, message):
         read_chains(text, "gold")
 
 
+def test_a_reference_that_lost_a_header_is_pointed_out(caplog):
+    read_chains(STORY_CHAINS * 2, "gold")
+    assert not caplog.text
+    read_chains(STORY_CHAINS + STORY_CHAINS.partition("\n")[2], "gold")
+    assert "gold:6: the chain has a second root" in caplog.text
+
+
 def test_a_prediction_keeps_its_whole_mentions():
     reading = repair_chains("Sure!\n```\nentity_1 :root(s1 (x1 / 猫)) :oops :pro(s2 (x1 / 它)) :zero(s2 :arg0(x1")
     assert marks(reading.chains) == [[("root", 1, "x1"), ("pro", 2, "x1")]]

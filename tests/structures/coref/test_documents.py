@@ -70,10 +70,22 @@ def test_a_umr_variable_with_another_sentence_s_prefix_takes_no_link_from_it(rea
     assert (3, "s1x") in document.nodes
 
 
-def test_a_dangling_umr_link_is_counted_and_named(read, caplog):
-    (document,) = read(UMR.replace("(s2t :same-entity s3x2)", "(s2t :same-entity s3x9)"))
+@pytest.mark.parametrize("link", ["(s2t:same-entity s3x2)", "( s2t :Same-Entity\n s3x2 )"])
+def test_the_spellings_of_a_umr_link(read, link):
+    assert read(UMR.replace("(s2t :same-entity s3x2)", link))[0].chains == read(UMR)[0].chains
+
+
+@pytest.mark.parametrize(
+    ("link", "message"),
+    [
+        ("(s2t :same-entity s3x9)", "no graph has the variable s3x9"),
+        ("(s2t :same-entity)", "a link is not of the form"),
+    ],
+)
+def test_a_broken_umr_link_is_counted_and_named(read, caplog, link, message):
+    (document,) = read(UMR.replace("(s2t :same-entity s3x2)", link))
     assert (len(document.links), document.dangling) == (2, 1)
-    assert "txt:36: no graph has the variable s3x9" in caplog.text
+    assert f"txt:36: {message}" in caplog.text
 
 
 def test_the_umr_corpus_keeps_every_link_and_reads_back(shared):

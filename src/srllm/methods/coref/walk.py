@@ -9,7 +9,7 @@ from srllm.methods.coref.entities import Entities
 from srllm.methods.coref.windows import Cutter, Layout, Window
 from srllm.models.base import Reply
 from srllm.structures.coref.chain_text import repair_chains
-from srllm.structures.coref.chains import Chain, Mention, Place, is_label
+from srllm.structures.coref.chains import ROOT, Chain, Mention, Place, is_label
 from srllm.structures.coref.documents import Document
 
 #: Each fault, with what is counted under it.
@@ -17,7 +17,7 @@ FAULTS = {
     "ungrounded": "mention(s) dropped, as the window has no such node",
     "repeated": "repeated mention(s) dropped",
     "alone": "mention(s) dropped, as their chain has no other",
-    "mislabelled": "unknown label(s) replaced",
+    "mislabelled": "unknown label(s) or second root(s) replaced",
     "unreadable": "stretch(es) of text with no mention",
     "cut_off": "answer(s) cut off",
     "overlong": "sentence(s) or document(s) too long to be read",
@@ -37,7 +37,8 @@ class Resolution:
 
     @property
     def problems(self) -> list[str]:
-        errors = dict.fromkeys(reply.error for _, reply in self.replies if reply.error)
+        # A prompt that was too long, and then fitted with fewer sentences, lost nothing.
+        errors = dict.fromkeys(reply.error for _, reply in self.replies if reply.error and self.faults[reply.finish])
         return [*(f"{count:,} {FAULTS[fault]}" for fault, count in self.faults.items() if count), *errors]
 
     def record(self) -> dict[str, Any]:
@@ -102,6 +103,7 @@ class Walk:
                     faults["mislabelled"] += not is_label(mention.label)
                     label = mention.label if is_label(mention.label) else self._layout.labels[0]
                     mentions[mention.place] = window.nodes[mention.place].mention(label)
+            faults["mislabelled"] += max(0, sum(mention.label == ROOT for mention in mentions.values()) - 1)
             faults["alone"] += len(mentions) == 1
             if len(mentions) > 1:
                 yield Chain(chain.kind, tuple(mentions.values()))

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from srllm.core.console import warn
 from srllm.core.errors import InputError, unknown
 from srllm.structures.coref.chains import ENTITY, LABELS, NO_CHAINS, ROOT, Chain, Mention, is_label
 from srllm.structures.repairs import quoted
@@ -96,6 +97,8 @@ class _Reader:
         if not self.has_headers and (label == ROOT or not self.drafts):
             self._refuse("a mention stands before the first header. Add one, such as p0001_r1_entity.")
             self.drafts.append(("", ENTITY, []))
+        if label == ROOT and self.path and any(earlier.label == ROOT for earlier in self.drafts[-1][2]):
+            warn(f"{self.path}:{self.line}: the chain has a second root. If a new chain starts here, add its header.")
         node = parts["variable"], parts["concept"], parts["role"], parts.get("gloss", "")
         self.drafts[-1][2].append(Mention(label, int(parts["sentence"]), *node))
 

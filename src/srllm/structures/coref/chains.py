@@ -48,6 +48,11 @@ def is_label(label: str) -> bool:
     return _LABEL.fullmatch(label) is not None
 
 
+def is_unlabelled(chains: Iterable[Chain]) -> bool:
+    """Whether these come from a corpus that, like UMR, has none of the task's labels."""
+    return {mention.label for chain in chains for mention in chain.mentions} - {ROOT} == {SAME}
+
+
 def rooted(kind: str, mentions: Iterable[Mention], label: str) -> Chain:
     """A chain that opens with its one root: the first mention so labelled, or else the first. Others get ``label``."""
     rest = list(mentions)

@@ -16,7 +16,8 @@ from srllm.structures.items import Item
 from srllm.structures.nests import walk
 
 SENTENCE = re.compile(r"\s*#\s*::\s*snt([0-9]{1,9})\b(.*)")
-_LINK = re.compile(r"\(\s*([^\s()]+)\s+:same-(entity|event)\s+([^\s()]+)\s*\)")
+#: The last choice is a link that lacks an end or a bracket.
+_LINK = re.compile(r"\(\s*+([^\s():]++)\s*+:same-(entity|event)\s++([^\s()]++)\s*+\)|:same-e", re.IGNORECASE)
 _SECTION = re.compile(r"\s*#\s*(sentence level graph|alignment|document level annotation)", re.IGNORECASE)
 #: Nearly every predicate has these, and they say nothing of what it refers to.
 _UNSHOWN = frozenset({":aspect", ":modstr", ":modal-strength"})
@@ -82,13 +83,15 @@ def _document(blocks: Sequence[_Block], path: str | Path | None, skip_broken: bo
         item = block.section("document level annotation", path)
         for found in _LINK.finditer(item.text):
             first, kind, second = found.groups()
-            if absent := next((end for end in (first, second) if places.get(end) not in document.nodes), None):
+            if absent := [end for end in (first, second) if places.get(end) not in document.nodes]:
                 line = item.line + item.text.count("\n", 0, found.start())
-                warn(str(InputError(f"no graph has the variable {absent}: left its link out.", path, line)), once=True)
+                problem = "a link is not of the form (s1a :same-entity s2b): left it out."
+                problem = f"no graph has the variable {absent[0]}: left its link out." if kind else problem
+                warn(str(InputError(problem, path, line)), once=True)
                 dangling += 1
             elif first != second:
                 links.append((places[first], places[second]))
-                kinds |= dict.fromkeys(links[-1], kind)
+                kinds |= dict.fromkeys(links[-1], kind.lower())
     return replace(document, chains=_chains(document, links, kinds), links=tuple(links), dangling=dangling)
 
 
