@@ -88,3 +88,24 @@ def test_wic_s_tokenised_sentences_become_those_of_superglue(shared):
     superglue = rows({"name": "wic", "files": {"test": str(shared / "data/superglue/WiC/val.jsonl")}})
     assert len(superglue) == 100
     assert [row for row in superglue if row not in makers] == []
+
+
+def test_classes_that_are_named_by_numbers_go_by_their_names(tmp_path):
+    hub = like_the_hub(tmp_path, ["text"], ["1", "2", "3"], {"train": [0, 1, 2]})
+    task = {"name": "stars", "instruction": "Stars?", "inputs": "text", "dataset": hub, "labels": [1, 2, 3]}
+    assert answers(task, "train") == ["1", "2", "3"]
+
+
+def test_a_copy_that_numbers_its_classes_otherwise_is_refused(tmp_path):
+    names = ["entailment", "contradiction", "neutral"]
+    task = {"name": "snli", "dataset": like_the_hub(tmp_path, ["premise", "hypothesis"], names, {"test": [0, 1, 2]})}
+    with pytest.raises(InputError, match="calls its class 1 'contradiction', but the task's `labels` take it for 'neu"):
+        answers(task)
+    assert answers(task | {"labels": names}) == names
+
+
+def test_an_input_s_classes_keep_their_names(tmp_path):
+    topic, label = datasets.ClassLabel(names=["food", "film"]), datasets.ClassLabel(names=["neg", "pos"])
+    features = datasets.Features({"sentence": topic, "label": label})
+    datasets.Dataset.from_dict({"sentence": [1], "label": [0]}, features).to_parquet(tmp_path / "test.parquet")
+    assert rows({"name": "sst2", "dataset": str(tmp_path)}) == [["film", "negative"]]

@@ -27,6 +27,12 @@ def test_tagging_schemes(tags):
         '{"entities": [{"text": "Ada Byrne", "type": "PER"}, {"name": "Kim", "label": "person"},'
         ' {"text": "Salem , Oregon", "type": "LOC"}]}',
         'person: "Ada Byrne"; "Kim"\nperson: none\nlocation: Salem , Oregon',
+        "Ada Byrne (PER), Kim (PER); Salem , Oregon (LOC)",
+        "person: Ada Byrne, person: Kim, location: Salem , Oregon",
+        "| Name | Type |\n|---|---|\n| Ada Byrne | person |\n| Kim | PER |\n| Salem , Oregon | LOC |",
+        "person: Ada Byrne (a sailor, perhaps), Kim - her friend\nlocation: Salem , Oregon",
+        "type: person\nname: Ada Byrne and Kim\ntype: location, name: Salem , Oregon",
+        "### People\n- Ada Byrne\n- Kim\n\n**Locations**\n- Salem , Oregon",
     ],
 )
 def test_the_ways_in_which_models_list_entities(reply):
@@ -41,3 +47,10 @@ def test_saying_that_there_are_none(reply):
 @pytest.mark.parametrize("reply", ["", "Ada Byrne and Kim", "person:", "animal: Kim", "[" * 5000])
 def test_unreadable_replies(reply):
     assert read_entities(reply, TYPES, SENTENCE) is None
+
+
+def test_a_name_keeps_what_the_sentence_has():
+    found = read_entities(
+        "location: Chad, Kiel (city), Kent and Essex, Chad and so on.", TYPES, "Kiel ( city ) , Kent and Essex or Chad"
+    )
+    assert [name for _, name in found] == ["Chad", "Kiel (city)", "Kent and Essex", "Chad and so on"]

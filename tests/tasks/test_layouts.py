@@ -88,3 +88,8 @@ def test_a_change_to_the_second_file_is_noticed(tmp_path, name, partner):
     before = source.fingerprint()
     (tmp_path / partner).write_text("T\nT\n")
     assert source.fingerprint() != before
+
+
+def test_a_parallel_task_may_call_its_label_translation(read):
+    keys = {"instruction": "Translate.", "inputs": "text", "label": "translation", "metric": "bleu"}
+    assert read("mine", {"a.tsv": "Tea\tTee\n"}, layout="parallel", **keys) == [("Tea", "Tee")]

@@ -24,7 +24,14 @@ def test_a_text_is_found_among_chatter(wrapping):
 
 
 @pytest.mark.parametrize(
-    "text", ["Sie schrieb:", "One paragraph.\n\nAnother.", '"Ja", sagte er, "gern"', "Her answer: no."]
+    "text",
+    [
+        "Sie schrieb:",
+        "One paragraph.\n\nAnother.",
+        '"Ja", sagte er, "gern"',
+        "Her answer: no.",
+        "The translation took years: it was hard.",
+    ],
 )
 def test_a_bare_text_stays_whole(text):
     assert read_text(text) == text
@@ -47,6 +54,9 @@ def test_an_empty_answer_is_unreadable(reply):
         "Kim is not it, so the answer is **Ada Byrne**, who sailed.",
         '@placeholder stands for "Ada Byrne".',
         "It could be Kim.\n\n### Final Answer:\n`Ada Byrne`",
+        "So I think the answer is: Ada Byrne",
+        "Answer: 'Ada Byrne'.",
+        "*Ada Byrne*",
     ],
 )
 def test_a_phrase_is_found_among_chatter(reply):

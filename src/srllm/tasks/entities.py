@@ -14,6 +14,12 @@ _TAG = re.compile(r"([BIESLU])-(.+)")
 _BULLET = re.compile(r"^\s*+(?:[-*•]|\d++[.)])\s++")
 _NOTHING = re.compile(r"\W*(?:none|n/a|nothing)(?: found)?\W*|\[\s*\]|\{\s*\}", re.IGNORECASE)
 _SAYS_NONE = re.compile(r"\b(?:no|not? (?:\w+ )?any) (?:named )?entit", re.IGNORECASE)
+_TYPE_THEN_NAME = re.compile(r"\btype: *+([\w -]{1,40}+)[,;\s]++name:", re.IGNORECASE)
+_TABLE_ROW = re.compile(r"^ *+\|([^|\n]++)\|([^|\n]++)\| *+$", re.MULTILINE)
+#: Where one entity may end and the next begin, on one line: after "(type)", or before "type:".
+_BETWEEN = re.compile(r"(?<=\()([\w -]{1,40}+)\)[,;]|[,;](?=([\w* -]{1,40}+):)")
+_MARKS = " \t\"'`*“”"
+_GLOSS = re.compile(r" \([^()]*+\)\.?$| [-–—] .*")
 _JSON_NAMES = ("text", "name", "entity", "word")
 
 
@@ -88,18 +94,30 @@ def _pairs(text: str, known: Mapping[str, str]) -> Iterator[tuple[str, str]]:
         yield from _json_pairs(value)
         return
     heading = None
-    for line in text.split("\n"):
+    for line in _lines(text, known):
         item = _BULLET.sub("", line).strip()
         before, colon, after = re.sub(r"^\*\*([^*]*+)\*\*", r"\1", item).partition(":")
         if colon and _type_key(before) in known:
             heading = None if after.strip() else before
             yield before, after
+        elif _type_key(item) in known and item == line.strip():
+            heading = item
         elif (last := re.search(r"(?:[:(–—]| -) ?([\w* -]{1,40})\)?\.?$", item)) and _type_key(last[1]) in known:
             yield last[1], item[: last.start()]
         elif heading and _BULLET.match(line) and not item.rstrip("*").endswith(":"):
             yield heading, item
         elif item:
             heading = None
+
+
+def _lines(text: str, known: Mapping[str, str]) -> list[str]:
+    """The reply with at most one type on a line."""
+
+    def broken(found: re.Match[str]) -> str:
+        return f"{found[0][:-1]}\n" if _type_key(found[1] or found[2]) in known else found[0]
+
+    text = _TABLE_ROW.sub(lambda row: f"{row[1].strip()}: {row[2].strip()}", _TYPE_THEN_NAME.sub(r"\1:", text))
+    return _BETWEEN.sub(broken, text).split("\n")
 
 
 def _json_pairs(value: Any, kind: str = "", depth: int = 5) -> Iterator[tuple[str, str]]:
@@ -120,8 +138,14 @@ def _names(text: str, sentence: str) -> list[str]:
     def is_in_sentence(name: str) -> bool:
         return squeezed(name) in squeezed(sentence)
 
+    def parts(item: str) -> list[str]:
+        whole, *halves = (is_in_sentence(name.strip(_MARKS + ".")) for name in [item, *item.split(" and ")])
+        return item.split(" and ") if all(halves) and not whole else [item]
+
     if text.strip() and is_in_sentence(text):
         return [text.strip()]
-    names = (name.strip(" \t\"'`*“”") for name in re.split(r"[,;]", text))
+    listed = re.split(r"[,;](?![^()]{0,200}+\))", text)
+    listed = [item if is_in_sentence(item) else _GLOSS.sub("", item) for item in listed]
+    names = (name.strip(_MARKS) for item in listed for name in parts(item))
     mended = (name if is_in_sentence(name) else name.removesuffix(".") for name in names)
     return [name for name in mended if name and not _NOTHING.fullmatch(name)]

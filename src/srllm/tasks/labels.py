@@ -1,16 +1,22 @@
 """A classification task's labels: reading them from its source, and from a model's reply."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from srllm.core.errors import InputError, unknown
 from srllm.tasks.replies import after_reasoning, final_answer
 
 MOST_LABELS = 200
-_NOT_DENIED = r"(?<!\bnot )(?<!n't )(?<!\bnot a )(?<!\bnot an )(?<!\bno )"
-#: As in "there is no doubt", which does not answer no.
-_DETERMINER = re.compile(r"no (?!(?:because|since|as|and|or|but|for|it|they|the|this|there)\b)[a-z]")
+_NOT_DENIED = "".join(
+    rf"(?<!{denial} )"
+    for denial in (r"\bnot", "n't", r"\bnot a", r"\bnot an", "not very", r"\bno", "neither", r"\bnor")
+)
+_GOES_ON = "because|since|as|and|or|but|for|is|it|they|the|this|there"
+#: As in "the answer is a guess" and "the answer is no longer sure", which answer neither A nor no.
+_NOT_AN_IDIOM = rf"(?!a (?!(?:{_GOES_ON})\b)[a-z]|no (?:longer|doubt)\b)"
+#: As in "there is no link", which does not answer no.
+_DETERMINER = re.compile(rf"no (?!(?:{_GOES_ON})\b)[a-z]")
 
 
 def label_key(value: Any) -> str:
@@ -46,6 +52,18 @@ class Labels:
     def __contains__(self, label: Any) -> bool:
         return label_key(label) in self._answers
 
+    def of_classes(self, names: Sequence[str], source: str) -> list[str]:
+        """What stands for each class of a Hub dataset: its name, unless the task renames the number instead."""
+        given = set(map(label_key, self.given))
+        if given.issuperset(map(label_key, names)):
+            return list(names)
+        for number, name in enumerate(names):
+            by_number, by_name = self._answers.get(str(number)), self._answers.get(label_key(name))
+            if by_number and by_name and by_number != by_name:
+                problem = f"calls its class {number} {name!r}, but the task's `labels` take it for {by_number!r}."
+                raise InputError(f"{problem} Give `labels` by the dataset's names: {', '.join(names)}.", source)
+        return [str(number) if number in self else name for number, name in enumerate(names)]
+
     def answer(self, label: Any, path: str, line: int) -> str | None:
         """The answer for a label, or ``None`` if the row has none."""
         key = "" if label is None or label != label else label_key(label)
@@ -73,20 +91,39 @@ def read_answer(reply: str, answers: Sequence[str], aliases: Mapping[str, str] |
 
 
 def _named(text: str, answers: Sequence[str]) -> str | None:
-    """An answer that is stated as one counts first, then one that stands alone at the start, then the only one."""
+    """An answer that is stated as one counts first, then one that stands alone at the start, then the only one that is
+    set apart, then the only one at all.
+    """
     by_key = {_spaced(answer): answer for answer in answers}
+    text = _respelt(text, by_key)
     choice = "|".join(map(re.escape, sorted(by_key, key=len, reverse=True)))
-    named = rf"(?<![\w-])(?<!\d\.){_NOT_DENIED}({choice})(?![\w-]|\.\d)"
+    idiom = "" if any(key.startswith(("a ", "no ")) for key in by_key) else _NOT_AN_IDIOM
+    named = rf"(?<![\w-])(?<!\d\.){_NOT_DENIED}{idiom}({choice})(?![\w-]|\.\d|: (?:no|false)\.?$)"
     hedge = rf"(?!\W*(?:or|and|/)\W*(?:{choice})\b|, (?:{choice})(?:[.,\n]|$))"
-    stated = re.findall(rf"\b(?:answer|label|output)(?: is)?\W*?{named}{hedge}", text)
+    stated = re.findall(rf"\b(?:answer|label|output)(?: is)?(?:\.\.\.)?[^\w.!?]*?{named}{hedge}", text)
+    # A reply that goes through the choices, a line for each, has not chosen the first.
+    weighing = re.compile(rf"^[^\w\n]*?({choice})\**:.*", re.MULTILINE)
+    if len(set(weighing.findall(text))) > 1:
+        text = weighing.sub("", text)
     opening = re.findall(rf"^\W*?{named}{hedge}[^\w\s]*?(?:[.,:;!\n]| [(–—-]| because\b|$)", text)
+    apart = {*re.findall(rf"(?m)^[^\w\n]*?{named}[^\w\n]*+$", text), *re.findall(rf"(?<!not )\*\*{named}\.?\*\*", text)}
     mentioned = {
         one[1] for one in re.finditer(named, text) if one[1] != "no" or not _DETERMINER.match(text, one.start())
     }
-    found = stated[-1:] or opening or (list(mentioned) if len(mentioned) == 1 else [])
+    found = stated[-1:] or opening or next((list(some) for some in (apart, mentioned) if len(some) == 1), [])
     return by_key[found[0]] if found else None
 
 
+def _respelt(text: str, names: Collection[str]) -> str:
+    """``ad-hominem`` becomes ``ad hominem`` and ``sci-tech`` ``sci/tech``, if those are among the names."""
+    for name in names:
+        if len(words := re.split(r"(?<=[a-z])[ /-](?=[a-z])", name)) > 1:
+            for spelling in set(re.findall("[ /-]".join(map(re.escape, words)), text)).difference(names):
+                text = text.replace(spelling, name)
+    return text
+
+
 def _spaced(text: str) -> str:
-    """``Choice 1`` is ``choice1``, and ``not_entailment`` is ``not entailment``."""
-    return re.sub(r"[ \t_]+|(?<=[a-z]{3})(?=\d)", " ", text.casefold()).strip()
+    """``Choice 1`` is ``choice1``, ``not_entailment`` is ``not entailment``, and British spelling is American."""
+    text = text.casefold().replace("’", "'").replace("isation", "ization")
+    return re.sub(r"[ \t_]+|(?<=[a-z]{3})(?=\d)", " ", text).strip()

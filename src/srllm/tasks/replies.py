@@ -11,17 +11,18 @@ _MARK = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _SAID = re.compile(
-    r"(?:\b(?:the|my) (?:final |correct )?answer is|@placeholder\W? (?:is|stands for|refers to))\s", re.I
+    r"(?:\b(?:the|my) (?:final |correct )?answer is|@placeholder\W? (?:is|stands for|refers to)):?\s", re.I
 )
 _LEAD_IN = re.compile(
     r"\A[^\n]{0,160}:\**+[ \t]*+\n"
     r"|\A\**(?:(?:sure|certainly)\W++)?(?:here is |here's )?(?:the )?"
-    r"(?:\w++ )?(?:translation|summary)\b[^\n:]{0,80}:\**",
+    r"(?:\w++ )?(?:translation|summary)(?: (?:\(|(?:is|of|in|into|to|from|for|would)\b)[^\n:]{0,80})?\**:\**",
     re.IGNORECASE,
 )
 _SIGN_OFF = re.compile(r"\n[ \t]*+\n[*(]*(?:note\b|explanation\b|let me know|i hope|this translation)", re.IGNORECASE)
 _QUOTED = re.compile(r'["“„«]([^"“”„«»]*+)["”“»]\.?')
 _BOLD = re.compile(r"\*\*([^*]++)\*\*")
+_MARKED = re.compile(r"['‘*]([^*]+)['’*]\.?")
 _ANYTHING = re.compile(r"\S")
 
 
@@ -53,6 +54,6 @@ def read_text(reply: str, heading: str = "", *, quoted_input: bool = False) -> s
 def read_phrase(reply: str) -> str | None:
     """A short answer: one line, or what that line says the answer is."""
     text = _SAID.split(read_text(reply) or "")[-1].strip().partition("\n")[0]
-    if found := _BOLD.match(text) or _QUOTED.fullmatch(text):
+    if found := _BOLD.match(text) or _QUOTED.fullmatch(text) or _MARKED.fullmatch(text):
         text = found[1]
     return text.strip("` \t") or None

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from srllm.core.config import expand
 from srllm.core.digest import digest, file_digest
 from srllm.core.errors import InputError, unknown
-from srllm.core.tables import Row, keyed_row, read_table
+from srllm.core.tables import Row, column_key, keyed_row, read_table
 from srllm.tasks.config import SPLITS, HubDataset, Split, TaskConfig
 from srllm.tasks.labels import Labels
 from srllm.tasks.layouts.registry import LAYOUTS, is_table
@@ -41,7 +41,7 @@ class FileSource:
 class HubSource:
     name: str
     dataset: Any
-    renamed: Labels
+    task: TaskConfig
 
     def fingerprint(self) -> str:
         return digest(self.dataset._fingerprint)
@@ -50,10 +50,13 @@ class HubSource:
         features = self.dataset.features.items()
         classes = {name: kind.names for name, kind in features if hasattr(kind, "names")}
         tags = {name: kind.feature.names for name, kind in features if hasattr(getattr(kind, "feature", None), "names")}
+        renamed = {column_key(old): new for old, new in self.task.columns.items()}
+        for column, names in classes.items():
+            if column_key(renamed.get(column_key(column), column)) == column_key(self.task.label):
+                classes[column] = Labels(self.task.labels).of_classes(names, self.name)
         for position, row in enumerate(self.dataset, 1):
-            # A class's number becomes its name, unless the recipe renames the number itself.
             for column, names in classes.items():
-                if row[column] is not None and row[column] not in self.renamed:
+                if row[column] is not None:
                     row[column] = names[row[column]] if row[column] >= 0 else None
             for column, names in tags.items():
                 row[column] = [names[tag] if tag is not None and tag >= 0 else None for tag in row[column] or []]
@@ -63,7 +66,7 @@ class HubSource:
 def open_sources(task: TaskConfig) -> dict[Split, list[Source]]:
     """The sources of each split that the task has, training first."""
     if task.dataset:
-        return _hub_sources(task.dataset, Labels(task.labels))
+        return _hub_sources(task.dataset, task)
     files = task.files or {}
     found = {split: find_files(files[split]) for split in SPLITS if split in files}
     return {split: [FileSource(str(file), task) for file in paths] for split, paths in found.items()}
@@ -77,7 +80,7 @@ def find_files(patterns: list[str]) -> list[Path]:
     return list(dict.fromkeys(file for pattern in patterns for file in expand(pattern)))
 
 
-def _hub_sources(hub: HubDataset, renamed: Labels) -> dict[Split, list[Source]]:
+def _hub_sources(hub: HubDataset, task: TaskConfig) -> dict[Split, list[Source]]:
     import datasets
 
     try:
@@ -92,7 +95,7 @@ def _hub_sources(hub: HubDataset, renamed: Labels) -> dict[Split, list[Source]]:
         if name not in loaded:
             raise InputError(f"{unknown('split', name, loaded)} Name them under `dataset.splits`.", hub.path)
     return {
-        split: [HubSource(f"{hub.path}[{splits[split]}]", loaded[splits[split]], renamed)]
+        split: [HubSource(f"{hub.path}[{splits[split]}]", loaded[splits[split]], task)]
         for split in SPLITS
         if split in splits
     }

@@ -20,7 +20,8 @@ def logic(record: Values) -> Iterator[Values]:
 
 
 def translation(record: Values) -> Iterator[Values]:
-    yield record | {column_key(language): text for language, text in record.get("translation", {}).items()}
+    texts = record.get("translation")
+    yield record | ({column_key(language): text for language, text in texts.items()} if isinstance(texts, dict) else {})
 
 
 def pubmed45(record: Values) -> Iterator[Values]:

@@ -108,8 +108,14 @@ def _cells(path: Path, separator: str) -> Iterator[tuple[int, list[str]]]:
     def lines() -> Iterator[str]:
         return (text + "\n" for _, text in read_lines(path))
 
-    quoting = csv.QUOTE_MINIMAL if separator != "\t" or is_quoted_tsv(lines()) else csv.QUOTE_NONE
-    reader = csv.reader(lines(), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
+    quoted = separator != "\t" or is_quoted_tsv(lines())
+    reader = csv.reader(
+        lines(),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
     try:
         yield from ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
     except csv.Error as error:
