@@ -9,6 +9,7 @@ from huggingface_hub import DatasetCard
 
 from srllm.structures.kinds import KINDS
 from tests.support.recipes import record, reviews, rows_of, write_csv, write_recipe
+from tests.support.stand_in import Response, stand_in
 
 
 @pytest.fixture
@@ -223,3 +224,13 @@ def test_real_corpora_build(cli, shared, tmp_path, monkeypatch, pytestconfig, na
     assert cli("build", recipe, f"output_dir={tmp_path}").status == 0
     shares = Counter(row["structure"] for row in rows_of(tmp_path, "train"))
     assert shares[structure] / shares.total() == pytest.approx(0.5, abs=0.02)
+
+
+@pytest.mark.parametrize(("answer", "is_provisional"), [(Response("{}", 500), True), ("No.", False)])
+def test_only_a_failed_request_has_the_dataset_built_again(build, answer, is_provisional):
+    rows = [{"text": row["text"], "label": row["label"]} for row in reviews(12)]
+    with stand_in(lambda call: answer if "n11 " in call.text else "(w / wren)") as server:
+        parser = json.dumps({"model": server.spec | {"retries": 0}, "retries": 0})
+        run = build("data.structure=amr", f"data.parser={parser}", train_rows=rows[:10], test_rows=rows[10:])
+    assert report(run)["fell_back_to_text"] == {"test": 1}
+    assert record(run / "dataset/srllm.json")["provisional"] == is_provisional

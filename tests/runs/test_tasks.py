@@ -182,6 +182,13 @@ def test_a_built_in_task_never_trains_on_a_test_input_and_its_card_names_a_label
     assert "every train row of logic is also a test row" in build([{"name": "logic", "files": same}], status=2)
 
 
+def test_held_out_test_rows_are_dropped_from_a_built_in_task_s_validation_rows(build, tmp_path):
+    rows = write_csv(tmp_path / "rows.csv", [{"sentence": f"Film {at}", "label": at % 2} for at in range(10)])
+    run = build([{"name": "sst2", "files": {"train": rows, "validation": rows}}])
+    tested, validated = ({row["prompt"][-1]["content"] for row in rows_of(run, one)} for one in ("test", "validation"))
+    assert (len(tested), len(validated), tested & validated) == (1, 9, set())
+
+
 @pytest.mark.parametrize(
     ("task", "message"),
     [

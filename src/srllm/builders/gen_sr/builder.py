@@ -71,9 +71,10 @@ class GenSr(Builder):
         # Every task is read and checked before any is parsed, which may take hours.
         mixers = [TaskMixer(task, self.structure, supply, mixture) for task in self.tasks]
         report = {mixer.task.name: mixer.write(writer) for mixer in mixers}
-        served = any(isinstance(step.model, ServerSpec) for step in (self.parser, self.refiner) if step)
-        gaps = any(task["fell_back_to_text"] or task["descriptions"].get("kept_rule_text") for task in report.values())
-        return Manifest({mixer.task.name: mixer.description() for mixer in mixers}, report, served and gaps)
+        served = self.refiner is not None and isinstance(self.refiner.model, ServerSpec)
+        gaps = any(task["descriptions"].get("kept_rule_text") for task in report.values())
+        provisional = bool(supply.unanswered) or (served and gaps)
+        return Manifest({mixer.task.name: mixer.description() for mixer in mixers}, report, provisional)
 
     @property
     def _parts(self) -> list[Part]:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from srllm.core.digest import digest
 from srllm.core.errors import InputError
-from srllm.tasks.config import SPLITS, Split
+from srllm.tasks.config import SPLITS, Split, TaskConfig
 from srllm.tasks.examples import Example, TaskReader
 
 DEFAULT_TEST_FRACTION = 0.1
@@ -65,15 +65,16 @@ def plan_task(reader: TaskReader, mixture: Mixture, can_carry: Callable[[Example
     random = np.random.default_rng(int(digest(mixture.seed, reader.task.name), 16))
     size = len(inputs)
     plan = Plan(np.full(size, OVER_THE_CAP, np.int8), np.full(size, TEXT_ONLY, np.int8), np.zeros(size, bool))
-    if reader.task.overlap == "drop" and "test" in given:
+    given = _with_test_rows(reader.task, given, inputs)
+    if reader.task.overlap == "drop":
         for split in sorted(given.keys() - {"test"}):
             repeats = np.isin(inputs[given[split]], inputs[given["test"]])
-            if repeats.all():
+            if len(repeats) and repeats.all():
                 problem = f"every {split} row of {reader.task.name} is also a test row."
                 raise InputError(f"{problem} Give it other rows, or set its `overlap` to keep.")
             plan.split[given[split][repeats]] = REPEATS_A_TEST_ROW
             given[split] = given[split][~repeats]
-    chosen = _choose_splits(reader, given, inputs, mixture.validation_fraction, random)
+    chosen = _choose_splits(reader.task, given, inputs, mixture.validation_fraction, random)
     for split, rows in chosen.items():
         plan.split[rows] = SPLITS.index(split)
         if split != "test":
@@ -89,21 +90,25 @@ def _input_hash(example: Example, inputs: list[str]) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
 
 
+def _with_test_rows(task: TaskConfig, given: dict[Split, Rows], inputs: NDArray[np.uint64]) -> dict[Split, Rows]:
+    if "test" in given:
+        if task.test_fraction:
+            raise InputError(f"the task {task.name} has test rows of its own. Remove them or its `test_fraction`.")
+        return given
+    if "train" not in given:
+        raise InputError(f"the task {task.name} has only validation rows. Give it `train` or `test` rows.")
+    test, train = _hold_out(given["train"], inputs, len(given["train"]) * (task.test_fraction or DEFAULT_TEST_FRACTION))
+    return {**given, "train": train, "test": test}
+
+
 def _choose_splits(
-    reader: TaskReader,
+    task: TaskConfig,
     given: dict[Split, Rows],
     inputs: NDArray[np.uint64],
     validation_fraction: float,
     random: np.random.Generator,
 ) -> dict[Split, Rows]:
-    task, chosen = reader.task, dict(given)
-    if "test" in given and task.test_fraction:
-        raise InputError(f"the task {task.name} has test rows of its own. Remove them or its `test_fraction`.")
-    if "test" not in given:
-        if "train" not in given:
-            raise InputError(f"the task {task.name} has only validation rows. Give it `train` or `test` rows.")
-        share = len(given["train"]) * (task.test_fraction or DEFAULT_TEST_FRACTION)
-        chosen["test"], chosen["train"] = _hold_out(given["train"], inputs, share)
+    chosen = dict(given)
     # Multiplying by an odd number reorders the hashes and keeps equal inputs together.
     seeded = inputs * (random.integers(1 << 63, dtype=np.uint64) * np.uint64(2) + np.uint64(1))
     if "train" in chosen and "validation" not in chosen:

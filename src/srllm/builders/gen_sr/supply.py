@@ -31,6 +31,8 @@ class Supply:
     refiners: Mapping[str, Refiner]
     #: How many descriptions were ``refined``, and how many ``kept_rule_text``.
     refinements: Counter[str] = field(default_factory=Counter)
+    #: The kinds of structure for which a server left a request unanswered, so that building again may give more.
+    unanswered: set[str] = field(default_factory=set)
 
     def need(self, part: Part, name: str) -> Need:
         """The columns that a source must have for its input ``name`` to get this part."""
@@ -62,6 +64,8 @@ class Supply:
     def _parse(self, kind: str, texts: list[str]) -> list[Found]:
         with progress(f"Parsing to {kind}", len(texts)) as advance:
             parses = self.parsers[kind].parse(texts, advance)
+        if any(parse.failed for parse in parses):
+            self.unanswered.add(kind)
         return [parse.structure or Missing(f"not parsed: {parse.problem}") for parse in parses]
 
     def _describe(self, kind: str, structures: list[str]) -> list[Found]:
