@@ -44,6 +44,7 @@ def test_rows_are_shared_among_the_task_s_labels_and_marked(cli):
         ("Topic: cars\nArgument:", "empty or too short"),
         (completion("All the cars that I have seen are", "length"), "cut off"),
         ("I'm sorry, but I can't help with that request.", "refused"),
+        ("I'm sorry, but I can't do that.", "refused"),
         ("Cars are red, as mine is. This is a Fallacy.", "naming a fallacy"),
         ("He is a fool, so he is wrong (ad-hominem).", "naming a fallacy"),
         (fallacies()[0].examples["ferries"], "copying the prompt"),
@@ -59,9 +60,18 @@ def test_a_bad_reply_is_counted_and_replaced(cli, tmp_path, reply, reason):
 
 
 @pytest.mark.parametrize(
-    "reply", ['"{}"', "Sure! Here is one:\n\n{}", "**Argument:** “{}”", "Topic: cars\nArgument: {}"]
+    "reply",
+    [
+        '"{}"',
+        "Sure! Here is one:\n\n{}",
+        "**Argument:** “{}”",
+        "Topic: cars\nArgument: {}",
+        'Sure! Here is one: "{}"',
+        "**{}**",
+        '"{}"\n\nThis argument takes a sequence for a cause.',
+    ],
 )
-def test_a_heading_and_quotes_are_removed(cli, reply):
+def test_headings_remarks_and_quotes_are_removed(cli, reply):
     with stand_in(in_turn(reply.format(GOOD))) as server:
         assert synthesize(cli, server, "--rows", 1)[1][0]["source_article"] == GOOD
 

@@ -28,11 +28,20 @@ TRIES_PER_ROW = 3
 _TEXT_COLUMNS = (TEXT, "argument", "text")
 _FEWEST_WORDS = 4
 _FOLDER = Path(__file__).parent / "prompts" / "synthesis"
-_HEADING = re.compile(r"\A(?:topic:[^\n]*+\n|[^\n]*:\**[ \t]*+\n|\W*+(?:argument|sentence|output)\**:\**)", re.I)
+_HEADING = re.compile(
+    r"\A(?:topic:[^\n]*+\n|[^\n]*:\**[ \t]*+\n|\W*+(?:argument|sentence|output)\**:\**"
+    r"|(?:(?:sure|certainly|okay)\W++)?here(?: is|['’]s) (?:one|an? (?:\w++ )?(?:argument|example))\b[^\n:.]*+:)",
+    re.I,
+)
+#: A paragraph about the argument, which would give its label away.
+_REMARK = re.compile(
+    r"\n\s*+[*(]*+(?:(?:note|explanation)\**:|this (?:argument|example|statement)\b|the (?:mistake|error|flaw)\b)", re.I
+)
 _QUOTED = re.compile(r'["“]([^"“”]*+)["”]')
 _REFUSAL = re.compile(
     r"\bas an ai\b|\A[^.!?]{0,30}\bI(?: can['’]?t| cannot| won['’]t|['’]m unable to| am unable to) "
-    r"(?:help with|assist|comply|fulfil|provide|generate|write an argument)",
+    r"(?:help with|assist|comply|fulfil|provide|generate|write an argument"
+    r"|(?:do|write|create) (?:that|this)[.!]?\Z)",
     re.I,
 )
 
@@ -152,8 +161,9 @@ def _name(model: ModelSpec) -> str:
 
 
 def _argument(reply: str) -> str:
-    """The reply on one line, without a heading or quotes round the whole."""
-    text = " ".join(_HEADING.sub("", _HEADING.sub("", reply.strip()).strip()).split())
+    """The reply on one line, without a heading, closing remarks, or bold type or quotes round the whole."""
+    text = _REMARK.split(_HEADING.sub("", _HEADING.sub("", reply.strip()).strip()))[0]
+    text = " ".join(text.split()).strip("* ")
     return quoted[1] if (quoted := _QUOTED.fullmatch(text)) else text
 
 
