@@ -234,3 +234,12 @@ def test_only_a_failed_request_has_the_dataset_built_again(build, answer, is_pro
         run = build("data.structure=amr", f"data.parser={parser}", train_rows=rows[:10], test_rows=rows[10:])
     assert report(run)["fell_back_to_text"] == {"test": 1}
     assert record(run / "dataset/srllm.json")["provisional"] == is_provisional
+
+
+@pytest.mark.parametrize(("answer", "is_provisional"), [(Response("{}", 500), True), ("No.", False)])
+def test_only_a_refiner_s_failed_request_has_the_dataset_built_again(build, answer, is_provisional):
+    with stand_in(lambda call: answer if "n11" in call.text.lower() else "No.") as server:
+        refiner, rows = json.dumps({"model": server.spec | {"retries": 0}}), reviews(12)
+        run = build("data.structure=fol_nld", f"data.refiner={refiner}", train_rows=rows[:10], test_rows=rows[10:])
+    assert report(run)["descriptions"]["kept_rule_text"]
+    assert record(run / "dataset/srllm.json")["provisional"] == is_provisional

@@ -50,6 +50,8 @@ class Description:
 
     text: str | None
     problem: str | None = None
+    #: The server left a request unanswered, so it is worth asking again.
+    failed: bool = False
 
 
 class Refiner:
@@ -115,7 +117,8 @@ class Refiner:
             for reply in replies
         ]
         faithful = [" ".join(reply.text.split()) for reply, bad in zip(replies, problems, strict=True) if not bad]
-        return Description(vote(faithful, draft)) if faithful else Description(draft, problems[0])
+        failed = any(reply.finish == "failed" for reply in replies)
+        return Description(vote(faithful, draft), None, failed) if faithful else Description(draft, problems[0], failed)
 
     def _copying(self, text: str, draft: str) -> str | None:
         copies = any(_mentions(text, name) and not _mentions(draft, name) for name in self._example_names)

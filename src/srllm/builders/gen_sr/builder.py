@@ -14,7 +14,6 @@ from srllm.core.config import SettingError, as_list
 from srllm.core.digest import file_digest
 from srllm.methods.parsing import Parser, ParserConfig, parser_problem
 from srllm.methods.refinement import Refiner, RefinerConfig
-from srllm.models.server import ServerSpec
 from srllm.tasks.config import TaskConfig
 from srllm.tasks.sources import open_sources
 
@@ -71,10 +70,7 @@ class GenSr(Builder):
         # Every task is read and checked before any is parsed, which may take hours.
         mixers = [TaskMixer(task, self.structure, supply, mixture) for task in self.tasks]
         report = {mixer.task.name: mixer.write(writer) for mixer in mixers}
-        served = self.refiner is not None and isinstance(self.refiner.model, ServerSpec)
-        gaps = any(task["descriptions"].get("kept_rule_text") for task in report.values())
-        provisional = bool(supply.unanswered) or (served and gaps)
-        return Manifest({mixer.task.name: mixer.description() for mixer in mixers}, report, provisional)
+        return Manifest({mixer.task.name: mixer.description() for mixer in mixers}, report, bool(supply.unanswered))
 
     @property
     def _parts(self) -> list[Part]:

@@ -73,6 +73,8 @@ class Supply:
             return [KINDS[kind].describe(structure) for structure in structures]
         with progress(f"Describing {kind}", len(structures)) as advance:
             descriptions = self.refiners[kind].describe(structures, advance)
+        if any(one.failed for one in descriptions):
+            self.unanswered.add(kind)
         self.refinements.update("kept_rule_text" if one.problem else "refined" for one in descriptions)
         return [one.text or Missing(f"not described: {one.problem}") for one in descriptions]
 
