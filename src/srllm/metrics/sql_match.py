@@ -11,10 +11,8 @@ from sqlglot import exp
 
 from srllm.core.digest import digest
 from srllm.core.errors import InputError
-from srllm.metrics.sql_schema import Column, Schema, Table
+from srllm.metrics.sql_schema import Schema
 from srllm.metrics.sql_syntax import parse_query
-
-__all__ = ["Column", "Schema", "Table", "Verdict", "check_gold", "exact_set_match", "judge"]
 
 Verdict: TypeAlias = Literal["match", "mismatch", "unparsable"]
 _VALUE = "value"

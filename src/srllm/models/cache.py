@@ -112,3 +112,8 @@ class Cached:
         if missing := [key for key in positions if key not in stored]:
             self.model.generate([requests[positions[key][0]] for key in missing], decoding, keep)
         return [replies[position] for position in range(len(requests))]
+
+
+def uncached(model: Model) -> Model:
+    """The model behind a cache, for what else it offers than replies."""
+    return model.model if isinstance(model, Cached) else model

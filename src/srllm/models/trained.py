@@ -5,12 +5,12 @@ from typing import Any
 
 from srllm.core.records import MANIFEST, read_record
 from srllm.models.base import Model
-from srllm.models.cache import Cached
+from srllm.models.cache import uncached
 
 
 def checkpoint_file(model: Model, name: str) -> Path | None:
     """One of a local model's files, if it has it."""
-    checkpoint = getattr(_inner(model), "checkpoint", None)
+    checkpoint = getattr(uncached(model), "checkpoint", None)
     return checkpoint.file(name) if checkpoint else None
 
 
@@ -22,8 +22,4 @@ def trained_task(model: Model, task: str) -> dict[str, Any]:
 
 def knows_amr_natively(model: Model) -> bool:
     """Whether it is AMRBART, which takes a sentence or a PENMAN graph alone."""
-    return getattr(_inner(model), "is_amrbart", False)
-
-
-def _inner(model: Model) -> Model:
-    return model.model if isinstance(model, Cached) else model
+    return getattr(uncached(model), "is_amrbart", False)

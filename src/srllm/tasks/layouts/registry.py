@@ -1,13 +1,12 @@
 """What each ``layout`` of a task does."""
 
-import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from srllm.core.errors import InputError
-from srllm.core.files import open_bytes, read_lines
+from srllm.core.files import first_lines, is_parquet
 from srllm.core.tables import Row, column_key
 from srllm.tasks.config import LayoutName, TaskConfig
 from srllm.tasks.layouts import records, text_files
@@ -41,10 +40,9 @@ LAYOUTS: dict[LayoutName | None, Layout] = {
 
 def is_table(path: Path, task: TaskConfig) -> bool:
     """A task with a layout can still be given its rows as a table, such as a download from the Hub."""
-    with open_bytes(path) as stream:
-        if stream.read(4) == b"PAR1":
-            return True
-    head = list(itertools.islice((text for _, text in read_lines(path) if text.strip()), _LINES_LOOKED_AT))
+    if is_parquet(path):
+        return True
+    head = first_lines(path, _LINES_LOOKED_AT)
     if not head or re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', "\n".join(head)):
         return True
     names = {column_key(name) for name in [*task.inputs, task.label, *task.columns] if not name.isdigit()}
