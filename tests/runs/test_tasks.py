@@ -11,7 +11,7 @@ import pytest
 
 from srllm.core.yaml_text import dump_yaml, load_yaml
 from srllm.metrics.entity_f1 import entity_counts
-from srllm.metrics.graph_results import f1_of_totals
+from srllm.metrics.overlap import f1
 from srllm.runs.recipe import load_recipe
 from srllm.tasks.config import TaskConfig, builtin_tasks
 from srllm.tasks.entities import read_entities, written_entities
@@ -102,7 +102,7 @@ def test_the_wnut_submission_scores_as_it_does_by_token_positions(shared):
             entity_counts(read_entities(one.answer, types, sentence), written_entities(right.answer), sentence)
         )
     assert len(counts) == 1287
-    assert round(100 * f1_of_totals(np.sum(counts, axis=0, keepdims=True))[0], 2) == 41.86
+    assert round(100 * f1(np.sum(counts, axis=0, keepdims=True))[0], 2) == 41.86
 
 
 def test_sql_is_judged_against_its_row_s_database(score, tmp_path):

@@ -1,10 +1,8 @@
-"""Micro-averaged F1 of typed mentions that are given by name, as a language model gives them."""
+"""The counts for micro-averaged F1 of typed mentions that are given by name, as a language model gives them."""
 
 from collections import Counter
 from collections.abc import Sequence
 from typing import TypeAlias
-
-from srllm.metrics.intervals import Array
 
 #: Each mention's type and name.
 Mentions: TypeAlias = Sequence[tuple[str, str]]
@@ -26,14 +24,6 @@ def entity_counts(predicted: Mentions | None, gold: Mentions, sentence: str) -> 
 
 def squeezed(text: str) -> str:
     return "".join(text.casefold().split())
-
-
-def precision(totals: Array) -> Array:
-    return totals[:, 0] / totals[:, 1].clip(min=1)
-
-
-def recall(totals: Array) -> Array:
-    return totals[:, 0] / totals[:, 2].clip(min=1)
 
 
 def _in_order(mentions: Mentions, sentence: str) -> bool:

@@ -3,10 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
-
-if TYPE_CHECKING:
-    from srllm.metrics.intervals import Array
+from typing import Any, Literal, NamedTuple, get_args
 
 Status = Literal["unreadable", "missing", "extra", "skipped", "repaired", "unproven"]
 
@@ -61,19 +58,16 @@ def item_rows(items: Iterable[ItemScore]) -> list[dict[str, Any]]:
     ]
 
 
-def f1_of_totals(totals: "Array") -> "Array":
-    """F1 for each row of (matched, predicted, gold)."""
-    return 2 * totals[:, 0] / (totals[:, 1] + totals[:, 2]).clip(min=1)
-
-
 def f1_interval(items: Sequence[ItemScore]) -> list[float]:
     from srllm.metrics.intervals import bootstrap_interval
+    from srllm.metrics.overlap import f1
 
-    return list(bootstrap_interval([item.counts for item in items], f1_of_totals))
+    return list(bootstrap_interval([item.counts for item in items], f1))
 
 
 def comparison(items: Sequence[ItemScore], others: Sequence[ItemScore]) -> dict[str, Any]:
     from srllm.metrics.intervals import paired_test
+    from srllm.metrics.overlap import f1
 
-    test = paired_test([item.counts for item in items], [item.counts for item in others], f1_of_totals)
+    test = paired_test([item.counts for item in items], [item.counts for item in others], f1)
     return {"difference": test.difference, "difference_interval": list(test.interval), "p_value": test.p_value}

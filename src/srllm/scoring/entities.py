@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from srllm.builders.dataset import DatasetRow
-from srllm.metrics.entity_f1 import entity_counts, precision, recall
-from srllm.metrics.graph_results import f1_of_totals
+from srllm.metrics.entity_f1 import entity_counts
+from srllm.metrics.overlap import f1, precision, recall
 from srllm.scoring.base import Prediction, Tally, Task, Trial
 from srllm.scoring.replying import conditions as conditions
 from srllm.scoring.replying import faults, first_input, read_replies
@@ -31,4 +31,4 @@ def predict(trial: Trial, rows: Sequence[DatasetRow], advance: Callable[[int], N
 
 def tally(task: Task, predictions: Sequence[Prediction]) -> Tally:
     counts = np.array([[row[count] for count in _COUNTS] for row in predictions], float)
-    return Tally(counts, {"entity_f1": f1_of_totals, "precision": precision, "recall": recall}, faults(predictions))
+    return Tally(counts, {"entity_f1": f1, "precision": precision, "recall": recall}, faults(predictions))

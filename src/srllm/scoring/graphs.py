@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from srllm.core.errors import RecipeError
-from srllm.metrics.entity_f1 import precision, recall
 from srllm.metrics.graph_metric import GraphMetric
-from srllm.metrics.graph_results import f1_of_totals
+from srllm.metrics.overlap import f1, precision, recall
 from srllm.models.base import Model
 from srllm.scoring.base import Prediction, Tally
 from srllm.scoring.config import EvalConfig
@@ -51,4 +50,4 @@ def graph_tally(predictions: Sequence[Prediction], always: Sequence[str]) -> Tal
     counts = np.array([[row[count] for count in _COUNTS] for row in predictions], float)
     faults = Counter(dict.fromkeys(always, 0))
     faults.update(fault for row in predictions for fault in row["faults"])
-    return Tally(counts, {"f1": f1_of_totals, "precision": precision, "recall": recall}, faults)
+    return Tally(counts, {"f1": f1, "precision": precision, "recall": recall}, faults)
