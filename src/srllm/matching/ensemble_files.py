@@ -9,7 +9,6 @@ from typing import Any
 from srllm.core.console import progress, warn
 from srllm.core.errors import InputError
 from srllm.matching.ensemble import ensemble_amr, ensemble_camr
-from srllm.matching.pairing import Roll, pair_file, read_roll
 from srllm.structures.amr.text import repair_amr
 from srllm.structures.camr.reader import repair_camr
 from srllm.structures.camr.sentences import read_lengths
@@ -18,6 +17,7 @@ from srllm.structures.conversion import Target, amr_text, camr_text
 from srllm.structures.graph_files import Format, read_items, recognise
 from srllm.structures.items import Item
 from srllm.structures.repairs import Reading
+from srllm.structures.rolls import Roll, pair_file, read_roll
 
 # Other metadata, such as alignments, describes one system's graph and would be wrong for the ensemble's.
 _SENTENCE_KEYS = ("id", "snt", "tok", "wid")

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from srllm.core.console import warn
 from srllm.core.errors import InputError
-from srllm.matching.pairing import Roll, pair_file
 from srllm.methods.camr_parsing import CamrParse
 from srllm.structures.camr.graph import CamrGraph
 from srllm.structures.camr.grounding import is_chinese, ungrounded
@@ -18,6 +17,7 @@ from srllm.structures.camr.writer import write_linear
 from srllm.structures.conversion import Target, camr_text
 from srllm.structures.graph_files import read_items
 from srllm.structures.items import Item
+from srllm.structures.rolls import Roll, pair_file
 from srllm.structures.sentences import write_tokens
 
 #: No Chinese word is this long, so a sentence of one such token has not been split.

@@ -11,7 +11,6 @@ from srllm.core.console import progress, warn
 from srllm.core.errors import InputError, unknown
 from srllm.core.version import VERSION
 from srllm.matching.graph import LabelledGraph, labelled
-from srllm.matching.pairing import Pairing, pair_file, read_roll
 from srllm.matching.solver import TIME_LIMIT, align
 from srllm.matching.triples import Triples
 from srllm.metrics import graph_results
@@ -22,6 +21,7 @@ from srllm.structures.camr.sentences import read_lengths
 from srllm.structures.graph_files import read_items
 from srllm.structures.items import Item, as_item
 from srllm.structures.repairs import Reading
+from srllm.structures.rolls import Pairing, pair_file, read_roll
 
 _NOTHING = Triples(labelled(0, (), ()), ())
 
