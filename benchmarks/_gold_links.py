@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from srllm.methods.coref.rulers import Ruler
 from srllm.models.base import Reply
+from srllm.structures.coref.chains import SAME, rooted, write_linear
 from srllm.structures.coref.documents import Document
 
 
@@ -32,13 +33,12 @@ class GoldLinker:
     def _answer(self, prompt: str) -> str:
         lines = re.findall(r"^(?:CAMR#|s)(\d+) (.*)", prompt, re.MULTILINE)
         shown = {(int(number), variable) for number, text in lines for variable in re.findall(r"\((\w+) /", text)}
-        chains = []
-        for chain in self.document.chains:
-            if len(seen := [one for one in chain.mentions if one.place in shown]) > 1:
-                seen[0] = replace(seen[0], label="root")
-                mentions = (f":{one.label}(s{one.sentence} ({one.variable} / {one.concept}))" for one in seen)
-                chains.append(f"{chain.kind}_{len(chains) + 1} {' '.join(mentions)}")
-        return "\n".join(chains) or "none"
+        # It writes each mention in full, as a trained model does, so that its answers cost as much.
+        return write_linear(
+            rooted(chain.kind, seen, SAME)
+            for chain in self.document.chains
+            if len(seen := [one for one in chain.mentions if one.place in shown]) > 1
+        )
 
 
 def recovered(document: Document, chains) -> list[bool]:

@@ -9,7 +9,7 @@ from srllm.methods.coref.resolver import Resolver
 from srllm.methods.coref.rulers import open_ruler
 from srllm.methods.coref.settings import WindowSettings
 from srllm.methods.coref.windows import Layout, default_instruction
-from srllm.models.base import Decoding, Reply
+from srllm.models.base import Decoding, Reply, Request
 from srllm.models.constraints import accepts
 from srllm.structures.coref.document_files import read_documents
 from tests.support.coref import layout, marks, parade
@@ -56,6 +56,14 @@ def test_carried_entities_join_links_that_no_window_spans():
     assert [[one.sentence for one in chain.mentions] for chain in without.chains] == [[1, 2], SUBJECTS["鸟"]]
 
 
+def test_the_stand_in_writes_what_a_model_is_taught_and_only_what_its_prompt_shows():
+    document, plan = parade(30, SUBJECTS), layout(**SMALL)
+    taught = lessons(document, plan, Counter())
+    requests = [Request(lesson.window.prompt("")) for lesson in taught]
+    replies = GoldLinker(document, plan.ruler).generate(requests, Decoding(max_new_tokens=300))
+    assert [reply.text for reply in replies] == [lesson.answer for lesson in taught]
+
+
 def test_every_sentence_is_shown_whole_and_no_more_entities_than_asked():
     document = parade(40, {chr(0x732B + at): [at, at + 10, at + 20, at + 30] for at in range(1, 11)})
     model = Recording(GoldLinker(document, layout().ruler).generate)
@@ -65,8 +73,10 @@ def test_every_sentence_is_shown_whole_and_no_more_entities_than_asked():
 
 
 def test_ten_times_the_length_takes_about_ten_times_the_tokens():
-    once, often = (from_gold(repeated(parade(30, SUBJECTS), times), layout(window=1600))[1].tokens for times in (1, 10))
-    assert 9 < often / once < 13
+    # Both are long enough to carry entities and to have answers asked again, which a first window never does.
+    documents = (repeated(parade(30, SUBJECTS), times) for times in (10, 100))
+    once, often = (from_gold(document, layout(window=1600))[1].tokens for document in documents)
+    assert 9 < often / once < 11
 
 
 def test_training_windows_are_those_of_a_model_that_is_always_right():
@@ -105,6 +115,20 @@ def test_what_is_no_node_of_the_window_is_dropped_and_counted():
     assert marks(result.chains) == [[("root", 1, "x1"), ("homo", 2, "x1")]]
     assert (result.chains[0].mentions[0].role, result.chains[0].mentions[0].concept) == ("arg0", "猫")
     assert +result.faults == {"ungrounded": 3, "repeated": 1, "mislabelled": 1, "alone": 1, "unreadable": 1}
+
+
+def test_a_second_root_is_relabelled_and_counted():
+    model = saying(Reply("entity_1 :root(s1 (x1 / 猫)) :root(s2 (x1 / 它))"))
+    (result,) = Resolver(model, layout(), False, Decoding()).resolve([parade(2)])
+    assert (marks(result.chains), +result.faults) == ([[("root", 1, "x1"), ("homo", 2, "x1")]], {"mislabelled": 1})
+
+
+def test_a_server_s_complaint_is_a_problem_only_if_fewer_sentences_do_not_help():
+    def problems(length):
+        model = saying(Reply("", "overlong", error="too long"))
+        return Resolver(model, layout(), False, Decoding()).resolve([parade(length)])[0].problems
+
+    assert problems(2) == [] and problems(1)[-1] == "too long"
 
 
 def test_chains_that_meet_later_have_one_root():
