@@ -10,7 +10,7 @@ import penman
 from pydantic import Field, model_validator
 
 from srllm.builders.corpus import CorpusBuilder, hold_out
-from srllm.builders.dataset import PLAIN, DatasetRow, DatasetWriter, Manifest
+from srllm.builders.dataset import DatasetRow, DatasetWriter, Manifest, plain_row
 from srllm.builders.silver import Silver
 from srllm.core.config import SettingError
 from srllm.core.digest import file_digest
@@ -125,14 +125,8 @@ class Amr(CorpusBuilder):
             tree, text = mask_pair(tree, text)
         graph = write_graph(tree, variables=self.variables, wiki=self.wiki)
         question, answer = (text, graph) if self.direction == "parse" else (graph, text)
-        return {
-            "id": example.id,
-            "task": self._task,
-            "structure": PLAIN,
-            "condition": PLAIN,
-            "prompt": [{"role": "system", "content": self._instruction}, {"role": "user", "content": question}],
-            "completion": [{"role": "assistant", "content": answer}],
-        }
+        prompt = [{"role": "system", "content": self._instruction}, {"role": "user", "content": question}]
+        return plain_row(example.id, self._task, prompt, answer)
 
 
 def _key(sentence: str) -> str:

@@ -9,7 +9,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from srllm.builders.corpus import CorpusBuilder
-from srllm.builders.dataset import PLAIN, DatasetRow, DatasetWriter, Manifest
+from srllm.builders.dataset import DatasetRow, DatasetWriter, Manifest, plain_row
 from srllm.core.config import SettingError
 from srllm.core.digest import file_digest
 from srllm.core.errors import InputError, RecipeError
@@ -75,14 +75,7 @@ class Camr(CorpusBuilder):
         return self.instruction or default_instruction()
 
     def _row(self, example: _Example) -> DatasetRow:
-        return {
-            "id": example.id,
-            "task": TASK,
-            "structure": PLAIN,
-            "condition": PLAIN,
-            "prompt": parse_prompt(example.graph.tokens, self._instruction),
-            "completion": [{"role": "assistant", "content": example.linear}],
-        }
+        return plain_row(example.id, TASK, parse_prompt(example.graph.tokens, self._instruction), example.linear)
 
     def _items(self, split: Split) -> Iterator[Item]:
         files, sentences = find_files(self.files[split]), find_files(self.sentences.get(split, []))

@@ -1,6 +1,5 @@
 """A dataset folder: a Parquet file for each split, a card, and a manifest that says what the rows are."""
 
-import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -10,6 +9,7 @@ from types import TracebackType
 from typing import Any, Self, TypedDict
 
 from srllm.core.atomic import write_text
+from srllm.core.chunks import chunks
 from srllm.core.digest import digest, file_digest
 from srllm.core.records import MANIFEST, read_record, write_record
 from srllm.core.shipped import shipped
@@ -32,6 +32,12 @@ class DatasetRow(TypedDict):
     condition: str
     prompt: list[Message]
     completion: list[Message]
+
+
+def plain_row(name: str, task: str, prompt: list[Message], answer: str) -> DatasetRow:
+    """A row whose prompt carries no structure beside its input."""
+    completion = [{"role": "assistant", "content": answer}]
+    return DatasetRow(id=name, task=task, structure=PLAIN, condition=PLAIN, prompt=prompt, completion=completion)
 
 
 @dataclass(frozen=True)
@@ -64,8 +70,7 @@ class DatasetWriter:
         self._open.close()
 
     def write(self, split: Split, rows: Iterable[DatasetRow]) -> None:
-        remaining = iter(rows)
-        while chunk := list(itertools.islice(remaining, _ROWS_AT_ONCE)):
+        for chunk in chunks(rows, _ROWS_AT_ONCE):
             self.counts.update((split, row["task"], row["structure"]) for row in chunk)
             self._writer(split).write_batch({key: [row[key] for row in chunk] for key in chunk[0]})  # type: ignore[literal-required]
 

@@ -1,6 +1,5 @@
 """The ``data`` section for ``builder: simplify``: complex sentences, and the systems to compare on them."""
 
-import json
 from types import SimpleNamespace
 from typing import Annotated, Any, Self, cast
 
@@ -8,14 +7,15 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_
 
 from srllm.builders.base import Builder
 from srllm.builders.corpus import sample
-from srllm.builders.dataset import PLAIN, DatasetRow, DatasetWriter, Manifest
+from srllm.builders.dataset import DatasetRow, DatasetWriter, Manifest, plain_row
 from srllm.builders.simplify_corpora import CORPORA, Corpus, Example, read_corpus
-from srllm.core.atomic import write_text
+from srllm.core.atomic import write_jsonl
 from srllm.core.config import InputPath, InputPaths, SettingError, as_list
 from srllm.core.console import warn
 from srllm.core.digest import digest, file_digest
 from srllm.core.errors import unknown
-from srllm.methods.simplification import METHODS, PROMPTS, Simplifier, SimplifierConfig
+from srllm.methods.simplification.config import METHODS, PROMPTS, SimplifierConfig
+from srllm.methods.simplification.simplifier import Simplifier
 from srllm.metrics.rewriting import BertScoreConfig, Judge
 from srllm.models.base import Model
 from srllm.tasks.sources import find_files
@@ -93,7 +93,7 @@ class Simplify(Builder, SimplifierConfig):
                 {"id": one.id, "outputs": {**one.outputs, **dict(zip(humans, one.references, strict=True))}}
                 for one in kept
             )
-            write_text(writer.asset(OUTPUTS_FILE), "".join(json.dumps(one, ensure_ascii=False) + "\n" for one in lines))
+            write_jsonl(writer.asset(OUTPUTS_FILE), lines)
         credit, licence = CORPORA.get(self.corpus, (None, None))
         scoring = self._scoring()
         task = {
@@ -143,14 +143,8 @@ class Simplify(Builder, SimplifierConfig):
         }
 
     def _row(self, example: Example) -> DatasetRow:
-        return {
-            "id": example.id,
-            "task": self.corpus,
-            "structure": PLAIN,
-            "condition": PLAIN,
-            "prompt": [{"role": "user", "content": example.sentence}],
-            "completion": [{"role": "assistant", "content": next(iter(example.references), "")}],
-        }
+        prompt = [{"role": "user", "content": example.sentence}]
+        return plain_row(example.id, self.corpus, prompt, next(iter(example.references), ""))
 
 
 def _checked_fingerprint(method: str, settings: SimplifierConfig) -> str:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from srllm.core.errors import InputError
-from srllm.core.files import open_bytes, read_lines
-from srllm.core.tables import column_key, read_table
+from srllm.core.files import first_lines, is_parquet, read_lines
+from srllm.core.tables import column_key, is_table, read_table
 from srllm.metrics.bertscore_recall import read_paired
-from srllm.metrics.text_inputs import is_table, read_texts
+from srllm.metrics.text_inputs import read_texts
 from srllm.structures.entries import Entry
 from srllm.structures.spelling import readable
 
@@ -89,10 +89,9 @@ def _has_references(path: str) -> bool:
 
 def _is_pairs(path: str) -> bool:
     """WikiSplit has a sentence, a tab and its reference on each line, and no header."""
-    with open_bytes(path) as stream:
-        if stream.read(4) == b"PAR1":
-            return False
-    head = list(itertools.islice((line.strip() for _, line in read_lines(path) if line.strip()), _LINES_BEFORE_HEADER))
+    if is_parquet(path):
+        return False
+    head = first_lines(path, _LINES_BEFORE_HEADER)
     cells = (cell for line in head for cell in re.split("\t" if "\t" in line else "[,;]", line))
     if any(column_key(cell.strip('"')) in _SENTENCE_COLUMNS for cell in cells):
         return False

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from srllm.core.chunks import chunks
 from srllm.core.config import InputPath
 from srllm.core.templates import render
 from srllm.methods.model_section import LongDecoding, ModelSection
@@ -66,8 +67,7 @@ class CamrParser:
         # Sentences of like length share a batch, and only a few hundred grammars are held at a time.
         asked = sorted((at for at, tokens in enumerate(sentences) if any(tokens)), key=lambda at: -len(sentences[at]))
         advance(len(sentences) - len(asked))
-        for start in range(0, len(asked), _SENTENCES_AT_ONCE):
-            chunk = asked[start : start + _SENTENCES_AT_ONCE]
+        for chunk in chunks(asked, _SENTENCES_AT_ONCE):
             requests = [self._request(sentences[at], grammars) for at in chunk]
             replies = self.model.generate(requests, self.decoding, lambda *_: advance(1))
             for at, reply in zip(chunk, replies, strict=True):

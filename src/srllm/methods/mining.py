@@ -9,7 +9,7 @@ from pathlib import Path
 
 from srllm.core.digest import digest
 from srllm.core.files import read_lines
-from srllm.metrics.text_inputs import is_table
+from srllm.core.tables import is_table
 from srllm.models.spacy_parser import SpacyParser
 from srllm.structures.entries import read_entries
 

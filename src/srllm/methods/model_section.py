@@ -1,6 +1,6 @@
 """The base of a recipe section that puts a model to work, and may be written as that model alone."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -13,6 +13,11 @@ class LongDecoding(Decoding):
     """For replies that are several times as long as a sentence."""
 
     max_new_tokens: int = Field(default=1024, gt=0)
+
+    @classmethod
+    def of(cls, decoding: Decoding) -> Self:
+        """What was set in ``decoding``, with these defaults for the rest."""
+        return cls(**decoding.model_dump(exclude_unset=True))
 
 
 class ModelSection(Section):

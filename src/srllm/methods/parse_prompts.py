@@ -30,10 +30,7 @@ class Prompt:
     takes_corrections: bool
 
     def ask(self, text: str) -> Conversation:
-        messages: list[Message] = [{"role": "system", "content": self.instruction}] if self.instruction else []
-        for example, structure in self.examples.items():
-            messages += [{"role": "user", "content": example}, {"role": "assistant", "content": structure}]
-        return [*messages, {"role": "user", "content": text}]
+        return with_examples(self.instruction, self.examples, text)
 
     def ask_again(self, text: str, reply: str, problem: str) -> Conversation:
         if not (self.takes_corrections and reply):
@@ -63,6 +60,14 @@ class Prompt:
                 raise InputError("the reply copies an example. Use the words of the last text only.")
         if len(of_text) >= 3 and not of_text & of_found:
             raise InputError("the reply shares no word with the text. Name things as the text does.")
+
+
+def with_examples(instruction: str, examples: Mapping[str, str], question: str) -> list[Message]:
+    """The instruction if there is one, each example with its answer as two turns, and then the question."""
+    messages: list[Message] = [{"role": "system", "content": instruction}] if instruction else []
+    for example, answer in examples.items():
+        messages += [{"role": "user", "content": example}, {"role": "assistant", "content": answer}]
+    return [*messages, {"role": "user", "content": question}]
 
 
 def few_shot_prompt(structure: str, count: int) -> Prompt:

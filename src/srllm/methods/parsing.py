@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Protocol
 
 from pydantic import BeforeValidator, Field
 
+from srllm.core.chunks import chunks
 from srllm.core.digest import digest
 from srllm.core.errors import InputError, unknown
 from srllm.methods.model_section import LongDecoding, ModelSection
@@ -84,8 +85,7 @@ class Parser:
         tidy = [" ".join(_UNPRINTABLE.sub(" ", text).split()) for text in texts]
         distinct = list(filter(None, dict.fromkeys(tidy)))
         parses = {"": Parse(None, "the text is empty.")}
-        for start in range(0, len(distinct), _TEXTS_AT_ONCE):
-            chunk = distinct[start : start + _TEXTS_AT_ONCE]
+        for chunk in chunks(distinct, _TEXTS_AT_ONCE):
             parses.update(zip(chunk, self._engine.parse(chunk, advance), strict=True))
         advance(len(tidy) - len(distinct))
         return [parses[text] for text in tidy]

@@ -11,7 +11,7 @@ from srllm.core.digest import digest
 from srllm.core.errors import InputError
 from srllm.core.templates import render
 from srllm.methods.model_section import ModelSection
-from srllm.methods.parse_prompts import MAX_EXAMPLES, few_shot_prompt
+from srllm.methods.parse_prompts import MAX_EXAMPLES, few_shot_prompt, with_examples
 from srllm.methods.sentence_replies import is_trimmed, sentences_in
 from srllm.methods.wording import words
 from srllm.models.base import Decoding, Message, Model, Reply, Request
@@ -62,10 +62,7 @@ class Manner:
     examples: dict[str, str] = field(default_factory=dict)
 
     def ask(self, tree: penman.Tree) -> list[Message]:
-        messages: list[Message] = [{"role": "system", "content": self.instruction}] if self.instruction else []
-        for graph, sentence in self.examples.items():
-            messages += [{"role": "user", "content": graph}, {"role": "assistant", "content": sentence}]
-        return [*messages, {"role": "user", "content": write_graph(tree, variables=self.variables)}]
+        return with_examples(self.instruction, self.examples, write_graph(tree, variables=self.variables))
 
 
 def learnt_manner(model: Model) -> Manner | None:

@@ -22,7 +22,7 @@ def predict(trial: Trial, rows: Sequence[DatasetRow], advance: Callable[[int], N
     """A checkpoint is prompted as it was trained, and any other model as the dataset says."""
     instruction = trained_task(trial.model, "parse_amr").get("instruction")
     requests = [Request(_instructed(row["prompt"], instruction), trial.seed) for row in rows]
-    decoding = LongDecoding(**trial.config.decoding.model_dump(exclude_unset=True))
+    decoding = LongDecoding.of(trial.config.decoding)
     replies = trial.model.generate(requests, decoding, lambda *_: advance(1))
     predictions = [_prediction(reply, trial.task["wiki"]) for reply in replies]
     references = [as_penman(row["completion"][0]["content"]) for row in rows]

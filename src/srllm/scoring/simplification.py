@@ -7,16 +7,18 @@ import numpy as np
 
 from srllm.builders.dataset import PLAIN, DatasetRow
 from srllm.builders.simplify import COPY, OUTPUTS_FILE
-from srllm.core.errors import RecipeError
 from srllm.core.tables import read_jsonl
 from srllm.methods.model_section import LongDecoding
-from srllm.methods.simplification import CHECKS, Simplifier, SimplifierConfig
+from srllm.methods.simplification.checks import CHECKS
+from srllm.methods.simplification.config import SimplifierConfig
+from srllm.methods.simplification.simplifier import Simplifier
 from srllm.metrics.intervals import Array, Score
 from srllm.metrics.rewriting import BertScoreConfig, Judge
 from srllm.metrics.syntax_counts import COUNTS
-from srllm.models.base import Model
 from srllm.scoring.base import Prediction, Tally, Task, Trial
-from srllm.scoring.config import EvalConfig
+from srllm.scoring.graphs import mode
+
+__all__ = ["conditions", "mode", "predict", "tally"]
 
 #: The one ratio that the paper takes from each of L2SCA's five groups.
 _RATIOS = {"MLT": ("W", "T"), "C/S": ("C", "S"), "C/T": ("C", "T"), "T/S": ("T", "S"), "CN/T": ("CN", "T")}
@@ -26,12 +28,6 @@ _COLUMNS = ("rows", "recall", *COUNTS, "checked", *CHECKS)
 
 def conditions(task: Task) -> dict[str, str]:
     return dict.fromkeys(task["conditions"], PLAIN)
-
-
-def mode(model: Model, config: EvalConfig) -> str:
-    if config.mode == "likelihood":
-        raise RecipeError("eval.mode: simplification has no labels to choose among. Remove it, or use `generate`.")
-    return "generate"
 
 
 def predict(trial: Trial, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
@@ -63,7 +59,7 @@ def tally(task: Task, predictions: Sequence[Prediction]) -> Tally:
 
 def _simplified(trial: Trial, sources: Sequence[str], advance: Callable[[int], None]) -> list[Prediction]:
     system = trial.task["systems"][trial.condition]
-    decoding = LongDecoding(**trial.config.decoding.model_dump(exclude_unset=True))
+    decoding = LongDecoding.of(trial.config.decoding)
     simplifier = Simplifier(system["method"], SimplifierConfig(**system["settings"]), trial.model, decoding, trial.seed)
     rows = (result.as_row() for result in simplifier.simplify(sources, advance))
     return [{"prediction": row.pop("text"), **{key: row[key] for key in row if key != "source"}} for row in rows]

@@ -3,9 +3,8 @@ import re
 
 import pytest
 
-from srllm.methods.simplification import CHECKS, mean_checks
 from srllm.methods.simplification.analysis import Analysis
-from srllm.methods.simplification.checks import check_trace
+from srllm.methods.simplification.checks import CHECKS, check_trace, mean_checks
 from srllm.methods.simplification.prompts import example, prompt_for
 from srllm.methods.simplification.trace import read_trace
 from srllm.structures.amr.subgraphs import Rules, split_graph

@@ -2,8 +2,9 @@ import pytest
 
 from srllm.core.errors import InputError, ModelError
 from srllm.methods.parsing import Parse
-from srllm.methods.simplification import METHODS, PROMPTS, Simplifier, SimplifierConfig
 from srllm.methods.simplification.analysis import entities, predicates
+from srllm.methods.simplification.config import METHODS, PROMPTS, SimplifierConfig
+from srllm.methods.simplification.simplifier import Simplifier
 from srllm.models.base import Decoding, NoModel, Reply
 from srllm.structures.amr.text import read_amr
 from tests.support.simplifying import GRAPH, SENTENCE, SHORT, SUBGRAPHS, owl_model, trace

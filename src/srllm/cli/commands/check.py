@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from srllm.cli.output import Output, results_to
+from srllm.core.console import inform, warn
 
 
 def check(
@@ -20,7 +21,6 @@ def check(
     output: Output = None,
 ) -> None:
     """Find invalid graphs and concepts that are not in their sentence. Exits 1 if there are any."""
-    from srllm.core.console import inform, warn
     from srllm.structures.camr.lexicon import load_lexicon
     from srllm.structures.checking import check_file
 

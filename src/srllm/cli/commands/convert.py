@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 import typer
 
 from srllm.cli.output import Output, results_to
+from srllm.core.console import inform, warn
 
 
 def convert(
@@ -18,7 +19,6 @@ def convert(
     output: Output = None,
 ) -> None:
     """Write graphs in another format, one for each."""
-    from srllm.core.console import inform, warn
     from srllm.structures.conversion import convert_file
 
     total = repaired = unreadable = 0

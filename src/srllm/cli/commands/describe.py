@@ -15,7 +15,8 @@ from srllm.cli.model_options import (
     model_setting,
 )
 from srllm.cli.output import Output, results_to
-from srllm.cli.tally import Tally, chunks
+from srllm.cli.tally import Tally
+from srllm.core.chunks import chunks
 from srllm.core.console import inform, progress
 from srllm.core.errors import InputError, unknown
 

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from srllm.cli.output import Output, results_to
+from srllm.core.console import inform, warn
 
 
 def ensemble(
@@ -15,7 +16,6 @@ def ensemble(
     output: Output = None,
 ) -> None:
     """Combine several systems' graphs by voting. The result has the format of the first file."""
-    from srllm.core.console import inform, warn
     from srllm.matching.ensemble_files import ensemble_files
 
     tallies: list[Counter[str]] = [Counter() for _ in files]

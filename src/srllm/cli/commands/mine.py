@@ -1,9 +1,14 @@
+import json
+from collections import Counter
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from srllm.cli.output import Output, results_to
+from srllm.core.console import inform, progress
+from srllm.core.errors import InputError
 
 _LEFT_OUT = {
     "few_entities": "Long sentences with too few entities",
@@ -23,12 +28,6 @@ def mine(
     output: Output = None,
 ) -> None:
     """Find the long, entity-rich sentences of a corpus, as hard cases for simplification."""
-    import json
-    from collections import Counter
-    from dataclasses import asdict
-
-    from srllm.core.console import inform, progress
-    from srllm.core.errors import InputError
     from srllm.core.files import open_bytes
     from srllm.methods.mining import Thresholds, mine_sentences, richest
 

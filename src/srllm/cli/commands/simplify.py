@@ -17,12 +17,14 @@ from srllm.cli.model_options import (
 )
 from srllm.cli.output import Output, results_to
 from srllm.cli.rule_options import KeepScope, MinDescendants, Rule3, Sigma
-from srllm.cli.tally import Tally, chunks
+from srllm.cli.tally import Tally
+from srllm.core.chunks import chunks
 from srllm.core.console import inform, progress, warn
 from srllm.core.errors import InputError, unknown
 
 if TYPE_CHECKING:
-    from srllm.methods.simplification import Simplification, Simplifier
+    from srllm.methods.simplification.results import Simplification
+    from srllm.methods.simplification.simplifier import Simplifier
 
 
 def simplify(
@@ -96,9 +98,8 @@ class _Flags:
     def open(self) -> "Simplifier":
         from srllm.methods.parsing import ParserConfig
         from srllm.methods.realisation import RealiserConfig
-        from srllm.methods.simplification import Simplifier, SimplifierConfig
-        from srllm.methods.simplification.config import PromptedModel
-        from srllm.methods.simplification.simplifier import require_ready
+        from srllm.methods.simplification.config import PromptedModel, SimplifierConfig
+        from srllm.methods.simplification.simplifier import Simplifier, require_ready
         from srllm.models.spec import open_model
 
         self._refuse_unused()
@@ -161,8 +162,9 @@ class _Counts:
         self.checks += [result.checks] if result.checks else []
 
     def show(self, total: int, blank: int) -> None:
-        from srllm.methods.simplification import FLAGS, mean_checks
+        from srllm.methods.simplification.checks import mean_checks
         from srllm.methods.simplification.files import checks_in_words
+        from srllm.methods.simplification.results import FLAGS
 
         failed = self.unchanged.count
         summary = f"rewrote {total - failed:,} of {total:,} sentences as {self.written:,}; {failed:,} left unchanged"

@@ -5,6 +5,8 @@ import typer
 
 from srllm.cli.output import Output, results_to
 from srllm.cli.rule_options import KeepScope, MinDescendants, Rule3, Sigma
+from srllm.core.console import inform
+from srllm.core.errors import InputError
 
 
 def subgraphs(
@@ -16,8 +18,6 @@ def subgraphs(
     output: Output = None,
 ) -> None:
     """Split AMR graphs into the subgraphs of AMRS³, one for each simple sentence."""
-    from srllm.core.console import inform
-    from srllm.core.errors import InputError
     from srllm.structures.amr.subgraphs import Rules, split_graph, traceable
     from srllm.structures.amr.text import read_amr, write_amr
     from srllm.structures.graph_files import read_items, recognise

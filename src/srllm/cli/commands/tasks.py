@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from srllm.cli.output import Output, print_table, results_to
+from srllm.core.errors import InputError, unknown
 
 
 def tasks(
@@ -10,7 +11,6 @@ def tasks(
     output: Output = None,
 ) -> None:
     """List the built-in tasks with their metrics, sources and licences."""
-    from srllm.core.errors import InputError, unknown
     from srllm.core.yaml_text import load_yaml
     from srllm.tasks.config import HubDataset, TaskConfig, builtin_tasks
 

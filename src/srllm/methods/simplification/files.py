@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from srllm.core.errors import InputError
-from srllm.core.files import open_bytes, read_lines
+from srllm.core.files import is_parquet, read_lines
 from srllm.methods.parse_files import NO_PARSE, read_texts
 from srllm.methods.parsing import Parse
 from srllm.methods.simplification.checks import CHECKS
@@ -31,9 +31,8 @@ class Source(NamedTuple):
 
 def holds_graphs(path: str | Path) -> bool:
     """Whether the file opens, below any comments, with a ``# ::`` header or a graph."""
-    with open_bytes(path) as stream:
-        if stream.read(4) == b"PAR1":
-            return False
+    if is_parquet(path):
+        return False
     for _, line in read_lines(path):
         if _GRAPH.match(line := line.strip()):
             return True
