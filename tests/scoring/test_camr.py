@@ -5,7 +5,7 @@ import pytest
 from srllm.structures.camr.lexicon import load_lexicon
 from tests.support.camr_corpus import write_camr_recipe
 from tests.support.recipes import record
-from tests.support.stand_in import stand_in
+from tests.support.stand_in import Response, stand_in
 
 # Each gold graph has six triples: two concepts, two anchors, a relation and the top.
 TEST = {f"{animal} 叫": f"(x2 / 叫-01 :arg0 (x1 / {animal}))" for animal in "猫狗鸟羊"}
@@ -95,3 +95,16 @@ def test_a_model_learns_to_parse_and_keeps_its_lexicon(cli, tiny, tmp_path):
     assert found["untuned", "raw"]["faults"]["invalid"] == 1
     assert found["untuned", "grammar"]["faults"]["invalid"] == 0
     assert load_lexicon(tmp_path / "run" / "model").concepts["象"] == ("像-01",)
+
+
+def test_a_failed_request_is_asked_again(cli, tmp_path):
+    def failures():
+        assert cli("run", recipe, "eval.conditions=repaired").status == 0
+        return scores(tmp_path)["untuned", "repaired"]["faults"].get("failed", 0)
+
+    failing = True
+    with stand_in(lambda call: Response("{}", 500) if failing and "狗" in call.text else TEST["猫 叫"]) as server:
+        recipe = write_camr_recipe(tmp_path, test=TEST, model=server.spec | {"retries": 0})
+        assert failures() == 1
+        failing = False
+        assert failures() == 0

@@ -8,7 +8,7 @@ from srllm.methods.camr_parsing import CamrParse, CamrParser, trained_instructio
 from srllm.methods.model_section import LongDecoding
 from srllm.metrics.align_smatch import METRIC
 from srllm.scoring.base import GRAMMAR, Prediction, Tally, Task, Trial
-from srllm.scoring.graphs import faults_of, graph_tally, mode, with_counts
+from srllm.scoring.graphs import fault_of, faults_of, graph_tally, mode, with_counts
 from srllm.structures.camr.checks import check_camr
 from srllm.structures.camr.grounding import ungrounded
 from srllm.structures.camr.lexicon import LEXICON_FILE, Lexicon, load_lexicon
@@ -52,7 +52,7 @@ def _parser(trial: Trial) -> CamrParser:
         trained_instruction(trial.model) or trial.task["instruction"],
         lexicon,
         trial.condition == GRAMMAR,
-        LongDecoding(**trial.config.decoding.model_dump(exclude_unset=True)),
+        LongDecoding.of(trial.config.decoding),
         trial.seed,
     )
 
@@ -71,5 +71,6 @@ def _prediction(parse: CamrParse, condition: str, lexicon: Lexicon | None) -> Pr
         "prediction": linear,
         "output": parse.output,
         "faults": faults_of(parse.finish, ungrounded=findings, repaired=graph and parse.repairs),
+        "fault": fault_of(parse.finish),
         "problems": [problem] if problem else [found.problem for found in noted],
     }
