@@ -1,5 +1,6 @@
 """Running srllm in real processes of its own, forked from one that has done the slow imports and nothing else."""
 
+import gc
 import multiprocessing
 import os
 import socket
@@ -67,6 +68,7 @@ def _child(arguments, environment, streams, first):
 
     from srllm.cli.app import main
 
+    gc.freeze()  # or each collection would walk, and so copy, all that was imported
     os.environ.clear()
     os.environ.update(environment)
     torch.set_num_threads(1)
