@@ -12,6 +12,7 @@ import pytest
 
 from srllm.cli.app import main
 from srllm.runs.comparison import tabulate
+from srllm.runs.systems import System
 from tests.support.recipes import record, reviews, write_recipe
 from tests.support.stand_in import stand_in
 from tests.support.studies import simulate
@@ -85,6 +86,13 @@ def test_every_format_has_the_figures_and_escapes_names(cli, study, tmp_path):
     assert (tmp_path / "out").read_text(encoding="utf-8") == table
 
 
+def test_an_axis_does_not_take_the_name_of_a_csv_column(cli, study, tmp_path):
+    listing = shutil.copytree(study, tmp_path / "copy") / "study.json"
+    listing.write_text(listing.read_text().replace('"model":', '"mode":'))
+    line = next(csv.DictReader(io.StringIO(cli("compare", listing.parent, "--format", "csv").out)))
+    assert (line["grid.mode"], line["mode"]) == (f"'{NAME}", "generate")
+
+
 def test_another_metric_can_be_compared(cli, cell):
     comparison = json.loads(cli("compare", cell, "--metric", "macro_f1", "--format", "json").out)
     assert comparison["systems"][0]["scores"]["reviews"]["score"] == pytest.approx(1 / 3)
@@ -132,6 +140,32 @@ def test_a_folder_without_scores_is_named(cli, tmp_path):
     assert "neither a run folder nor a study folder" in cli("compare", tmp_path).err
     cli("build", write_recipe(tmp_path))
     assert "has no current scores" in cli("compare", tmp_path / "run").err
+
+
+def with_settings(observation, **changes):
+    stored = observation.system.as_record()
+    settings = {
+        key: value for key, value in (stored["settings"] | changes.pop("settings")).items() if value is not None
+    }
+    return replace(observation, system=System.from_record(stored | changes | {"settings": settings}))
+
+
+def test_pretraining_on_files_alone_is_tested_against_the_model_as_it_was():
+    control, structure = simulate(np.random.default_rng(0), rows=5, seeds=1, seed_spread=0)
+    corpus = {"train": None, "pretrain": {"files": {"amr": ["graphs.txt"]}}}
+    untuned = with_settings(control, model="untuned", settings={})
+    comparison = tabulate([untuned, with_settings(structure, condition="none", settings=corpus)], None, [])
+    assert [(row["trained_on"], row["sr_ratio"]) for row in comparison["systems"]] == [([], None)] * 2
+    assert [(test["system"], test["against"], test["control"]) for test in comparison["tests"]] == [(2, 1, "text")]
+
+
+def test_parsers_are_compared_only_on_the_same_structures():
+    _, amr, pst, fol = simulate(
+        np.random.default_rng(0), rows=5, seeds=1, seed_spread=0, structures=["amr", "pst", "fol"]
+    )
+    parsed = [(amr, "a"), (pst, "a"), (amr, "b"), (fol, "b")]
+    observations = [with_settings(one, settings={"data": {"parser": parser}}) for one, parser in parsed]
+    assert [(test["system"], test["against"]) for test in tabulate(observations, None, [])["tests"]] == [(4, 1)]
 
 
 def test_a_control_that_stopped_at_another_step_is_pointed_out():

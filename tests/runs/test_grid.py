@@ -3,6 +3,7 @@ import pytest
 from srllm import RecipeError
 from srllm.runs.grid import load_plan
 from srllm.runs.recipe import load_recipe
+from srllm.runs.systems import TUNED, UNTUNED, System
 from tests.support.recipes import write_recipe
 
 
@@ -38,6 +39,55 @@ def test_a_prompted_cell_is_its_own_control_unless_it_leaves_plain_text_out(cell
 def test_a_control_has_no_step_that_needs_a_structure(cells):
     control, _ = cells({}, "data.structure=amr", "eval.prompting=amrcoc", "pretrain.files.amr=graphs.txt").values()
     assert (control.eval.prompting.name, control.pretrain) == ("zero_shot", None)
+
+
+def test_a_cell_without_a_structure_is_the_control_and_not_its_twin(cells):
+    grid = {"data.structure": ["none", "pst"], "data.sr_ratio": [0.3, 1]}
+    found = cells(grid, "data.parser=spacy", "eval.conditions=pst")
+    assert list(found) == ["structure=none", "structure=pst,sr_ratio=0.3", "structure=pst,sr_ratio=1"]
+
+
+def test_pretraining_on_files_has_a_control_although_no_row_has_a_structure(cells):
+    corpus = ["pretrain.files.amr=graphs.txt", "pretrain.packing=true"]
+    assert len(cells({"data.structure": ["amr", "none"]}, *corpus)) == 3
+    found = cells({}, "data.structure=none", *corpus)
+    assert {name: bool(recipe.pretrain) for name, recipe in found.items()} == {
+        "structure=none,pretrain=none": False,
+        "structure=none": True,
+    }
+
+
+def systems(recipe):
+    models = [TUNED] * recipe.trains + [UNTUNED] * (recipe.eval.baseline or not recipe.trains)
+    conditions = recipe.eval.conditions or ["none", *recipe.data.structure]
+    return {System.of(recipe, model, condition) for model in models for condition in conditions}
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        ["eval.conditions=amr", "eval.prompting=amrcoc", "eval.decoding.top_p=0.9"],
+        ["train=null", "eval.conditions=amr", "data.parser=some/parser", "data.refiner=some/refiner"],
+        ["train=null", "pretrain.files.amr=graphs.txt", "model.use_peft=true", "early_stopping=true"],
+        ["pretrain.files.amr=graphs.txt", "eval.baseline=false"],
+        ["pretrain={}", "eval.prompting=one_shot"],
+    ],
+)
+def test_the_controls_that_a_grid_adds_are_those_that_a_comparison_looks_for(cells, overrides):
+    grid = {"data.structure": ["amr"], "data.sr_ratio": [0, 1], "shuffled_control": True}
+    found = set().union(*map(systems, cells(grid, *overrides).values()))
+    tested = [system for system in found if system.has_structure]
+    assert tested and {control for one in tested for control in (one.text_only(), one.shuffled())} <= found
+
+
+def test_equal_settings_that_are_written_differently_are_one_system(tmp_path):
+    path = write_recipe(tmp_path, "some/model", eval={"decoding": {"max_new_tokens": 9}})
+
+    def system(*overrides):
+        return System.of(load_recipe(path, overrides), TUNED, "none")
+
+    assert system("train.num_train_epochs=3") == system("train.num_train_epochs=3.0", "eval.decoding.temperature=0")
+    assert len({system(), system("train.num_train_epochs=3.5"), system("eval.decoding.temperature=1")}) == 3
 
 
 def test_pretraining_on_the_rows_themselves_stays_in_the_control(cells):
@@ -91,6 +141,7 @@ def test_the_command_line_has_the_last_word(cells):
         ({"shuffled_control": "yes"}, "should be true or false"),
         ({"data.tasks.3.max_rows": [1]}, "a list of 1"),
         ({"train.packing": [True]}, "more steps than the text-only control's"),
+        ({"way": {"a": {"pretrain.packing": True}}}, "grid.way: packed rows"),
         (["seed"], "should be a mapping"),
     ],
 )

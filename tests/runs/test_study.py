@@ -27,6 +27,7 @@ def server():
         yield served
 
 
+@pytest.mark.slow
 def test_cells_share_their_work_resume_and_end_in_a_table(cli, tiny, tmp_path, monkeypatch):
     recipe, study = write_recipe(tmp_path, tiny(), reviews(10), reviews(4, 100), grid=GRID), tmp_path / "run"
     run = stages.run
@@ -68,6 +69,7 @@ def test_cells_share_their_work_resume_and_end_in_a_table(cli, tiny, tmp_path, m
     assert "train.max_steps" in succeed(cli, "compare", amr, control).out
 
 
+@pytest.mark.slow
 def test_a_model_serves_every_way_of_asking_it_and_the_stages_can_be_run_apart(cli, tiny, tmp_path):
     grid = {"eval.prompting": ["zero_shot", "sense"]}
     recipe = write_recipe(tmp_path, tiny(), reviews(10), reviews(4, 100), grid=grid, eval={"baseline": False})
@@ -79,12 +81,29 @@ def test_a_model_serves_every_way_of_asking_it_and_the_stages_can_be_run_apart(c
 
 
 def test_a_grid_that_grows_keeps_its_finished_cells(cli, server, tmp_path):
-    recipe = write_recipe(tmp_path, grid={"data.structure": ["fol"]})
+    recipe = write_recipe(tmp_path, test_rows=reviews(2, 100), grid={"data.structure": ["fol"]})
     succeed(cli, "run", recipe, f"model={server.spec}")
     before = contents(tmp_path / "run" / "structure=fol")
     grown = succeed(cli, "run", recipe, f"model={server.spec}", "grid.data.structure=[amr, fol]")
     assert [line for line in grown.err.splitlines() if "Scoring" in line] == ["Scoring untuned on reviews, amr"]
     assert contents(tmp_path / "run" / "structure=fol") == before
+
+
+def test_finished_cells_are_never_dropped_in_silence(cli, server, tmp_path):
+    study, settings = tmp_path / "run", [write_recipe(tmp_path, grid={"seed": [1, 2]}), f"model={server.spec}"]
+    table = succeed(cli, "run", *settings).out
+    assert "different test rows" in cli("run", *settings, "grid.data.tasks.0.max_rows=[4, 6]").err
+    assert "to replace them, use `srllm run`" in cli("eval", *settings, "data.tasks.0.max_rows=4").err
+    assert succeed(cli, "compare", study).out == table
+    assert "1 scored cell(s) of run are not in its latest grid" in succeed(cli, "eval", *settings, "seed=2").out
+    (study / "study.json").write_text((study / "study.json").read_text().replace("labels", "lab"))
+    assert "study.json: is damaged" in cli("compare", study).err
+
+
+def test_the_table_is_in_the_mode_that_was_last_asked_for(cli, tiny, tmp_path):
+    recipe = write_recipe(tmp_path, tiny(), test_rows=reviews(2, 100), train=None, grid={})
+    for mode in ("likelihood", "generate", "likelihood"):
+        assert f"by {mode}," in succeed(cli, "run", recipe, f"eval.mode={mode}", "eval.decoding.max_new_tokens=1").out
 
 
 @pytest.mark.parametrize(("temperature", "scorings"), [(0, 1), (1, 2)])

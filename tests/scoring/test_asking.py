@@ -150,6 +150,14 @@ def test_no_test_input_is_an_example_however_it_is_spelt(served, tmp_path):
     assert set(examples(tmp_path, "fol")) == {("Text: n1 is good\nText FOL: Good(n1)", "up")}
 
 
+def test_a_tested_pair_the_other_way_round_is_no_example(served, tmp_path):
+    tested = [row | {"other": f"n{at} is good"} for at, row in enumerate(reviews(6, start=1000))]
+    train = [row | {"text": row["other"], "other": row["text"]} for row in tested] + [tested[0] | {"other": "fresh"}]
+    settings = ["data.structure=none", "data.validation_fraction=0", "data.tasks.0.inputs=[text, other]"]
+    served("one_shot", *settings, recipe=write_recipe(tmp_path, train_rows=train, test_rows=tested))
+    assert set(examples(tmp_path, "none")) == {("Text: n1000 is awful\nOther: fresh", "down")}
+
+
 @pytest.mark.parametrize(
     ("prompting", "override", "message"),
     [

@@ -36,7 +36,9 @@ def _write_csv(comparison: _Record, stream: TextIO) -> None:
     """A line for each score and each test, with numbers from 0 to 1. A score has nothing under ``against``."""
     names = name_columns(comparison)
     tasks = {task["name"]: [task["metric"], task["mode"], task["rows"]] for task in comparison["tasks"]}
-    header = [*map(str.strip, names), "seeds", "prompt_tokens", "completion_tokens", *_CSV_VALUES]
+    own = [*names, "seeds", "prompt_tokens", "completion_tokens", *_CSV_VALUES]
+    # An axis may be called `mode` or `task`, and a reader would keep only one of two columns with a name.
+    header = [f"grid.{name.strip()}" if name.strip() in set(own) - {name} else name.strip() for name in own]
     lines: list[list[Any]] = [header]
     for at, system in enumerate(comparison["systems"]):
         tokens = [(system["tokens"] or {}).get(kind) for kind in ("prompt", "completion")]

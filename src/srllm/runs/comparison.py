@@ -171,10 +171,11 @@ def _pairs(rows: Mapping[System, _Row]) -> Iterator[tuple[System, str, System]]:
         elif not system.is_shuffled:
             if system.text_only() in rows:
                 yield system, "text", system.text_only()
-            shuffled = rows.get(system.shuffled())
+            shuffled = rows.get(system.shuffled()) if system.is_parsed else None
             if shuffled and set(shuffled.members) == {member.shuffled() for member in rows[system].members}:
                 yield system, "shuffled", system.shuffled()
-            peers = [other for other in earlier if other.without_parser() == system.without_parser()]
+            unparsed = {member.without_parser() for member in rows[system].members}
+            peers = [other for other in earlier if {one.without_parser() for one in rows[other].members} == unparsed]
             yield from ((system, "parser", other) for other in peers[:1])
 
 
@@ -190,7 +191,7 @@ def _described(row: _Row, columns: Mapping[str, Mapping[System, str]]) -> dict[s
         "model": stage(first),
         "is_mean": len(row.members) > 1,
         "trained_on": list(dict.fromkeys(", ".join(member.trained_on) for member in row.members if member.trained_on)),
-        "sr_ratio": first.sr_ratio if first.model == TUNED and first.is_structural else None,
+        "sr_ratio": first.sr_ratio if first.reads_training_rows and first.is_structural else None,
         "conditions": list(dict.fromkeys(member.condition for member in row.members)),
         "seeds": row.seeds,
         "steps": row.amounts("steps"),

@@ -50,6 +50,8 @@ def load_plan(name: str, overrides: Sequence[str] = ()) -> Recipe | Study:
         labels = {axis.name: label for axis, label in zip(axes, choice, strict=True)}
         values = _values(file, axes, labels)
         cell = _cell(file, axes, labels, values)
+        if cell.recipe.data.builder == "gen_sr" and not structures_of(cell.recipe):
+            cell = _plain_cell(file, axes, cell, deepcopy(values))  # so that it is the others' control, not its twin
         cells += [*_text_control(file, axes, cell, values), cell]
         if shuffles:
             cells += _shuffled_control(file, axes, cell, values)
@@ -79,10 +81,21 @@ def _cell(file: RecipeFile, axes: Sequence[Axis], labels: dict[str, str], values
         labels = {_STRUCTURE: ",".join(structures_of(recipe)) or PLAIN} | _without_structure(labels)
     if len((name := _name(labels)).encode()) > _LONGEST_NAME:
         raise RecipeError(f"grid: {name} is too long for a folder's name. Give the values shorter names.", file.path)
-    if recipe.data.builder == "gen_sr" and any((recipe.train or {}).get(key) for key in _PACKING):
+    for key in _packing(recipe):
         problem = "packed rows with structures fill more steps than the text-only control's. Remove it from a study."
-        raise file.error(["grid", "train.packing"] if "train.packing" in varied else ["train", "packing"], problem)
+        raise file.error(["grid", varied[key]] if key in varied else [*key.split(".")], problem)
     return Cell(name, labels, recipe.model_copy(update={"output_dir": str(Path(recipe.output_dir, name))}))
+
+
+def _packing(recipe: Recipe) -> list[str]:
+    """The keys that pack Gen-SR rows. A corpus for pretraining has no control whose steps it must match."""
+    sections = {"train": recipe.train or {}, "pretrain": {} if _has_corpus(recipe) else recipe.pretrain or {}}
+    keys = [f"{name}.{key}" for name, section in sections.items() for key in _PACKING if section.get(key)]
+    return keys if recipe.data.builder == "gen_sr" else []
+
+
+def _has_corpus(recipe: Recipe) -> bool:
+    return bool((recipe.pretrain or {}).get("files"))
 
 
 def _name(labels: Mapping[str, str]) -> str:
@@ -97,16 +110,28 @@ def _without_structure(labels: Mapping[str, str]) -> dict[str, str]:
 def _text_control(file: RecipeFile, axes: Sequence[Axis], cell: Cell, values: dict[str, Any]) -> Iterator[Cell]:
     recipe = cell.recipe
     is_its_own = not recipe.trains and PLAIN in (recipe.eval.conditions or [PLAIN])
-    if structures_of(recipe) and not is_its_own:
+    if recipe.data.builder == "gen_sr" and (structures_of(recipe) or _has_corpus(recipe)) and not is_its_own:
         plain = deepcopy(values)
-        for key in _STRUCTURAL:
-            set_key(plain, key, None)
-        if (recipe.pretrain or {}).get("files"):
+        if _has_corpus(recipe):
             set_key(plain, "pretrain", None)
         if recipe.eval.prompting.needs_structure:
             set_key(plain, "eval.prompting", None)
-        kept = [axis.name for axis in axes if not all(any(is_within(k, s) for s in _STRUCTURAL) for k in axis.keys)]
-        yield _cell(file, axes, {name: cell.labels[name] for name in kept}, plain)
+        control = _plain_cell(file, axes, cell, plain)
+        if _has_corpus(recipe):  # a cell without structures, which does pretrain, would have the same name
+            control = _cell(file, axes, control.labels | {"pretrain": "none"}, plain)
+        yield control
+
+
+def _plain_cell(file: RecipeFile, axes: Sequence[Axis], cell: Cell, values: dict[str, Any]) -> Cell:
+    """Without the keys and axes that only structures need. They are removed from ``values``."""
+    for key in _STRUCTURAL:
+        set_key(values, key, None)
+    kept = [axis.name for axis in axes if not _is_structural(axis)]
+    return _cell(file, axes, {name: cell.labels[name] for name in kept}, values)
+
+
+def _is_structural(axis: Axis) -> bool:
+    return all(any(is_within(key, section) for section in _STRUCTURAL) for key in axis.keys)
 
 
 def _shuffled_control(file: RecipeFile, axes: Sequence[Axis], cell: Cell, values: dict[str, Any]) -> Iterator[Cell]:

@@ -54,7 +54,7 @@ def _settings(systems: Sequence[System]) -> Iterator[tuple[str, _Column]]:
 
 def _applies(key: str, system: System) -> bool:
     if key.startswith(tuple(f"data.{name}" for name in PARSING)):
-        return system.has_structure or not system.is_structural
+        return system.is_parsed or not system.is_structural
     return system.model == TUNED or not key.startswith(_TRAINING)
 
 

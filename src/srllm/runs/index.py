@@ -54,7 +54,8 @@ class PredictionIndex:
         self._save()
 
     def describe(self, name: TrialName, about: dict[str, Any]) -> None:
-        self.about[name] = about
+        """The trial also moves to the end, so that the last is the one that was last asked for."""
+        self.about[name], self.entries[name] = about, self.entries.pop(name)
         self._save()
 
     def outdated_by(self, current: set[TrialName]) -> set[TrialName]:

@@ -44,7 +44,7 @@ def read_observations(paths: Sequence[Path], notes: list[str]) -> list[Observati
     runs: list[list[Observation]] = []
     tasks: set[str] = set()
     for path in paths:
-        cells = [list(_read_run(folder, labels, notes)) for folder, labels in _runs_in(path)]
+        cells = [list(_read_run(folder, labels, notes)) for folder, labels in _runs_in(path, notes)]
         if not any(cells):
             raise InputError("has no current scores. Finish it with `srllm run` or `srllm eval`.", path)
         if unfinished := cells.count([]):
@@ -63,9 +63,16 @@ def read_observations(paths: Sequence[Path], notes: list[str]) -> list[Observati
     return found
 
 
-def _runs_in(path: Path) -> list[tuple[RunFolder, dict[str, str]]]:
+def _runs_in(path: Path, notes: list[str]) -> list[tuple[RunFolder, dict[str, str]]]:
     if study := read_record(path / STUDY):
-        return [(RunFolder(path / cell["name"]), cell["labels"]) for cell in study["cells"]]
+        try:
+            cells = {RunFolder(path / cell["name"]): dict(cell["labels"]) for cell in study["cells"]}
+        except (KeyError, TypeError, ValueError):
+            raise InputError("is damaged. `srllm run` on the study will write it again.", path / STUDY) from None
+        others = {RunFolder(marker.parent) for marker in path.glob(f"*/{RUN}")} - cells.keys()
+        if scored := sum(other.results.is_file() for other in others):
+            notes.append(f"{scored} scored cell(s) of {path.name} are not in its latest grid, and are left out.")
+        return list(cells.items())
     if not (path / RUN).is_file():
         problem = "is neither a run folder nor a study folder." if path.exists() else "no such folder."
         raise InputError(f"{problem} Name a recipe's `output_dir`.", path)
@@ -115,7 +122,7 @@ def _tokens(lines: Sequence[Mapping[str, Any]]) -> dict[str, float] | None:
 
 
 def _in_one_mode(runs: Sequence[Sequence[Observation]], notes: list[str]) -> list[Observation]:
-    """A run may have been scored in several modes. The first that all runs have is taken."""
+    """A run may have been scored in several modes. Of those that all runs have, the first run's latest is taken."""
     common: dict[str, list[Observation]] = {}
     for run in runs:
         for task in dict.fromkeys(one.task for one in run):
@@ -126,7 +133,7 @@ def _in_one_mode(runs: Sequence[Sequence[Observation]], notes: list[str]) -> lis
                 problem = f"scores {task} by {own[0].mode}, and {earlier[0].file.parents[1]} by {earlier[0].mode}."
                 fix = "Score both in one mode, with `srllm eval RUN/recipe.yaml eval.mode=generate`."
                 raise InputError(f"{problem} {fix}", own[0].file.parents[1])
-    kept = [one for run in runs for one in run if one.mode == common[one.task][0].mode]
+    kept = [one for run in runs for one in run if one.mode == common[one.task][-1].mode]
     if others := sum(map(len, runs)) - len(kept):
         notes.append(f"{others} predictions file(s) in another scoring mode are left out.")
     return kept

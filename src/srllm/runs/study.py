@@ -11,7 +11,7 @@ from srllm.core.records import write_record
 from srllm.runs import stages
 from srllm.runs.comparison import compare
 from srllm.runs.evaluating import row_identities
-from srllm.runs.folder import RUN, STUDY, locked
+from srllm.runs.folder import RUN, STUDY, RunFolder, locked
 from srllm.runs.grid import Cell, Study
 from srllm.runs.recipe import Recipe
 from srllm.runs.report.page import REPORT
@@ -23,6 +23,7 @@ _COMPARISON = "comparison.json"
 
 def build(study: Study) -> list[BuiltDataset]:
     with _claimed(study):
+        _list_cells(study)
         return [dataset for _, dataset in _each(study.cells, stages.build)]
 
 
@@ -33,22 +34,26 @@ def train(study: Study) -> list[tuple[Recipe, dict[str, Any]]]:
         raise RecipeError("no cell has a `train` section. Add one; `train: {}` takes the defaults.")
     stages.check_settings([cell.recipe for cell in cells])
     with _claimed(study):
+        _list_cells(study)
         return _each(cells, stages.train)
 
 
 def score(study: Study) -> dict[str, Any]:
-    return _compared(study, stages.score)
+    return _compared(study, stages.score, keeps_scores=True)
 
 
 def run(study: Study) -> dict[str, Any]:
-    return _compared(study, stages.run)
+    return _compared(study, stages.run, keeps_scores=False)
 
 
-def _compared(study: Study, stage: Callable[[Recipe], Any]) -> dict[str, Any]:
+def _compared(study: Study, stage: Callable[[Recipe], Any], *, keeps_scores: bool) -> dict[str, Any]:
     """Returns the comparison, which is also saved."""
     stages.check_settings([cell.recipe for cell in study.cells])
     with _claimed(study):
-        _require_comparable(study)
+        if not (study.folder / STUDY).exists():  # else a grid that is refused would hide the earlier one's cells
+            _list_cells(study)
+        _require_comparable(study, keeps_scores)
+        _list_cells(study)
         _each(study.cells, stage)
         comparison = compare([study.folder])
         write_record(study.folder / _COMPARISON, comparison)
@@ -56,12 +61,14 @@ def _compared(study: Study, stage: Callable[[Recipe], Any]) -> dict[str, Any]:
         return comparison
 
 
-def _require_comparable(study: Study) -> None:
+def _require_comparable(study: Study, keeps_scores: bool) -> None:
     """Build every dataset first, so that what would spoil the comparison is found before any training or scoring."""
     first: dict[str, tuple[str, str, str]] = {}
     for cell in study.cells:
 
         def check(dataset: BuiltDataset, modes: Mapping[str, str], name: str = cell.name) -> None:
+            if keeps_scores:
+                _require_same_rows(dataset, RunFolder(study.folder / name))
             for task, rows in row_identities(dataset).items():
                 other, other_rows, mode = first.setdefault(task, (name, rows, modes[task]))
                 if rows != other_rows:
@@ -74,6 +81,19 @@ def _require_comparable(study: Study) -> None:
 
         inform(f"Checking {cell.name}")
         stages.prepare(cell.recipe, check)
+
+
+def _require_same_rows(dataset: BuiltDataset, folder: RunFolder) -> None:
+    earlier = BuiltDataset.open(folder.dataset)
+    is_scored = folder.results.exists() and earlier.manifest and not earlier.manifest["provisional"]
+    if is_scored and earlier.test_key != dataset.test_key:
+        problem = "has scores on other test rows than this recipe gives."
+        raise InputError(f"{problem} To keep them, change `output_dir`; to replace them, use `srllm run`.", folder.path)
+
+
+def _list_cells(study: Study) -> None:
+    cells = [{"name": cell.name, "labels": cell.labels} for cell in study.cells]
+    write_record(study.folder / STUDY, {"kind": "study", "cells": cells})
 
 
 def _each(cells: list[Cell], stage: Callable[[Recipe], Outcome]) -> list[tuple[Recipe, Outcome]]:
@@ -93,6 +113,4 @@ def _claimed(study: Study) -> Iterator[None]:
     with locked(study.folder, refuse_run_folder):
         if any(cell.recipe.early_stopping for cell in study.cells):
             warn("with early stopping a control has the same limit and rule, but may stop at another step.")
-        cells = [{"name": cell.name, "labels": cell.labels} for cell in study.cells]
-        write_record(study.folder / STUDY, {"kind": "study", "cells": cells})
         yield

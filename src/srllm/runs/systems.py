@@ -16,6 +16,7 @@ PARSING = ("parser", "refiner")
 TRAINING = ("train", "pretrain", "early_stopping", "unspellable")
 _NO_MATTER = ("output_dir", "seed", "predict", "hub")
 _NO_MATTER_IN_EVAL = ("mode", "conditions", "baseline", "batch_size")
+_GREEDY = (("temperature", 0), ("top_p", 1))
 
 
 @dataclass(frozen=True)
@@ -51,17 +52,28 @@ class System:
         return asdict(self) | {"settings": json.loads(self.settings)}
 
     @property
-    def has_structure(self) -> bool:
+    def is_parsed(self) -> bool:
+        """Whether its training rows or its test rows carry a structure."""
         return self.is_structural and (bool(self.trained_on) or self.condition != PLAIN)
 
     @property
+    def has_structure(self) -> bool:
+        return self.is_parsed or (self.is_structural and _has_corpus(json.loads(self.settings)))
+
+    @property
+    def reads_training_rows(self) -> bool:
+        """Pretraining on files alone does not."""
+        settings = json.loads(self.settings)
+        return self.model == TUNED and ("train" in settings or not _has_corpus(settings))
+
+    @property
     def is_shuffled(self) -> bool:
-        return self.has_structure and self.shuffled() == self
+        return self.is_parsed and self.shuffled() == self
 
     def text_only(self) -> Self:
         """Its control. Pretraining on files of structures has no counterpart in text, so the control lacks it."""
         settings = json.loads(self.settings)
-        if settings.get("pretrain", {}).get("files"):
+        if _has_corpus(settings):
             del settings["pretrain"]
         model = UNTUNED if self.model == TUNED and settings.keys().isdisjoint({"train", "pretrain"}) else self.model
         plain = replace(self, model=model, trained_on=(), sr_ratio=0, condition=PLAIN, settings=_canonical(settings))
@@ -81,6 +93,8 @@ class System:
 
     def _pruned(self) -> Self:
         settings = json.loads(self.settings)
+        decoding = settings["eval"].get("decoding", {})
+        settings["eval"]["decoding"] = dict(item for item in decoding.items() if item not in _GREEDY)
         # An `eval` section that is written out has an empty `decoding`, and one that is left out has none.
         settings["eval"] = {key: value for key, value in settings["eval"].items() if value != {}}
         if self.model != TUNED:
@@ -92,7 +106,9 @@ class System:
             if not any(part.kind == needed and not part.described for part in parts):
                 del settings["eval"]["prompting"]  # such rows are asked zero-shot
         pruned = replace(self, settings=_canonical(settings))
-        return pruned.without_parser() if self.is_structural and not self.has_structure else pruned
+        if not pruned.reads_training_rows:
+            pruned = replace(pruned, trained_on=(), sr_ratio=0)
+        return pruned.without_parser() if pruned.is_structural and not pruned.is_parsed else pruned
 
 
 def structures_of(recipe: Recipe) -> tuple[str, ...]:
@@ -103,9 +119,19 @@ def shuffled_name(structure: str) -> str:
     return "+".join(f"{part.removesuffix('_shuffled')}_shuffled" for part in structure.split("+"))
 
 
+def _has_corpus(settings: Mapping[str, Any]) -> bool:
+    return bool(settings.get("pretrain", {}).get("files"))
+
+
 def _without(values: Mapping[str, Any], *keys: str) -> dict[str, Any]:
     return {key: value for key, value in values.items() if key not in keys}
 
 
 def _canonical(settings: Mapping[str, Any]) -> str:
-    return json.dumps(settings, sort_keys=True, ensure_ascii=False)
+    """3 and 3.0 epochs are one setting."""
+    plain = json.loads(json.dumps(settings), parse_float=lambda text: _whole_if_it_is(float(text)))
+    return json.dumps(plain, sort_keys=True, ensure_ascii=False)
+
+
+def _whole_if_it_is(number: float) -> float:
+    return int(number) if number.is_integer() else number

@@ -61,7 +61,8 @@ def _gather(folder: Path, version: str, name: str, seed: int) -> Shots:
         return (row for chunk in dataset.chunks(split) for row in chunk if row["task"] == name)
 
     def spelling(row: DatasetRow) -> str:
-        return "\0".join("".join(text.casefold().split()) for text in inputs_of(task, row).values())
+        """A pair that is the other way round gives its answer away too."""
+        return "\0".join(sorted("".join(text.casefold().split()) for text in inputs_of(task, row).values()))
 
     tested = {spelling(row) for row in rows("test")}
     drawn: dict[str, list[tuple[str, str, DatasetRow]]] = {condition: [] for condition in task["conditions"]}
