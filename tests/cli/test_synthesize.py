@@ -115,7 +115,7 @@ def test_no_usable_reply_is_an_error(cli):
         ("--themes empty.txt", "empty.txt: is empty"),
         ("--exclude absent.csv", "no such file"),
         ("--exclude other.csv", "other.csv:2: has no column of arguments"),
-        ("--exclude test.csv -o test.csv", "is also an input"),
+        ("--exclude test.csv -o test.csv", "is one of this command's inputs"),
     ],
 )
 def test_bad_input_stops_before_any_request(cli, tmp_path, monkeypatch, flags, problem):

@@ -8,7 +8,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from srllm.builders.corpus import CorpusBuilder, hold_out
-from srllm.builders.dataset import PLAIN, DatasetRow, DatasetWriter, Manifest
+from srllm.builders.dataset import DatasetRow, DatasetWriter, Manifest, plain_row
 from srllm.core.config import SettingError
 from srllm.core.console import warn
 from srllm.core.digest import digest, file_digest
@@ -107,8 +107,7 @@ class Coref(CorpusBuilder, WindowSettings):
         if self.test_fraction:
             # The test documents do not depend on the seed, so that runs with different seeds can be compared.
             splits["train"], splits["test"] = hold_out(splits["train"], self.test_fraction, 0, "test_fraction")
-        if "train" in splits and "validation" not in splits and (share := self.validation_fraction):
-            splits["train"], splits["validation"] = hold_out(splits["train"], share, seed, "validation_fraction")
+        splits = self._with_validation(splits, seed)
         return {split: [source.document for source in splits[split]] for split in SPLITS if split in splits}
 
     def _read(self, split: Split) -> list[Document]:
@@ -136,15 +135,7 @@ class Coref(CorpusBuilder, WindowSettings):
 
 
 def _example(name: str, window: Window, answer: str, layout: Layout) -> _Example:
-    row: DatasetRow = {
-        "id": name,
-        "task": TASK,
-        "structure": PLAIN,
-        "condition": PLAIN,
-        "prompt": window.prompt(layout.instruction),
-        "completion": [{"role": "assistant", "content": answer}],
-    }
-    return _Example(row, _text(window.new[0]))
+    return _Example(plain_row(name, TASK, window.prompt(layout.instruction), answer), _text(window.new[0]))
 
 
 def _text(sentence: Sentence) -> str:

@@ -35,6 +35,10 @@ def model_setting(model: str | None, server: str | None, api_key_env: str | None
     return given(server=server, name=model, api_key_env=api_key_env, concurrency=concurrency)
 
 
+def flag(key: str) -> str:
+    return f"--{key.replace('_', '-')}"
+
+
 def given(**settings: Any) -> dict[str, Any]:
     """The settings whose flags were given."""
     return {key: value for key, value in settings.items() if value is not None}
@@ -50,4 +54,4 @@ def from_flags(section: type[Config], **settings: Any) -> Config:
         first = error.errors()[0]
         key = {"name": "model", "model_name_or_path": "model"}.get(last := str(first["loc"][-1]), last)
         problem = first["msg"].removeprefix("Value error, ").rstrip(".")
-        raise InputError(f"--{key.replace('_', '-')}: {problem}.") from None
+        raise InputError(f"{flag(key)}: {problem}.") from None

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from srllm.cli.model_options import from_flags
 from srllm.cli.output import results_to
-from srllm.cli.tally import Tally, chunks
+from srllm.cli.tally import Tally
+from srllm.core.chunks import chunks
 from srllm.core.console import inform, progress
 from srllm.core.errors import InputError
 

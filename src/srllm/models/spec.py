@@ -64,3 +64,13 @@ def open_local(spec: LocalSpec) -> "InProcess":
 def open_model(spec: ModelSpec) -> Model:
     """A model whose replies are kept on disk, so that an interrupted job resumes where it stopped."""
     return Cached(open_uncached(spec))
+
+
+def require_ready(model: ModelSpec | Literal["spacy"]) -> None:
+    """A key or the weights are needed only with the first request, which may come after hours of other work."""
+    if isinstance(model, ServerSpec):
+        ServerModel(model).require_key()
+    elif isinstance(model, LocalSpec):
+        from srllm.models.checkpoint import require_weights
+
+        require_weights(open_local(model).checkpoint)

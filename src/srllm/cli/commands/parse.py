@@ -9,6 +9,7 @@ from srllm.cli.model_options import (
     MaxNewTokens,
     ModelName,
     Server,
+    flag,
     given,
     model_setting,
 )
@@ -78,7 +79,7 @@ def parse(
     if structure not in (known := [*KINDS, "camr", "coref"]):
         raise InputError(unknown("structure", structure, known))
     for name in (name for name in flags if structure not in _ONLY_FOR[name]):
-        raise InputError(f"{_flag(name)} is only for --structure {' or '.join(_ONLY_FOR[name])}. Remove it.")
+        raise InputError(f"{flag(name)} is only for --structure {' or '.join(_ONLY_FOR[name])}. Remove it.")
     if structure == "camr":
         if model is None:
             raise InputError("camr needs a model that was tuned to parse it. Add --model, such as runs/camr/model.")
@@ -91,11 +92,7 @@ def parse(
         if column is not None:
             raise InputError("--column is not for coref, which reads graphs in CAMR or UMR. Remove it.")
         if model is None and (idle := flags | given(instruction=instruction, max_new_tokens=max_new_tokens)):
-            raise InputError(f"the rules take no {_flag(next(iter(idle)))}. Add --model, or remove it.")
+            raise InputError(f"the rules take no {flag(next(iter(idle)))}. Add --model, or remove it.")
         parse_coref(file, settings | flags, as_json, output)
     else:
         parse_texts(file, structure, settings, column, as_json, output)
-
-
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"

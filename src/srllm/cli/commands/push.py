@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from srllm.cli.model_options import flag
 from srllm.cli.output import Output, results_to
 from srllm.cli.pushes import describe, print_parcels
 from srllm.core.errors import InputError
@@ -74,4 +75,4 @@ def _settings(values: dict[str, Any]) -> "HubConfig":
         first = error.errors()[0]
     cause = first.get("ctx", {}).get("error", first["msg"])
     key = str(getattr(cause, "key", None) or first["loc"][0])
-    raise InputError(f"--{key.replace('_', '-')}: {cause}")
+    raise InputError(f"{flag(key)}: {cause}")

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from srllm.cli.model_options import flag
 from srllm.cli.output import Output, results_to
 from srllm.cli.scores import print_result, warn_of_problems
 from srllm.core.errors import InputError
@@ -53,7 +54,7 @@ def score(
     }
     options = {name: value for name, value in flags.items() if value is not None and value is not False}
     if refused := [name for name in options if name not in chosen.file_options]:
-        raise InputError(f"{metric} takes no --{refused[0].replace('_', '-')}. Leave it out.")
+        raise InputError(f"{metric} takes no {flag(refused[0])}. Leave it out.")
     with results_to(output) as stream:
         result = chosen.compute_files(predictions, references, **options)
         warn_of_problems(result)

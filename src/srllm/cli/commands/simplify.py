@@ -99,8 +99,8 @@ class _Flags:
         from srllm.methods.parsing import ParserConfig
         from srllm.methods.realisation import RealiserConfig
         from srllm.methods.simplification.config import PromptedModel, SimplifierConfig
-        from srllm.methods.simplification.simplifier import Simplifier, require_ready
-        from srllm.models.spec import open_model
+        from srllm.methods.simplification.simplifier import Simplifier
+        from srllm.models.spec import open_model, require_ready
 
         self._refuse_unused()
         parser = self._stage(ParserConfig, "--parser", self.parser)

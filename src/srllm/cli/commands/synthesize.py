@@ -46,8 +46,6 @@ def synthesize(
     config = from_flags(synthesis.SynthesisConfig, model=setting, rows=rows, seed=seed, decoding=decoding)
     topics = synthesis.read_themes(themes)
     excluded = [text for path in exclude or [] for text in synthesis.read_arguments(path)]
-    if output and output.resolve() in [path.resolve() for path in [*(exclude or []), themes] if path]:
-        raise InputError("is also an input, and would be replaced. Give -o another file.", output)
     with results_to(output) as stream, progress("writing arguments", config.rows) as advance:
         result = synthesis.synthesize(config, topics, excluded, advance)
         dropped = f"dropped {result.dropped.total():,} replies" + _listed(result.dropped)

@@ -13,7 +13,7 @@ from srllm.methods.coref.settings import WindowSettings
 from srllm.methods.coref.walk import Resolution, Walk
 from srllm.methods.coref.windows import Layout, Window, default_instruction
 from srllm.models.base import Decoding, Model, Request
-from srllm.models.cache import Cached
+from srllm.models.cache import uncached
 from srllm.models.spec import LocalSpec, ModelRef, open_model
 from srllm.models.trained import trained_task
 from srllm.structures.coref.chains import LATER_LABELS
@@ -92,7 +92,7 @@ def describe(settings: WindowSettings, labels: Sequence[str], instruction: str |
 
 def layout_for(model: Model, task: Mapping[str, Any]) -> Layout:
     """A local model is measured by its own tokenizer, and a server by the task's, if it names one."""
-    settings, inner = WindowSettings(**task["windows"]), model.model if isinstance(model, Cached) else model
+    settings, inner = WindowSettings(**task["windows"]), uncached(model)
     if (context := getattr(inner, "context", settings.window)) < settings.window:
         warn(f"the model's context holds {context:,} tokens, so windows do too, not {settings.window:,}.", once=True)
         settings = settings.resized(context)

@@ -14,8 +14,7 @@ from srllm.methods.simplification.config import METHODS, SPLITTING, SimplifierCo
 from srllm.methods.simplification.prompted import Prompted
 from srllm.methods.simplification.results import Simplification
 from srllm.models.base import Decoding, Model, NoModel
-from srllm.models.server import ServerModel, ServerSpec
-from srllm.models.spec import LocalSpec, open_local
+from srllm.models.spec import require_ready
 
 Advance = Callable[[int], None]
 
@@ -87,16 +86,6 @@ class Simplifier:
         paced = _paced(advance, len(sentences) - for_parsing, self._rewriter.steps(workable))
         rewritten = iter(self._rewriter.rewrite(workable, paced) if workable else ())
         return [next(rewritten) if analysis.is_workable else analysis.result() for analysis in analyses]
-
-
-def require_ready(model: object) -> None:
-    """A key or the weights are needed only with the first request, which may come after hours of parsing."""
-    if isinstance(model, ServerSpec):
-        ServerModel(model).require_key()
-    elif isinstance(model, LocalSpec):
-        from srllm.models.checkpoint import require_weights
-
-        require_weights(open_local(model).checkpoint)
 
 
 def _paced(advance: Advance, due: int, steps: int) -> Advance:
