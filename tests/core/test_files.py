@@ -45,3 +45,21 @@ def test_a_pipe_can_be_read_twice(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_bytes, args=[TEXT.encode()]).start()
     assert read_text(pipe) == read_text(pipe) == TEXT
+
+
+@pytest.mark.parametrize("text", ["小猫 小猫 睡觉\n", "這隻貓還沒睡覺\n", "Zoë, señor\n"])
+def test_gb18030_that_looks_like_something_else_or_starts_late(tmp_path, text):
+    text = ("plain " * 100 + "\n") * 2_000 + text
+    assert read_text(saved(tmp_path, text.encode("gb18030"))) == text
+
+
+def test_two_accents_together_are_not_a_chinese_character(tmp_path):
+    assert read_text(saved(tmp_path, "informação, Größe\n".encode("cp1252"))) == "informação, Größe\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("Сова спит на ветке\n", "cp1251"), ("ふくろうが寝ている\n", "shift_jis")]
+)
+def test_another_script_s_encoding_is_refused_and_not_garbled(tmp_path, text, encoding):
+    with pytest.raises(InputError, match="Save it again as UTF-8"):
+        read_text(saved(tmp_path, text.encode(encoding)))

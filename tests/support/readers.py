@@ -80,6 +80,7 @@ def table(read, header, rows, **more):
         "title": TITLE + clean,
         "title and tabs": TITLE + separated([header, *rows], "\t"),
         "sep= line": "sep=;\n" + separated([header, *rows], ";"),
+        "in a fence": f"```csv\n{clean}```\n",
         "upper-case header": separated([[name.upper() for name in header], *rows]),
         **json_layouts([dict(zip(header, row, strict=True)) for row in rows]),
         **more.pop("layouts", {}),
@@ -112,7 +113,7 @@ def structures(kind):
 def task(name, **keys):
     def read(path):
         reader = TaskReader(TaskConfig.model_validate({"name": name, "files": {"test": str(path)}, **keys}))
-        return [(example.cells, example.answer) for example in reader.examples("test")]
+        return [([one.cells[name] for name in reader.inputs], one.answer) for one in reader.examples("test")]
 
     return read
 
@@ -226,6 +227,9 @@ READERS = {
             "blank rows": spaced(WITH_IDS),
             "title and header": f"{TITLE}SID\tSentence\n{WITH_IDS}",
             "commas": "007,x1_Zoë x2_小猫 x3_NA x4_null x5_007\n8,x1_小猫\n",
+            "semicolons": WITH_IDS.replace("\t", ";"),
+            "all quoted": re.sub(r"(.+)\t(.+)", r'"\1","\2"', WITH_IDS),
+            "in a fence": f"```\n{WITH_IDS}```\n",
             "corpus": CAMR,
         },
     ),
@@ -241,6 +245,7 @@ READERS = {
             **{f"separator {sign!r}": LENGTHS.replace("\t", sign) for sign in " ,;|"},
             "all quoted": re.sub(r"(.+)\t(.+)", r'"\1","\2.0",', LENGTHS),
             "blank rows": spaced(LENGTHS, ",,"),
+            "in a fence": f"```\n{LENGTHS}```\n",
             "title and header": f"{TITLE}SID\tLength\n{LENGTHS}",
         },
     ),
@@ -278,12 +283,14 @@ READERS = {
         },
     ),
     # Texts
-    "lines to parse": Reader(pairs(parse_files.read_texts), "a.txt", LINES),
+    "lines to parse": Reader(pairs(parse_files.read_texts), "a.txt", LINES, {"in a fence": f"```\n{LINES}```"}),
     "table to parse": texts_table(pairs(parse_files.read_texts), "text"),
     "table to simplify": texts_table(pairs(read_sources), "text"),
     "lines to score": Reader(pairs(scored_texts), "a.txt", LINES),
     "table to score": texts_table(pairs(scored_texts), "prediction"),
-    "lines to mine": Reader(paragraphs, "a.txt", f"{WORDS}.\nIt rained.\n", {"blank rows": f"\n{WORDS}.\n\nIt rained."}),
+    "lines to mine": Reader(
+        paragraphs, "a.txt", f"{WORDS}.\nIt rained.\n", {"blank rows": f"\n{WORDS}.\n\nIt rained."}
+    ),
     "table to mine": texts_table(paragraphs, "body"),
     "split pairs": Reader(corpus, "a.tsv", SPLITS, {"blank end": f"{SPLITS}\t\n\n"}),
     "split table": table(corpus, ["complex", "simple"], [line.split("\t") for line in SPLITS.splitlines()]),

@@ -6,7 +6,7 @@ import io
 import itertools
 import re
 import sys
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -49,6 +49,17 @@ def read_lines(path: str | Path) -> Iterator[tuple[int, str]]:
 def read_text(path: str | Path) -> str:
     """The whole of :func:`read_lines`, each line ended by a newline."""
     return "".join(line + "\n" for _, line in read_lines(path))
+
+
+def unfenced_lines(path: str | Path) -> Iterator[tuple[int, str]]:
+    """As :func:`read_lines`, less a code fence round the whole file, such as comes with text copied from a chat."""
+    lines = read_lines(path)
+    opening = next((pair for pair in read_lines(path) if pair[1].strip()), None)
+    if opening is None or not re.fullmatch(r"```\w*", opening[1].strip()):
+        return lines
+    last, text = deque((pair for pair in read_lines(path) if pair[1].strip()), maxlen=1)[0]
+    end = last if text.strip() == "```" else last + 1
+    return (pair for pair in lines if opening[0] < pair[0] < end)
 
 
 def first_lines(path: str | Path, count: int = 20) -> list[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from srllm.core.errors import InputError
-from srllm.core.files import first_lines, is_parquet, open_bytes, read_lines
+from srllm.core.files import first_lines, is_parquet, open_bytes, read_lines, unfenced_lines
 
 _SEPARATORS = ("\t", ",", ";", "|")
 _LINES_BEFORE_HEADER = 20
@@ -76,7 +76,7 @@ def read_table(path: str | Path, expected: Iterable[str] = ()) -> Iterator[Row]:
     """
     if is_parquet(path):
         return _parquet_rows(path)
-    head = list(itertools.islice((pair for pair in read_lines(path) if pair[1].strip()), _LINES_BEFORE_HEADER))
+    head = list(itertools.islice((pair for pair in unfenced_lines(path) if pair[1].strip()), _LINES_BEFORE_HEADER))
     if not head:
         raise InputError("is empty.", path)
     if holds_records(path) or re.match(r"\s*(\{|\[\s*(\{|$))", "".join(_json_opening(path)[:1])):
@@ -175,7 +175,7 @@ def _find_header(path: str | Path, head: list[tuple[int, str]], expected: set[st
 
 def _separated_rows(path: str | Path, header_line: int, separator: str) -> Iterator[Row]:
     def lines() -> Iterator[str]:
-        return (line + "\n" for number, line in read_lines(path) if number >= header_line)
+        return (line + "\n" for number, line in unfenced_lines(path) if number >= header_line)
 
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     quoted = separator != "\t" or is_quoted_tsv(lines())
@@ -204,6 +204,9 @@ def _separated_rows(path: str | Path, header_line: int, separator: str) -> Itera
                 yield Row(line, dict(zip(keys, cells, strict=False)))
             line = header_line + reader.line_num
     except csv.Error as error:
+        if "field limit" in str(error):
+            problem = f"has a cell of over {_LONGEST_CELL:,} characters. Shorten it, or close the quote that opens it."
+            raise InputError(problem, path, line) from None
         problem = f'has a quote that is not closed where its cell ends ({error}). Write a quote inside a cell as "".'
         raise InputError(problem, path, line) from None
 

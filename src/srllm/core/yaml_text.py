@@ -19,7 +19,15 @@ _SCALARS = {
     "float": r"[-+]?(([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)",
     "merge": r"<<",
 }
-_MOST_VALUES, _DEEPEST = 200_000, 30
+_MOST_VALUES = 200_000
+_DEEPEST = 30
+#: What is hard to see, on the line of a fault or the one above it.
+_SLIPS = {
+    "\t": "Indent with spaces, not tabs.",
+    "\xa0": "Replace the no-break space with a plain one.",
+    "：": "Write a plain colon and a space after a key.",
+    "```": "Delete the code fence.",
+}
 
 
 class _Loader(yaml.SafeLoader):
@@ -79,7 +87,9 @@ def load_yaml(text: str, path: str | Path | None = None) -> Any:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        raise RecipeError(f"is not valid YAML: {error.problem}.", path, line) from None
+        near = "".join(text.split("\n")[max(line - 2, 0) : line]) if line else ""
+        advice = next((f" {fix}" for sign, fix in _SLIPS.items() if sign in near), "")
+        raise RecipeError(f"is not valid YAML: {error.problem}.{advice}", path, line) from None
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         raise RecipeError(f"is not valid YAML: {error}", path) from None
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from srllm.core.errors import InputError, unknown
-from srllm.core.files import first_lines, read_lines
+from srllm.core.files import first_lines, unfenced_lines
 from srllm.core.tables import Row, column_key, has_header, holds_records, read_table
 
 _ID_COLUMNS = ("id", "example_id", "pairid", "idx")
@@ -86,4 +86,4 @@ def blank_line_note(path: str | Path, blank_lines: Iterable[int]) -> str:
 
 def line_entries(path: str | Path) -> Iterator[Entry]:
     """One text a line, blank ones too."""
-    return (Entry(number, None, line) for number, line in read_lines(path))
+    return (Entry(number, None, line) for number, line in unfenced_lines(path))

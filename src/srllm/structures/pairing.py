@@ -7,6 +7,7 @@ from pathlib import Path
 from srllm.core.console import warn
 from srllm.core.errors import InputError
 from srllm.structures.camr.sentences import Sentence, read_sentences
+from srllm.structures.entries import blank_line_note
 from srllm.structures.graph_files import read_items
 from srllm.structures.items import Item
 from srllm.structures.sentences import write_tokens
@@ -42,6 +43,8 @@ def items_with_sentences(
         sentences = [by_id[item_id] for item_id in ids]
     elif len(ids) != len(sentences):
         problem = f"has {len(sentences):,} sentences, but {path} has {len(ids):,} graphs."
+        if len(sentences) > len(ids):
+            problem += blank_line_note(sentences_path, (one.line for one in sentences if not one.tokens))
         raise InputError(f"{problem} Give one for each, or give both files ids.", sentences_path)
     for item, sentence in zip(items, sentences, strict=True):
         yield _with_sentence(item, sentence)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from srllm.core.console import warn
 from srllm.core.errors import InputError
-from srllm.core.files import first_lines, read_lines
+from srllm.core.files import first_lines, unfenced_lines
 from srllm.core.tables import has_header, holds_records, read_table
 from srllm.structures.entries import as_text
 from srllm.structures.graph_files import read_items
@@ -16,7 +16,13 @@ from srllm.structures.items import is_tuples, plain_id
 from srllm.structures.repairs import quoted
 from srllm.structures.sentences import read_tokens
 
-_WITH_ID = re.compile(r"\s*([\w.-]+(?=[\s,;|]+x1_)|(?=[\w.-]*[0-9])[\w.-]+(?=\t))[\s,;|](.*)", re.ASCII)
+_WITH_ID = re.compile(
+    r'\s*+"?([\w.-]++(?="?[\s,;|]++"?x1_)|(?=[\w.-]*[0-9])[\w.-]++(?="? *+\t)|[0-9]++(?="?[,;|][^\s0-9]))'
+    r'"? *[\s,;|](.*)',
+    re.ASCII,
+)
+#: A cell as a spreadsheet saves it. A quotation mark that is a token has a space after it.
+_QUOTED = re.compile(r'"(?!\s)((?:[^"]|"")*+)"[\s,;]*+')
 _DEPENDENCY_ROW = re.compile(r"[0-9]+\t[^\t]+(?:\t[^\t]*){8}")
 _COLUMNS = ("tokens", "sentence", "snt", "text")
 _BETWEEN_CELLS = re.compile(r'[\s,;|"]+')
@@ -37,7 +43,7 @@ def read_sentences(path: str | Path) -> Iterator[Sentence]:
     """
     if holds_records(path) or has_header(path, _COLUMNS, alone=True):
         return _table_sentences(path)
-    head = first_lines(path)
+    head = [line for line in first_lines(path) if not line.startswith("```")]
     if not head:
         raise InputError("is empty. Write one tokenised sentence a line.", path)
     if is_tuples(head[0]) or re.match(r"\(\s*x[0-9x_]+\s*/", head[0]):
@@ -47,19 +53,20 @@ def read_sentences(path: str | Path) -> Iterator[Sentence]:
     if any(map(_DEPENDENCY_ROW.fullmatch, head[:4])):
         return _dependency_sentences(path)
     openings = {line.split()[0] for line in head if not _WITH_ID.match(line)}
-    if len(openings) == len(head) > 1 and all(re.fullmatch(r"[0-9]+(?:[,;|].*)?", opening) for opening in openings):
+    if len(openings) == len(head) > 1 and all(re.fullmatch(r"[0-9]+", opening) for opening in openings):
         warn(f"{path}: each line opens with a number, which is read as a token. Put a tab after an id.", once=True)
     return _line_sentences(path, has_ids=bool(_WITH_ID.match(head[0])))
 
 
 def _line_sentences(path: str | Path, *, has_ids: bool) -> Iterator[Sentence]:
     empty: list[Sentence] = []  # held back, since those that end the file are not sentences
-    for number, line in read_lines(path):
+    for number, line in unfenced_lines(path):
         found = _WITH_ID.match(line)
         if not line.strip():
             empty.extend([] if has_ids else [Sentence(None, (), number)])
         elif has_ids and found:
-            yield Sentence(plain_id(found[1]), _tokens(found[2], path, number), number)
+            text = cell[1].replace('""', '"') if (cell := _QUOTED.fullmatch(found[2])) else found[2]
+            yield Sentence(plain_id(found[1]), _tokens(text, path, number), number)
         elif has_ids:
             raise InputError("has no id, though the first line has one. Write the id, a tab, the tokens.", path, number)
         elif found:
@@ -72,6 +79,9 @@ def _line_sentences(path: str | Path, *, has_ids: bool) -> Iterator[Sentence]:
 
 def _tokens(text: str, path: str | Path, line: int) -> tuple[str, ...]:
     numbers = re.findall(r"(?:^|\s)(x[0-9]+)_", text) if text.lstrip().startswith("x1_") else []
+    if not numbers and "\t" in text.strip() and " " in text.strip():
+        problem = "has a tab among its tokens, which may start another column. Delete it, or add a header"
+        raise InputError(f"{problem} that names the columns `id` and `sentence`.", path, line)
     if len(set(numbers)) < len(numbers):
         raise InputError(f"two tokens are numbered {max(numbers, key=numbers.count)}. Renumber them.", path, line)
     return read_tokens(text)
@@ -79,7 +89,7 @@ def _tokens(text: str, path: str | Path, line: int) -> tuple[str, ...]:
 
 def _dependency_sentences(path: str | Path) -> Iterator[Sentence]:
     """Blocks of a row for each token, below a line such as ``#export_amr.7``."""
-    for is_blank, lines in itertools.groupby(read_lines(path), key=lambda pair: not pair[1].strip()):
+    for is_blank, lines in itertools.groupby(unfenced_lines(path), key=lambda pair: not pair[1].strip()):
         if is_blank:
             continue
         block, name, tokens = list(lines), None, list[str]()
@@ -107,10 +117,10 @@ def _table_sentences(path: str | Path) -> Iterator[Sentence]:
 def read_lengths(path: str | Path) -> dict[str, int]:
     """The number of tokens of each sentence id, from a ``max_len`` file. A title or a header may stand above them."""
     lengths: dict[str, int] = {}
-    for number, line in read_lines(path):
+    for number, line in unfenced_lines(path):
         cells = _BETWEEN_CELLS.sub(" ", line).split()
-        found = re.fullmatch(r"(\S+) ([0-9]{1,6})(?:\.0+)?", " ".join(cells))
-        if not cells or not (found or lengths or re.search(r"[0-9]", cells[0])):
+        found = re.fullmatch(r"(\S+) (\d{1,6})(?:\.0+)?", " ".join(cells))
+        if not cells or not (found or lengths or re.search(r"\d", cells[0])):
             continue
         if found is None:
             raise InputError(f"{quoted(line)} is not a length. Write an id, a tab, a number of tokens.", path, number)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from srllm.core.errors import InputError
-from srllm.core.files import read_lines
+from srllm.core.files import unfenced_lines
 from srllm.structures.entries import Entry, refuse_placeholder
 from srllm.structures.facts import Facts
 from srllm.structures.fol.description import describe_formula, formula_facts
@@ -24,7 +24,7 @@ _START = re.compile(
     rf"(?:[(\[¬~!]\s*|-(?=\S)|\bnot ){{0,60}}(?:[∀∃]|\\(?:forall|exists|neg|lnot|text)|{_APPLIED}|"
     rf"\b(?i:forall|all|exists) [a-z]\d?\b|\b\w+ [=≠] )"
 )
-_DECORATION = re.compile(r"^\s*(?:[-*•>]|\d+[.)])\s+|\*\*|`|\\[()\[\]]|\$(?!\d)|\s*(?::::|#\s|//).*")
+_DECORATION = re.compile(r"^\s*(?:[-*•>]|\d+[.)])\s+|\*\*|`|\\[()\[\]]|\$(?!\d)|\s{0,20}(?::::|#\s|//).*")
 # "Owl(x): x is an owl" and "∀x means for all x" explain a formula's parts.
 _GLOSS = re.compile(
     r"(?:¬?[\w'’-]+\([^()]*\)|[∀∃]\w*)[\"']?\s*(?::|[-–—=]\s+[\"']?\w+ \w|"
@@ -63,7 +63,7 @@ def facts(text: str) -> Facts:
 
 def split(path: str | Path) -> Iterator[Entry]:
     """One formula a line."""
-    lines = read_lines(path)
+    lines = unfenced_lines(path)
     return (Entry(number, None, line) for number, line in lines if line.strip() and not line.lstrip().startswith("#"))
 
 

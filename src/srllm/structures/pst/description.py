@@ -109,7 +109,8 @@ def _is_shallow(tree: Tree) -> bool:
 def _parts(tree: Tree) -> list[_Part]:
     """A phrase's constituents. The verb phrases that auxiliaries stack, or that are a whole clause, are opened up."""
     children = _children(tree)
-    parts = [_Part(child, _name(child, tree), _function(at, children, tree)) for at, child in enumerate(children)]
+    tags = [_tag(child) for child in children]
+    parts = [_Part(child, _name(child, tree), _function(at, children, tags, tree)) for at, child in enumerate(children)]
     phrases = [at for at, child in enumerate(children) if _tag(child) == "VP" and not child.is_word]
     if len(phrases) == 1 and children[phrases[0]].words():
         at = phrases[0]
@@ -148,21 +149,23 @@ def _opens_with_wh(tree: Tree) -> bool:
     return _tag(_children(tree)[0]).startswith("WH") or any(tag.startswith("W") for _, tag in tree.tagged()[:1])
 
 
-def _function(at: int, siblings: list[Tree], parent: Tree) -> str | None:
+def _function(at: int, siblings: list[Tree], tags: list[str], parent: Tree) -> str | None:
     """What the function tags say; without them, the subject and object that the tree's shape shows."""
     tree = siblings[at]
     if tree.functions:
         return listed([FUNCTIONS.get(tag.upper(), tag) for tag in tree.functions])
     if _tag(tree) != "NP":
         return None
-    tags = [_tag(sibling) for sibling in siblings]
     if _tag(parent) in ("S", "SQ") and "VP" in tags[at:]:
-        before_verb = range(tags.index("VP", at))
-        rivals = [place for place in before_verb if tags[place] == "NP" and not siblings[place].functions]
+        before_verb = reversed(range(tags.index("VP", at)))
+        nearest = (place for place in before_verb if tags[place] == "NP" and not siblings[place].functions)
+        rivals = list(itertools.islice(nearest, 2))
         # "Ines yesterday left" has the shape of "Yesterday Ines left".
-        return "subject" if at == rivals[-1] and not (len(rivals) > 1 and _names_a_time(tree)) else None
+        return "subject" if at == rivals[0] and not (len(rivals) > 1 and _names_a_time(tree)) else None
+    if _tag(parent) != "VP" or tags.count("NP") > 1:
+        return None
     before = [sibling for sibling in siblings[:at] if _tag(sibling) not in ("PRT", "RB", "ADVP")]
-    if _tag(parent) != "VP" or tags.count("NP") > 1 or len(before) != 1 or not _tag(before[0]).startswith("V"):
+    if len(before) != 1 or not _tag(before[0]).startswith("V"):
         return None
     if _lower(before[0]) in _BE or _LINKING.fullmatch(_lower(before[0])):
         return "complement"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from srllm.core.errors import InputError
-from srllm.core.files import read_lines
+from srllm.core.files import unfenced_lines
 from srllm.structures.entries import Entry, refuse_placeholder
 from srllm.structures.facts import Facts
 from srllm.structures.pst.description import describe_tree, tree_facts
@@ -58,7 +58,7 @@ def facts(text: str) -> Facts:
 def split(path: str | Path) -> Iterator[Entry]:
     """Trees one a line, or indented over many. One that is never closed ends where the next begins."""
     start, depth, held = 0, 0, list[str]()
-    for number, line in read_lines(path):
+    for number, line in unfenced_lines(path):
         if not line.strip() or (depth <= 0 and line.startswith(("#", "*x*"))):
             continue
         if held and _begins_tree(line, held, depth):
