@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from srllm.core.errors import InputError
-from srllm.core.files import first_lines, is_parquet, read_lines
-from srllm.core.tables import column_key, is_table, read_table
+from srllm.core.files import first_lines, read_lines
+from srllm.core.tables import has_header, holds_records, is_table, read_table
 from srllm.metrics.bertscore_recall import read_paired
 from srllm.metrics.text_inputs import read_texts
 from srllm.structures.entries import Entry
@@ -23,7 +23,6 @@ CORPORA = {
 }
 _SENTENCE_COLUMNS = ("complex", "complex_sentence", "source", "sentence", "text")
 _REFERENCE_COLUMNS = ("simple", "reference", "target")
-_LINES_BEFORE_HEADER = 10
 #: A cell as a spreadsheet saves it.
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
@@ -89,13 +88,9 @@ def _has_references(path: str) -> bool:
 
 def _is_pairs(path: str) -> bool:
     """WikiSplit has a sentence, a tab and its reference on each line, and no header."""
-    if is_parquet(path):
+    if holds_records(path) or has_header(path, _SENTENCE_COLUMNS, alone=True):
         return False
-    head = first_lines(path, _LINES_BEFORE_HEADER)
-    cells = (cell for line in head for cell in re.split("\t" if "\t" in line else "[,;]", line))
-    if any(column_key(cell.strip('"')) in _SENTENCE_COLUMNS for cell in cells):
-        return False
-    return any("\t" in line and not line.startswith(("{", "[{")) for line in head)
+    return any("\t" in line for line in first_lines(path))
 
 
 def _read_pairs(path: str) -> tuple[list[Entry], list[str]]:

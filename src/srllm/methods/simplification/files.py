@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from srllm.core.errors import InputError
-from srllm.core.files import is_parquet, read_lines
+from srllm.core.files import first_lines
+from srllm.core.tables import holds_records
 from srllm.methods.parse_files import NO_PARSE, read_texts
 from srllm.methods.parsing import Parse
 from srllm.methods.simplification.checks import CHECKS
@@ -18,6 +19,7 @@ from srllm.structures.graph_files import read_items, recognise
 from srllm.structures.items import Item
 from srllm.structures.kinds import KINDS
 
+_LINES_LOOKED_AT = 200
 _GRAPH = re.compile(r"#\s*+::\w|\(\s*+[a-z]\w*+\s*+/\s*+[^\s()]++\s*+(?::\w|\)\s*+$|$)")
 
 
@@ -30,15 +32,10 @@ class Source(NamedTuple):
 
 
 def holds_graphs(path: str | Path) -> bool:
-    """Whether the file opens, below any comments, with a ``# ::`` header or a graph."""
-    if is_parquet(path):
-        return False
-    for _, line in read_lines(path):
-        if _GRAPH.match(line := line.strip()):
-            return True
-        if line and not line.startswith("#"):
-            break
-    return False
+    """Whether the file opens with a graph, below any comments, or with a ``# ::`` header, below any title."""
+    head = [] if holds_records(path) else first_lines(path, _LINES_LOOKED_AT)
+    opening = next((line for line in head if not line.startswith("#")), "")
+    return any(_GRAPH.match(line) for line in head if line.startswith("#") or line == opening)
 
 
 def read_sources(path: str | Path, column: str | None = None) -> Iterator[Source]:
