@@ -225,3 +225,13 @@ class TestUpdatingACard:
         outcome = self.score(cli, run, model)
         assert outcome.status == 2 and message in outcome.err
         assert not (run.parent / "again").exists()
+
+
+def test_another_model_s_scores_are_not_given_as_the_base_s(cli, hub, run, tiny):
+    arguments = ("push", run, "--model", "ada/tuned")
+    assert cli(*arguments).status == 0 and "| Base model |" in hub.repos["model", "ada/tuned"].text()
+    other = f"model.model_name_or_path={tiny('qwen2')}"
+    assert cli("eval", run / "recipe.yaml", f"output_dir={run}", other, "model.model_revision=null").status == 0
+    assert cli(*arguments).status == 0
+    card = hub.repos["model", "ada/tuned"].text()
+    assert "| accuracy |" in card and "Base model" not in card and "untuned" not in card

@@ -15,6 +15,7 @@ from tests.support.camr_corpus import write_camr_recipe
 from tests.support.cards import ROOT
 from tests.support.pages import MARKUP, page_of, parse, run_camr, run_served, run_task
 from tests.support.recipes import contents, record
+from tests.support.stand_in import stand_in
 
 MOODS = {"Fine.": "up", "Poor.": "down", "Dull.": "down"}
 
@@ -96,7 +97,6 @@ def test_each_kind_of_task_shows_its_wrong_row_only(cli, tmp_path, metric, refer
 def test_simplifications_show_their_subgraphs_and_ratios_stay_ratios(cli, tmp_path):
     pytest.importorskip("en_core_web_sm")
     from tests.metrics.test_bertscore_recall import save_encoder
-    from tests.support.stand_in import stand_in
 
     (tmp_path / "encoder").mkdir()
     data = {
@@ -143,6 +143,25 @@ def test_a_run_that_only_predicts_has_its_counts(cli, tmp_path):
     run_served(cli, recipe, lambda call: "(x2 / 叫-01 :arg0 (x1 / 猫))" if "猫" in call.text else "不", files)
     page = page_of(tmp_path / "run")
     assert not page.all("scores") and "Graphs of each system, of 2; 1 sentence(s) have none" in page.text
+
+
+def test_scores_from_before_the_rows_changed_are_not_shown_as_this_run_s(cli, tmp_path):
+    run_camr(cli, tmp_path)
+    recipe = write_camr_recipe(tmp_path, predict={"input": coref.save(tmp_path, "new.txt", "1\t猫 叫\n")})
+    run_served(cli, recipe, lambda call: "(x2 / 叫-01)", "data.files.test=null")
+    page = page_of(tmp_path / "run")
+    assert not page.all("scores") and not page.all("article") and "Graphs of each system" in page.text
+    assert "results.json" in page.one("note").text and "test" not in page.one("counts").all("figure")[-1].texts("th")
+
+
+def test_the_page_names_the_model_and_the_prompting_that_were_scored(cli, tmp_path):
+    run_task(cli, tmp_path, MOODS, lambda text: "up", name="first")
+    with stand_in(lambda call: "down") as server:
+        model = dump_yaml(server.spec | {"name": "/home/ada/second"})
+        outcome = cli("eval", tmp_path / "recipe.yaml", f"model={model}", "eval.prompting=chain_of_thought")
+    assert outcome.status == 0, outcome.err
+    facts = fields(page_of(tmp_path / "run").one("facts"))
+    assert (facts["model"], facts["prompting"]) == ("second", "chain_of_thought")
 
 
 def test_users_text_stays_text(cli, tmp_path):

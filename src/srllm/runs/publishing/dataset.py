@@ -33,6 +33,9 @@ def dataset_parcel(run: FinishedRun, repo: str) -> Parcel:
         task: {key: value for key, value in found.items() if key not in _FOR_THE_USER}
         for task, found in manifest["report"].items()
     }
+    for found in report.values():
+        if "signature" in found:  # it names an encoder, which may be a folder
+            found["signature"] = impersonal_text(found["signature"], manifest)
     record = manifest | {"tasks": impersonal_by_task(manifest["tasks"]), "report": impersonal_by_task(report)}
     built = Card.read(impersonal_text(read_text(dataset.folder / CARD), manifest), str(dataset.folder / CARD))
     recipe = shown_recipe({key: run.recipe.get(key) for key in ("output_dir", "seed", "data")}, repo)

@@ -47,19 +47,19 @@ def impersonal_by_task(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def impersonal_text(page: str, settings: Any) -> str:
     """A page that was made from ``settings``, with their paths cut as :func:`impersonal` cuts them."""
-    for path in sorted(set(_paths(settings)), key=len, reverse=True):
+    for path in sorted(set(absolute_paths(settings)), key=len, reverse=True):
         page = page.replace(as_text(path), as_text(impersonal(path))).replace(path, impersonal(path))
     return page
 
 
-def _paths(value: Any) -> Iterator[str]:
+def absolute_paths(value: Any) -> Iterator[str]:
     if isinstance(value, str) and _ABSOLUTE.match(value):
         yield value
     if isinstance(value, dict):
         value = [part for pair in value.items() if pair[0] not in _WORDING for part in pair]
     if isinstance(value, list):
         for item in value:
-            yield from _paths(item)
+            yield from absolute_paths(item)
 
 
 def check_nothing_leaks(texts: Mapping[str, str], run: Path, recipe: Mapping[str, Any]) -> None:

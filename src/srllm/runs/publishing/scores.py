@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from srllm.core.hub_ids import is_repo_id
-from srllm.core.records import read_record
+from srllm.core.records import MANIFEST, read_record
 from srllm.methods.prompting.registry import named_strategy
 from srllm.runs.folder import RunFolder
 from srllm.runs.index import PredictionIndex
@@ -36,7 +36,8 @@ def results_of(folder: RunFolder, model: str, tasks: Mapping[str, Any], dataset:
             continue
         task, prompting = tasks[name.task], _prompting(index, name)
         asked = [name.condition, name.mode, *([] if prompting == _ZERO_SHOT else [prompting])]
-        untuned = scores.get(replace(name, model=UNTUNED), {}) if model == TUNED else {}
+        base = replace(name, model=UNTUNED)
+        untuned = scores.get(base, {}) if model == TUNED and _is_base_of(name, base, index, folder) else {}
         rows = {
             "name": f"{name.task} ({', '.join(asked)})",
             "type": _dataset_type(name.task, dataset or task.get("source")),
@@ -64,6 +65,16 @@ def with_scores(card: Card, name: str, results: list[Result]) -> Card:
     body, found = _TABLE.subn(lambda above: above[1] + table, card.body)
     metadata = card.metadata | {"model-index": [first | {"results": merged}, *others]}
     return Card(metadata, body if found else f"{body.rstrip()}\n\n{table}\n")
+
+
+def _is_base_of(tuned: TrialName, untuned: TrialName, index: PredictionIndex, folder: RunFolder) -> bool:
+    """``srllm eval`` with overrides may since have scored another model as untuned, or asked the two differently."""
+    if untuned not in index.about or tuned not in index.entries:
+        return False
+    scored = index.about[untuned]["system"]["settings"]["model"]
+    trained = read_record(folder.model / MANIFEST)["settings"]["model"]
+    is_same = all(scored.get(key) == trained.get(key) for key in ("model_name_or_path", "model_revision"))
+    return is_same and index.entries[untuned]["asking"] == index.entries[tuned]["asking"]
 
 
 def _is_ours(result: Result) -> bool:

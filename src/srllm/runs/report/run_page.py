@@ -10,14 +10,17 @@ from srllm.core.files import read_text
 from srllm.core.records import MANIFEST, read_record
 from srllm.core.tables import read_jsonl
 from srllm.core.yaml_text import load_yaml
+from srllm.methods.prompting.registry import named_strategy
 from srllm.runs.folder import RunFolder
 from srllm.runs.index import PredictionIndex
+from srllm.runs.publishing.privacy import impersonal
 from srllm.runs.report import counts, tables
 from srllm.runs.report.examples import Example, example_of
 from srllm.runs.report.page import render_page
 from srllm.runs.report.plots import IntervalPlot, interval_plot, loss_plot
 from srllm.runs.report.tables import Record, Table
 from srllm.runs.report.worst import Ranked, Worst, find_worst
+from srllm.runs.systems import TUNED, UNTUNED
 from srllm.scoring.base import Task
 from srllm.scoring.summary import POOLED, TrialName
 
@@ -41,6 +44,9 @@ class _Trial:
 
 def run_page(folder: RunFolder) -> str:
     results, manifest = read_record(folder.results), read_record(folder.dataset / MANIFEST)
+    # A run that has no test rows any more leaves the scores of the one before it.
+    if is_outdated := bool(results and manifest) and results["dataset"]["splits"] != manifest["splits"]:
+        results = {}
     dataset = results.get("dataset") or manifest
     scores = results.get("scores", [])
     names = tables.name_columns(scores)
@@ -52,7 +58,8 @@ def run_page(folder: RunFolder) -> str:
     return render_page(
         "run.html",
         title=folder.path.resolve().name,
-        facts=_facts(folder, manifest),
+        facts=_facts(_settings(folder, is_scored=bool(scores)), manifest),
+        is_outdated=is_outdated,
         scores={task: _scores(own) for task, own in by_task.items()},
         differences=_differences(results.get("comparisons", []), names),
         stages={stage: (tables.training_sentences(one), loss_plot(one)) for stage, one in stages.items()},
@@ -67,17 +74,27 @@ def training_stages(summary: Record | None) -> dict[str, Record]:
     return {"training": summary} if summary else {}
 
 
-def _facts(folder: RunFolder, manifest: Record) -> dict[str, str]:
-    """A page gets passed on, so it names a served model and not its server."""
-    recipe = load_yaml(read_text(folder.recipe), folder.recipe) if folder.recipe.is_file() else {}
-    model, prompting = recipe.get("model") or {}, recipe.get("eval", {}).get("prompting", {}).get("name")
+def _settings(folder: RunFolder, *, is_scored: bool) -> list[Record]:
+    """Those of each trial, since ``srllm eval`` may have been given others than the saved recipe has."""
+    trials = PredictionIndex(folder.predictions).about if is_scored else {}
+    own = [about for name, about in trials.items() if name.model in (UNTUNED, TUNED)]
+    if own or not folder.recipe.is_file():
+        return [about["system"]["settings"] | {"seed": about["seed"]} for about in own]
+    return [load_yaml(read_text(folder.recipe), folder.recipe)]
+
+
+def _facts(settings: Sequence[Record], manifest: Record) -> dict[str, str]:
+    """A page gets passed on, so it names a model without its server or its folder."""
+    models = [one.get("model") or {} for one in settings]
+    promptings = [named_strategy(asked).name for one in settings if (asked := one.get("eval", {}).get("prompting"))]
     facts = {
-        "model": model.get("model_name_or_path") or model.get("name"),
-        "builder": manifest.get("builder"),
-        "prompting": None if prompting == "zero_shot" else prompting,
-        "seed": recipe.get("seed"),
+        "model": [impersonal(model.get("model_name_or_path") or model.get("name")) for model in models],
+        "builder": [manifest.get("builder")],
+        "prompting": [name for name in promptings if name != "zero_shot"],
+        "seed": [one.get("seed") for one in settings],
     }
-    return {name: str(value) for name, value in facts.items() if value is not None}
+    found = {name: dict.fromkeys(str(one) for one in values if one is not None) for name, values in facts.items()}
+    return {name: ", ".join(values) for name, values in found.items() if values}
 
 
 def _scores(scores: Sequence[Record]) -> _Scores:
