@@ -10,7 +10,7 @@ from srllm.metrics.entity_f1 import squeezed
 from srllm.tasks.replies import final_answer
 
 NONE = "none"
-_TAG = re.compile(r"([BIESLU])-(.+)")
+_TAG = re.compile(r"([BIESLU])-(.+)", re.IGNORECASE)
 _BULLET = re.compile(r"^\s*+(?:[-*•]|\d++[.)])\s++")
 _NOTHING = re.compile(r"\W*(?:none|n/a|nothing)(?: found)?\W*|\[\s*\]|\{\s*\}", re.IGNORECASE)
 _SAYS_NONE = re.compile(r"\b(?:no|not? (?:\w+ )?any) (?:named )?entit", re.IGNORECASE)
@@ -40,12 +40,12 @@ def tagged_entities(tokens: Sequence[str], tags: Sequence[str]) -> list[Entity]:
             continue
         if not (found := _TAG.fullmatch(tag)):
             raise InputError(f"the tag {tag!r} is neither O nor a prefix and a type, such as B-PER. Correct it.")
-        prefix, kind = found.groups()
-        if prefix in "IEL" and kind == open_type:
+        prefix, kind = found[1].upper(), found[2]
+        if prefix in "IEL" and kind.casefold() == open_type:
             entities[-1] = Entity(kind, f"{entities[-1].name} {token}")
         else:
             entities.append(Entity(kind, token))
-        open_type = kind if prefix in "BI" else None
+        open_type = kind.casefold() if prefix in "BI" else None
     return entities
 
 
@@ -148,4 +148,4 @@ def _names(text: str, sentence: str) -> list[str]:
     listed = [item if is_in_sentence(item) else _GLOSS.sub("", item) for item in listed]
     names = (name.strip(_MARKS) for item in listed for name in parts(item))
     mended = (name if is_in_sentence(name) else name.removesuffix(".") for name in names)
-    return [name for name in mended if name and not _NOTHING.fullmatch(name)]
+    return [name for name in mended if name.strip() and not _NOTHING.fullmatch(name)]

@@ -1,21 +1,19 @@
 """Files of chains, by document: the corpus's or a submission's text, UMR, or JSON lines."""
 
-import re
 from pathlib import Path
 
 from srllm.core.errors import InputError
 from srllm.core.files import read_text
-from srllm.core.tables import read_table
+from srllm.core.tables import holds_records, read_table
 from srllm.structures.coref.chain_text import ChainReading, read_chains, repair_chains
 from srllm.structures.coref.document_files import document_key, is_umr, read_documents
 
 
 def read_chain_file(path: str | Path, *, reference: bool) -> ChainReading:
     """A fault in a reference raises. Ids that name one document, such as p001 and p0001, are read as the first."""
-    text = read_text(path)
-    if re.match(r'\s*\[?\s*\{\s*"', text):
+    if holds_records(path):
         reading = _rows(path, reference)
-    elif is_umr(enumerate(text.split("\n"))):
+    elif is_umr(enumerate((text := read_text(path)).split("\n"))):
         reading = ChainReading({document.id: list(document.chains or ()) for document in read_documents(path)}, {})
     else:
         reading = read_chains(text, path) if reference else repair_chains(text)

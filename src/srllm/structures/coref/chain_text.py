@@ -22,7 +22,7 @@ _HEADING = re.compile(rf"{_HEADER}(?:(?!{_OPENING})[:：])?")
 _LISTED = re.compile(
     rf":(?P<label>[\w-]++)\(\)[^\S\n]*+s(?P<sentence>[0-9]{{1,9}})_"
     rf"(?::(?P<role>[^\s()]{{1,60}}?)(?:\([^()\n]*+\)[ _]*+|[ _]++))?"
-    rf"{_VARIABLE}(?P<concept>{_STRING}|{_BEFORE_GLOSS})"
+    rf"{_VARIABLE}(?P<concept>{_STRING}(?![^\s()（])|{_BEFORE_GLOSS})"
     rf"(?: *+[（(](?P<gloss>(?:(?!\s{_OPENING}).)*)[）)])?"
 )
 _LINEAR = re.compile(

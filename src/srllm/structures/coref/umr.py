@@ -15,7 +15,7 @@ from srllm.structures.coref.documents import Document, Sentence, make_sentence, 
 from srllm.structures.items import Item
 from srllm.structures.nests import walk
 
-SENTENCE = re.compile(r"\s*#\s*::\s*snt([0-9]{1,9})\b(.*)")
+SENTENCE = re.compile(r"\s*#\s*::\s*snt([0-9]{1,9})\b(.*)", re.IGNORECASE)
 #: The last choice is a link that lacks an end or a bracket.
 _LINK = re.compile(r"\(\s*+([^\s():]++)\s*+:same-(entity|event)\s++([^\s()]++)\s*+\)|:same-e", re.IGNORECASE)
 _SECTION = re.compile(r"\s*#\s*(sentence level graph|alignment|document level annotation)", re.IGNORECASE)
@@ -60,7 +60,7 @@ def _blocks(lines: Lines) -> list[_Block]:
             blocks[-1].sections[found[1].lower()] = number + 1, (section := [])
         elif section is not None:
             section.append("" if line.lstrip().startswith("#") else line)
-        elif blocks and line.lstrip().startswith("Words:"):
+        elif blocks and line.lstrip().lower().startswith("words:"):
             blocks[-1].words = line.partition(":")[2]
     return blocks
 

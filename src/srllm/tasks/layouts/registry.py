@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from srllm.core.errors import InputError
-from srllm.core.files import first_lines, is_parquet
-from srllm.core.tables import Row, column_key
+from srllm.core.files import first_lines
+from srllm.core.tables import Row, column_key, holds_records
 from srllm.tasks.config import LayoutName, TaskConfig
 from srllm.tasks.layouts import records, text_files
-
-_LINES_LOOKED_AT = 20
 
 
 @dataclass(frozen=True)
@@ -40,10 +38,7 @@ LAYOUTS: dict[LayoutName | None, Layout] = {
 
 def is_table(path: Path, task: TaskConfig) -> bool:
     """A task with a layout can still be given its rows as a table, such as a download from the Hub."""
-    if is_parquet(path):
-        return True
-    head = first_lines(path, _LINES_LOOKED_AT)
-    if not head or re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', "\n".join(head)):
+    if holds_records(path) or not (head := first_lines(path)):
         return True
     names = {column_key(name) for name in [*task.inputs, task.label, *task.columns] if not name.isdigit()}
     return any(len(names & {column_key(cell.strip('" ')) for cell in re.split(r"[\t,;|]", text)}) > 1 for text in head)

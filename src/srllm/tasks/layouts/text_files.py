@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from srllm.core.errors import InputError
-from srllm.core.files import read_lines
+from srllm.core.files import first_lines, read_lines, unfenced_lines
 from srllm.core.tables import Row, column_key, is_quoted_tsv
 from srllm.tasks.config import TaskConfig
 from srllm.tasks.labels import label_key
@@ -19,12 +19,13 @@ _SPACE_FROM_TOKENISING = re.compile(r" (?=[.,;:!?%)]|n't\b|'(?:s|m|d|re|ve|ll)\b
 
 
 def ag_news(path: Path, task: TaskConfig) -> Iterator[Row]:
-    separator = re.search(r"[,;\t]|$", next(_filled(path))[1])
-    for line, (label, *texts) in _cells(path, (separator and separator[0]) or ","):
+    separators = (found[1] for text in first_lines(path) if (found := re.match(r'"?[\d. ]++"?([,;|\t])', text)))
+    rows = _cells(path, separator := next(separators, ","))
+    # Copies of the corpus often add a title or a header.
+    if any(label_key(cells[0]).isdigit() for _, cells in _cells(path, separator)):
+        rows = itertools.dropwhile(lambda row: re.match(r"\W*+[^\W\d]", row[1][0]), rows)
+    for line, (label, *texts) in rows:
         number = label_key(label)
-        # Copies of the corpus often add a header.
-        if line == 1 and "class" in number:
-            continue
         if len(texts) < 2 or any(texts[2:]) or number not in ("1", "2", "3", "4", ""):
             raise InputError("should hold a class from 1 to 4, a title and a description, and no more.", path, line)
         yield Row(line, {"text": f"{texts[0]} {texts[1]}", "label": int(number) - 1 if number else None})
@@ -43,6 +44,9 @@ def conll(path: Path, task: TaskConfig) -> Iterator[Row]:
             if len(cells) < width:
                 problem = f"has {len(cells)} column(s), but its sentence has {width}. Give each token its tag."
                 raise InputError(problem, path, number)
+        if width == 1 and re.search(r".[,;|](?:O|[BI]-\w+)$", sentence[0][1][0]):
+            problem = "has its tag joined to its token. Put a space or a tab between them."
+            raise InputError(problem, path, sentence[0][0])
         tags = [cells[-1] for _, cells in sentence] if width > 1 else None
         yield Row(sentence[0][0], {"tokens": [cells[0] for _, cells in sentence], "ner_tags": tags})
 
@@ -106,7 +110,9 @@ def _segments(path: Path) -> Iterator[tuple[int, str]]:
 
 def _cells(path: Path, separator: str) -> Iterator[tuple[int, list[str]]]:
     def lines() -> Iterator[str]:
-        return (text + "\n" for _, text in read_lines(path))
+        return (text + "\n" for _, text in unfenced_lines(path))
+
+    above = next(unfenced_lines(path), (1, ""))[0] - 1
 
     quoted = separator != "\t" or is_quoted_tsv(lines())
     reader = csv.reader(
@@ -117,9 +123,10 @@ def _cells(path: Path, separator: str) -> Iterator[tuple[int, list[str]]]:
         strict=True,
     )
     try:
-        yield from ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
+        yield from ((above + reader.line_num, cells) for cells in reader if "".join(cells).strip())
     except csv.Error as error:
-        raise InputError(f"has a quote that is not closed ({error}). Close it.", path, reader.line_num) from None
+        problem = f"has a quote that is not closed ({error}). Close it."
+        raise InputError(problem, path, above + reader.line_num) from None
 
 
 def _filled(path: Path) -> Iterator[tuple[int, str]]:
@@ -130,13 +137,16 @@ def _side_by_side(
     lines: Iterable[tuple[int, Any]], others: Iterable[tuple[int, str]], path: Path, other_path: Path
 ) -> Iterator[tuple[tuple[int, Any], str]]:
     ended: Any = (0, "")
+    gap = ""
     for line, other in itertools.zip_longest(lines, others, fillvalue=ended):
         if line is not ended and other is not ended:
+            if not gap and bool("".join(line[1]).strip()) != bool(other[1].strip()):
+                gap = f" Line {line[0]} is empty in one file only."
             yield line, other[1]
         elif "".join(line[1]).strip() or other[1].strip():
             longer, shorter = (path, other_path) if other is ended else (other_path, path)
             problem = f"has no partner in {shorter.name}, which ends before it. The two must match line for line."
-            raise InputError(problem, longer, line[0] or other[0])
+            raise InputError(problem + gap, longer, line[0] or other[0])
 
 
 def _detokenised(text: str) -> str:
