@@ -9,8 +9,7 @@ from pathlib import Path
 from srllm.core.errors import InputError
 from srllm.core.files import first_lines, read_lines
 from srllm.core.tables import has_header, holds_records, is_table, read_table
-from srllm.metrics.bertscore_recall import read_paired
-from srllm.metrics.text_inputs import read_texts
+from srllm.metrics.text_inputs import read_paired, read_texts
 from srllm.structures.entries import Entry
 from srllm.structures.spelling import readable
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from srllm.core.errors import InputError
 from srllm.core.version import VERSION
-from srllm.metrics.catalogue import as_texts, check_counts
-from srllm.metrics.text_inputs import PREDICTION_COLUMNS, REFERENCE_COLUMNS, check_options, read_texts
+from srllm.metrics.arguments import check_options, paired_texts
+from srllm.metrics.text_inputs import REFERENCE_COLUMNS, read_paired, read_texts
 from srllm.structures.entries import Entry
 
 if TYPE_CHECKING:
@@ -45,11 +45,7 @@ class BertScoreRecall:
     def compute(self, predictions: Iterable[str | None], references: Iterable[str], **options: Any) -> dict[str, Any]:
         """Score lists of texts, paired by position. For simplification, the references are the complex sentences."""
         check_options(options, self.file_options)
-        given = {"references": references, "predictions": predictions}
-        if (against := options.pop("against", None)) is not None:
-            given["against"] = against
-        texts = {name: as_texts(name, values) for name, values in given.items()}
-        check_counts(**texts)
+        texts = paired_texts(references=references, predictions=predictions, against=options.pop("against", None))
         gold, *systems = texts.values()
         return _result([Entry(at, None, text) for at, text in enumerate(gold, 1)], systems, Options(**options))
 
@@ -66,18 +62,6 @@ class BertScoreRecall:
         return _result(gold, systems, Options(**options))
 
 
-def read_paired(path: str | Path, gold: Sequence[Entry], gold_path: str | Path) -> list[str]:
-    entries = read_texts(path, PREDICTION_COLUMNS)
-    if len(entries) < len(gold) or any(entry.text.strip() for entry in entries[len(gold) :]):
-        problem = f"has {len(entries):,} texts, but {gold_path} has {len(gold):,}."
-        raise InputError(f"{problem} Give one text a line, and an empty line for a missing prediction.", path)
-    for entry, reference in zip(entries, gold, strict=False):
-        if entry.id and reference.id and entry.id != reference.id:
-            problem = f"has the id {entry.id} where {gold_path} has {reference.id}. Put the rows in the same order."
-            raise InputError(problem, path, entry.line)
-    return [entry.text for entry in entries[: len(gold)]]
-
-
 def _result(gold: Sequence[Entry], systems: Sequence[Sequence[str]], options: Options) -> dict[str, Any]:
     from srllm.metrics.intervals import paired_test
     from srllm.metrics.token_matching import open_matcher
@@ -87,12 +71,7 @@ def _result(gold: Sequence[Entry], systems: Sequence[Sequence[str]], options: Op
     result, *others = (_summary(matcher, predictions, gold, options) for predictions in systems)
     for other in others:
         test = paired_test(_rows(result["recall"]), _rows(other["recall"]), _mean_of_totals)
-        comparison = {
-            "difference": test.difference,
-            "difference_interval": list(test.interval),
-            "p_value": test.p_value,
-        }
-        result["against"] = other | comparison
+        result["against"] = other | test.as_result()
     versions = "|".join(f"{name}:{importlib.metadata.version(name)}" for name in ("bert-score", "transformers"))
     settings = f"model:{model}|layer:{matcher.layers}|idf:no|rescaled:no"
     return result | {"signature": f"bertscore_recall|{settings}|{versions}|srllm:{VERSION}"}

@@ -11,11 +11,10 @@ import numpy as np
 from srllm.core.console import warn
 from srllm.core.errors import InputError
 from srllm.core.version import VERSION
-from srllm.metrics.catalogue import as_texts, check_counts
+from srllm.metrics.arguments import check_options, paired_texts
 from srllm.metrics.coref_counts import HEADLINES, SCORES, TRIPLES, document_counts, shared_mentions, triple_counts
 from srllm.metrics.graph_results import Problem, Status
 from srllm.metrics.intervals import Array, bootstrap_interval, paired_test
-from srllm.metrics.text_inputs import check_options
 from srllm.structures.coref.chain_files import read_chain_file
 from srllm.structures.coref.chain_text import ChainReading, read_chains, repair_chains
 from srllm.structures.coref.chains import Chain, is_unlabelled
@@ -53,11 +52,7 @@ class CamrCoref:
     ) -> dict[str, Any]:
         """Score strings that each hold one document's chains, in any of their forms. They pair by position."""
         check_options(options, self.file_options)
-        lists = {"predictions": predictions, "references": references}
-        if (against := options.pop("against", None)) is not None:
-            lists["against"] = against
-        texts = {name: as_texts(name, values) for name, values in lists.items()}
-        check_counts(**texts)
+        texts = paired_texts(predictions=predictions, references=references, against=options.pop("against", None))
         gold = {str(at + 1): _reference(text, at) for at, text in enumerate(texts.pop("references"))}
         return _result(gold, [_system_of_texts(values) for values in texts.values()], **options)
 
@@ -144,11 +139,7 @@ def _result(gold: _Gold, systems: Sequence[_System], per_item: bool = False, int
             {"id": name or "1"} | _scores(row[None], HEADLINES) for name, row in zip(gold, counts[0], strict=True)
         ]
     if others:
-        tests = {name: paired_test(counts[0], counts[1], SCORES[name]) for name in HEADLINES}
-        differences = {
-            name: {"difference": test.difference, "difference_interval": list(test.interval), "p_value": test.p_value}
-            for name, test in tests.items()
-        }
+        differences = {name: paired_test(counts[0], counts[1], SCORES[name]).as_result() for name in HEADLINES}
         result["against"] = others[0] | {"differences": differences}
     return result | {"signature": _SIGNATURE}
 

@@ -1,7 +1,7 @@
 """The metrics by name, for ``srllm score``, ``srllm.load_metric`` and the modules in evaluation/."""
 
 import importlib
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection
 from typing import Any, Protocol
 
 from srllm.core.errors import InputError, unknown
@@ -38,25 +38,3 @@ def metric(name: str) -> Metric:
     if name not in MODULES:
         raise InputError(unknown("metric", name, MODULES))
     return importlib.import_module(MODULES[name]).METRIC
-
-
-def as_texts(name: str, values: Any) -> list[str]:
-    """Check one of ``compute``'s lists. None, which a failed generation often leaves, is an empty string."""
-    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
-        raise InputError(f"{name} must be a list with one string an item, not {type(values).__name__}.")
-    texts = ["" if value is None else value for value in values]
-    for index, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise InputError(f"{name}[{index}] must be a string, not {type(text).__name__}.")
-    # Half of a surrogate pair, as output that was cut inside an emoji can have, cannot be stored.
-    return [text if text.isascii() else text.encode(errors="replace").decode() for text in texts]
-
-
-def check_counts(**lists: Collection[Any]) -> None:
-    """Refuse lists that are empty or that cannot pair by position."""
-    counts = {name: len(values) for name, values in lists.items()}
-    if len(set(counts.values())) > 1:
-        found = " and ".join(f"{count:,} in {name}" for name, count in counts.items())
-        raise InputError(f"the lists differ in length: {found}. Give an empty string for a missing prediction.")
-    if not any(counts.values()):
-        raise InputError(f"there is nothing to score. Give at least one item in {' and '.join(counts)}.")

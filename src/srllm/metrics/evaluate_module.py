@@ -8,6 +8,7 @@ import evaluate
 from srllm.core.errors import InputError, unknown
 from srllm.core.shipped import shipped
 from srllm.metrics import catalogue
+from srllm.metrics.arguments import as_texts, check_counts
 
 
 class Module(evaluate.Metric):
@@ -33,10 +34,10 @@ class Module(evaluate.Metric):
     # evaluate checks only the first item of a list, refuses None there, and turns other values into strings.
     def add_batch(self, **lists: Any) -> None:
         """Add items, one string each, to those that the next ``compute`` scores."""
-        texts = {name: catalogue.as_texts(name, lists.pop(name, None)) for name in self.inputs}
+        texts = {name: as_texts(name, lists.pop(name, None)) for name in self.inputs}
         if lists:
             raise InputError(f"{unknown('input', next(iter(lists)), self.inputs)} Options go to compute().")
-        catalogue.check_counts(**texts)
+        check_counts(**texts)
         super().add_batch(**texts)
 
     def add(self, **item: Any) -> None:

@@ -14,7 +14,7 @@ from srllm.matching.graph import LabelledGraph, labelled
 from srllm.matching.solver import TIME_LIMIT, align
 from srllm.matching.triples import Triples
 from srllm.metrics import graph_results
-from srllm.metrics.catalogue import as_texts, check_counts
+from srllm.metrics.arguments import check_options, paired_texts
 from srllm.metrics.graph_results import Counts, ItemScore, Problem
 from srllm.metrics.triple_view import triple_rows
 from srllm.structures.camr.sentences import read_lengths
@@ -84,10 +84,7 @@ class GraphMetric:
         **options: Any,
     ) -> dict[str, Any]:
         """Score lists that have one graph a string, paired by position."""
-        given = {"references": references, "predictions": predictions}
-        given |= {} if against is None else {"against": against}
-        texts = {name: as_texts(name, values) for name, values in given.items()}
-        check_counts(**texts)
+        texts = paired_texts(references=references, predictions=predictions, against=against)
         gold, *systems = ([as_item(text) for text in column] for column in texts.values())
         if any(_ids_differ(*pair) for items in systems for pair in zip(items, gold, strict=True)):
             warn("lists pair by position, but some predictions have another id than their references.")
@@ -213,8 +210,7 @@ class GraphMetric:
 
 
 def _options(given: Mapping[str, Any]) -> Options:
-    if strange := sorted(given.keys() - Options.__annotations__):
-        raise InputError(unknown("option", strange[0], [*Options.__annotations__, "against", "lengths"]))
+    check_options(given, [*Options.__annotations__, "against", "lengths"])
     options = Options(**given)
     if not (isinstance(options.time_limit, int | float) and options.time_limit > 0):
         raise InputError(f"the time limit is {options.time_limit!r}. Give a number of seconds above 0.")

@@ -69,5 +69,4 @@ def comparison(items: Sequence[ItemScore], others: Sequence[ItemScore]) -> dict[
     from srllm.metrics.intervals import paired_test
     from srllm.metrics.overlap import f1
 
-    test = paired_test([item.counts for item in items], [item.counts for item in others], f1)
-    return {"difference": test.difference, "difference_interval": list(test.interval), "p_value": test.p_value}
+    return paired_test([item.counts for item in items], [item.counts for item in others], f1).as_result()

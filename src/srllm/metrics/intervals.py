@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,6 +23,10 @@ class Comparison:
     difference: float
     interval: tuple[float, float]
     p_value: float
+
+    def as_result(self) -> dict[str, Any]:
+        """The keys that a metric gives under ``against``."""
+        return {"difference": self.difference, "difference_interval": list(self.interval), "p_value": self.p_value}
 
 
 def bootstrap_interval(counts: ArrayLike, score: Score, seed: int = 0) -> tuple[float, float]:

@@ -10,10 +10,11 @@ from typing import Any
 
 from srllm.core.console import progress, warn
 from srllm.core.errors import InputError
+from srllm.core.tables import is_table
 from srllm.core.version import VERSION
-from srllm.metrics.catalogue import as_texts, check_counts
+from srllm.metrics.arguments import check_options, paired_texts
 from srllm.metrics.syntax_counts import COUNTS, count_units, with_ratios
-from srllm.metrics.text_inputs import PREDICTION_COLUMNS, check_options, is_table, read_texts
+from srllm.metrics.text_inputs import PREDICTION_COLUMNS, read_texts
 from srllm.models.spacy_parser import MAX_CHARACTERS, MODEL, SpacyParser
 from srllm.structures.entries import Entry
 from srllm.structures.pst import kind as tree_files
@@ -39,8 +40,7 @@ class L2sca:
         """Count over strings that each hold one or more bracketed trees, or that each hold raw text."""
         refuse_references(references)
         check_options(options, self.file_options)
-        texts = as_texts("predictions", predictions)
-        check_counts(predictions=texts)
+        (texts,) = paired_texts(predictions=predictions).values()
         entries = [Entry(position, None, text) for position, text in enumerate(texts, 1)]
         return _result(entries, _are_trees(texts), None, **options)
 

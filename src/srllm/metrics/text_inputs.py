@@ -1,13 +1,11 @@
-"""What the metrics on sentences are given: files of texts, and options by keyword."""
+"""Files of texts, as the metrics on sentences are given them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from srllm.core.errors import InputError, unknown
-from srllm.core.tables import is_table as is_table
-from srllm.core.tables import read_table
-from srllm.structures.entries import Entry, line_entries, read_entries
+from srllm.core.errors import InputError
+from srllm.core.tables import is_table, read_table
+from srllm.structures.entries import Entry, blank_line_note, line_entries, read_entries
 
 PREDICTION_COLUMNS = ("prediction", "output", "text", "sentence")
 REFERENCE_COLUMNS = ("reference", "source", "text", "sentence")
@@ -29,10 +27,19 @@ def read_texts(path: str | Path, columns: Sequence[str], *, lists: bool = False)
     return entries
 
 
-def check_options(options: Mapping[str, Any], known: Collection[str]) -> None:
-    for name in options:
-        if name not in known:
-            raise InputError(unknown("option", name, known))
+def read_paired(path: str | Path, gold: Sequence[Entry], gold_path: str | Path) -> list[str]:
+    """A file's text for each of the ``gold`` entries, by position."""
+    entries = read_texts(path, PREDICTION_COLUMNS)
+    if len(entries) < len(gold) or any(entry.text.strip() for entry in entries[len(gold) :]):
+        problem = f"has {len(entries):,} texts, but {gold_path} has {len(gold):,}."
+        longer, texts = (path, entries) if len(entries) > len(gold) else (gold_path, gold)
+        problem += blank_line_note(longer, (entry.line for entry in texts if not entry.text.strip()))
+        raise InputError(f"{problem} Give one text a line, and an empty line for a missing prediction.", path)
+    for entry, reference in zip(entries, gold, strict=False):
+        if entry.id and reference.id and entry.id != reference.id:
+            problem = f"has the id {entry.id} where {gold_path} has {reference.id}. Put the rows in the same order."
+            raise InputError(problem, path, entry.line)
+    return [entry.text for entry in entries[: len(gold)]]
 
 
 def _column(path: str | Path, columns: Sequence[str]) -> str:
