@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from srllm.structures.sentences import read_tokens, visible
+from srllm.structures.sentences import read_tokens, without_zero_width
 
 #: PENMAN's empty graph. It holds a missing graph's place where blank lines or a header could not.
 NO_GRAPH = "()"
@@ -44,7 +44,7 @@ class Item:
 
 
 def plain_id(written: str) -> str:
-    return _CORPUS_PREFIX.sub("", visible(written).strip())
+    return _CORPUS_PREFIX.sub("", without_zero_width(written).strip())
 
 
 def as_item(source: Item | str) -> Item:

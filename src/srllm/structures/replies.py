@@ -6,7 +6,7 @@ from collections.abc import Iterator
 _THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.DOTALL)
 _FENCED = re.compile(r"```(?:[\w+-]*[ \t]*\n)?(.*?)(?:```|\Z)", re.DOTALL)
 _BRACKET = re.compile(r"[()]")
-_BRACKET_OR_STRING = re.compile(r'[()]|"(?:[^"\\\n]|\\.)*"')
+BRACKET_OR_STRING = re.compile(r'[()]|"(?:[^"\\\n]|\\.)*"')
 
 
 def answer_part(reply: str, sign: re.Pattern[str]) -> str:
@@ -21,7 +21,7 @@ def bracketed(text: str, opening: re.Pattern[str], *, strings: bool = False) -> 
     A broken structure comes out whole, for its reader to refuse, so that no part of it passes for the answer: one that
     is never closed runs to the end, and one that is closed too early runs to its last bracket.
     """
-    brackets = _BRACKET_OR_STRING if strings else _BRACKET
+    brackets = BRACKET_OR_STRING if strings else _BRACKET
     position = 0
     while start := opening.search(text, position):
         depth, position = 0, len(text)

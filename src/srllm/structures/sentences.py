@@ -6,14 +6,14 @@ from collections.abc import Sequence
 _NUMBERED = re.compile(r"(?:^|\s)x([1-9][0-9]{0,3})_")
 
 
-def visible(text: str) -> str:
-    """Remove the zero-width marks that corpora carry inside their lines."""
+def without_zero_width(text: str) -> str:
+    """Corpora carry byte-order marks and zero-width spaces inside their lines."""
     return text.replace("\ufeff", "").replace("\u200b", "")
 
 
 def read_tokens(sentence: str) -> tuple[str, ...]:
     """Split a sentence in either spelling. A number that is skipped gives an empty token, so the rest keep theirs."""
-    sentence = visible(sentence).strip()
+    sentence = without_zero_width(sentence).strip()
     if not sentence.startswith("x1_"):
         return tuple(sentence.split())
     parts = _NUMBERED.split(sentence)

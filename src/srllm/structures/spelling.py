@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from srllm.structures.english import word_set
-from srllm.structures.sentences import visible
+from srllm.structures.sentences import without_zero_width
 
 #: Raise it with any change to what these functions give, so that earlier scores are made again.
 RULES = 2
@@ -53,7 +53,7 @@ _AFTER_PARTICIPLES = word_set("in on at by as from for to with the a an")
 
 def readable(text: str) -> str:
     """Undo tokenisation, ``-LRB-``, ``&apos;`` and the marks between sentences. Letter case stays as it is."""
-    text = _ESCAPE.sub(lambda found: html.unescape(found[0].replace(" ", "").lower()), visible(text))
+    text = _ESCAPE.sub(lambda found: html.unescape(found[0].replace(" ", "").lower()), without_zero_width(text))
     text = _BRACKET.sub(lambda found: _BRACKETS[found[1].lower()], text)
     parts = [_detokenised(part) for part in _SEPARATOR.split(text) if part.strip()]
     return " ".join([*(part if _CLOSED.search(part) else f"{part}." for part in parts[:-1]), *parts[-1:]])

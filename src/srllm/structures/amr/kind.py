@@ -13,12 +13,11 @@ from srllm.structures.brackets import Nest
 from srllm.structures.entries import Entry, refuse_placeholder
 from srllm.structures.facts import Facts
 from srllm.structures.graph_files import read_items
-from srllm.structures.replies import answer_part, bracketed
+from srllm.structures.replies import BRACKET_OR_STRING, answer_part, bracketed
 
 COLUMNS = ("amr", "graph", "penman", "prediction")
 
 _COMMENT = re.compile(r"^[ \t]*#.*\n?", re.MULTILINE)
-_BRACKET_OR_STRING = re.compile(r'[()]|"(?:[^"\\\n]|\\.)*"')
 # Prose has "(and/or)" and "(s/he)" too, so a root has a short variable and a spaced slash, or else a role.
 _ROOT = re.compile(r'\(\s*+(?:[a-z]{1,2}\d*\s++/\s*+[^\s()]++\s*+\)|[^\s"()/]++\s*+(?:/[^():]*+)?:[A-Za-z])')
 
@@ -73,7 +72,7 @@ def _pieces(text: str) -> Iterator[str]:
     """Cut the text wherever one graph has closed and another opens."""
     start = depth = 0
     if re.search(r"\)\s*\(", text):
-        for bracket in _BRACKET_OR_STRING.finditer(text):
+        for bracket in BRACKET_OR_STRING.finditer(text):
             if bracket[0] == "(" and depth == 0 and text[start : bracket.start()].rstrip().endswith(")"):
                 yield text[start : bracket.start()]
                 start = bracket.start()

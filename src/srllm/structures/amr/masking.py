@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import penman
 
-from srllm.structures.amr.text import plain, without_mark
-from srllm.structures.brackets import Branch, Nest, concept_of
+from srllm.structures.amr.text import plain
+from srllm.structures.brackets import Branch, Nest, concept_of, unquote
 from srllm.structures.nests import walk
 
 _PART = re.compile(r":op([0-9]+)(?:~.*)?")
@@ -45,7 +45,7 @@ def mask_graph(tree: penman.Tree, wanted: Callable[[str], object] = bool) -> Mas
     def masked(nest: Nest) -> Nest:
         variable, branches = nest
         parts = _parts(nest, variables)
-        name = " ".join(" ".join(_unquoted(value) for _, value in parts).split())
+        name = " ".join(" ".join(unquote(value) for _, value in parts).split())
         if name and wanted(name):
             mask = masks.setdefault(name, f"ENTITY{len(masks) + 1}")
             branches = [branches[0], (":op1", f'"{mask}"'), *(one for one in branches[1:] if one not in parts)]
@@ -93,10 +93,6 @@ def _parts(nest: Nest, variables: set[str]) -> list[Branch]:
         return []
     constants = [(role, value) for role, value in nest[1] if isinstance(value, str) and value not in variables]
     return sorted((one for one in constants if _PART.fullmatch(one[0])), key=lambda one: int(one[0][3:]))
-
-
-def _unquoted(value: str) -> str:
-    return re.sub(r"\\(.)", r"\1", value[1:-1]) if value.startswith('"') else without_mark(value)
 
 
 def _spelling(name: str) -> str:

@@ -9,7 +9,7 @@ from srllm.structures.camr.text import read_text
 from srllm.structures.camr.tuples import read_tuples
 from srllm.structures.items import Item, as_item, is_tuples
 from srllm.structures.repairs import Faults, Reading, strictly, tolerantly
-from srllm.structures.sentences import visible
+from srllm.structures.sentences import without_zero_width
 
 
 def read_camr(source: Item | str, tokens: Sequence[str] = ()) -> CamrGraph:
@@ -35,7 +35,7 @@ def repair_reply(reply: str, tokens: Sequence[str]) -> Reading[CamrGraph]:
 
 def _item(source: Item | str) -> Item:
     item = as_item(source)
-    text = visible(item.text)
+    text = without_zero_width(item.text)
     return item if len(text) == len(item.text) else replace(item, text=text)
 
 

@@ -8,7 +8,7 @@ from srllm.core.console import warn
 from srllm.core.errors import InputError, unknown
 from srllm.structures.coref.chains import ENTITY, LABELS, NO_CHAINS, ROOT, Chain, Mention, is_label
 from srllm.structures.repairs import quoted
-from srllm.structures.sentences import visible
+from srllm.structures.sentences import without_zero_width
 
 _KIND = r"(?i:entity|event)"
 _HEADER = rf"(?:(?P<document>\S{{1,200}}?)_r[0-9]++_(?P<kind>{_KIND})|(?P<short>{_KIND})_[0-9]++)(?![^\s:：])"
@@ -47,12 +47,12 @@ class ChainReading:
 
 def read_chains(text: str, path: str | Path | None = None) -> ChainReading:
     """Read a reference. Any fault raises an :class:`InputError` with its line."""
-    return _Reader(visible(text), path, strict=True).run()
+    return _Reader(without_zero_width(text), path, strict=True).run()
 
 
 def repair_chains(text: str) -> ChainReading:
     """Read a prediction. What cannot be read is left out and listed; an unknown label is kept, and so is wrong."""
-    return _Reader(visible(text), None, strict=False).run()
+    return _Reader(without_zero_width(text), None, strict=False).run()
 
 
 @dataclass

@@ -15,7 +15,7 @@ from srllm.structures.coref.documents import Document, Sentence, make_sentence, 
 from srllm.structures.graph_files import read_items
 from srllm.structures.items import Item, is_tuples, read_metadata
 from srllm.structures.repairs import quoted
-from srllm.structures.sentences import read_tokens, visible, write_tokens
+from srllm.structures.sentences import read_tokens, without_zero_width, write_tokens
 
 _NUMBERED = re.compile(r"\s*(sentence|CAMR)\s*#\s*([0-9]{1,9})(?![0-9])(.*)", re.IGNORECASE)
 #: The header key that opens a document and names it.
@@ -24,7 +24,7 @@ _DOCUMENT = "doc"
 
 def read_documents(path: str | Path, *, skip_broken: bool = False) -> list[Document]:
     """A document without a ``# ::doc`` line is named for its file, or ``p0001`` and so on if the file has several."""
-    lines = [(number, visible(line)) for number, line in read_lines(path)]
+    lines = [(number, without_zero_width(line)) for number, line in read_lines(path)]
     if not any(line.strip() for _, line in lines):
         raise InputError("is empty. Give a document's graphs, in CAMR or UMR.", path)
     if is_umr(lines):
