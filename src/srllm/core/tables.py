@@ -4,7 +4,7 @@ import csv
 import itertools
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -178,14 +178,7 @@ def _separated_rows(path: str | Path, header_line: int, separator: str) -> Itera
         return (line + "\n" for number, line in unfenced_lines(path) if number >= header_line)
 
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-    quoted = separator != "\t" or is_quoted_tsv(lines())
-    reader = csv.reader(
-        lines(),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=True,
-    )
+    reader = cell_reader(lines, separator)
     line = header_line
     try:
         header = next(reader)
@@ -211,7 +204,13 @@ def _separated_rows(path: str | Path, header_line: int, separator: str) -> Itera
         raise InputError(problem, path, line) from None
 
 
-def is_quoted_tsv(lines: Iterable[str]) -> bool:
+def cell_reader(lines: Callable[[], Iterable[str]], separator: str) -> Any:
+    """A strict ``csv.reader``. ``lines`` gives a file's lines with their endings, and may be called twice."""
+    quoting = csv.QUOTE_MINIMAL if separator != "\t" or _is_quoted_tsv(lines()) else csv.QUOTE_NONE
+    return csv.reader(lines(), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
+
+
+def _is_quoted_tsv(lines: Iterable[str]) -> bool:
     """Spreadsheets quote every TSV cell that holds a quote; corpora never quote. One stray quote tells them apart."""
     cell = r'(?:"(?:[^"]|"")*+"|[^"\t]*+)'
     well_quoted = re.compile(rf"{cell}(?:\t{cell})*+\n?")

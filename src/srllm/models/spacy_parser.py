@@ -3,11 +3,11 @@
 import functools
 import importlib.metadata
 import importlib.util
-import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from srllm.core.chunks import chunks
 from srllm.core.digest import digest
 from srllm.core.errors import ModelError
 from srllm.models.dependencies import Token
@@ -58,8 +58,8 @@ class SpacyParser:
 
     def sentences(self, texts: Iterable[tuple[str, Context]]) -> Iterator[tuple[Sentence, Context]]:
         """Stream the sentences of texts, each with what came with its text. No text may exceed ``MAX_CHARACTERS``."""
-        remaining, pipeline = iter(texts), self._pipeline_with_entities
-        while batch := list(itertools.islice(remaining, _TEXTS_AT_ONCE)):
+        pipeline = self._pipeline_with_entities
+        for batch in chunks(texts, _TEXTS_AT_ONCE):
             # Outside a zone, spaCy keeps every word that it has ever seen.
             with pipeline.memory_zone():
                 documents = pipeline.pipe(batch, as_tuples=True)

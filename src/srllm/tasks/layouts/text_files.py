@@ -10,7 +10,7 @@ from typing import Any
 
 from srllm.core.errors import InputError
 from srllm.core.files import first_lines, read_lines, unfenced_lines
-from srllm.core.tables import Row, column_key, is_quoted_tsv
+from srllm.core.tables import Row, cell_reader, column_key
 from srllm.tasks.config import TaskConfig
 from srllm.tasks.labels import label_key
 
@@ -114,14 +114,7 @@ def _cells(path: Path, separator: str) -> Iterator[tuple[int, list[str]]]:
 
     above = next(unfenced_lines(path), (1, ""))[0] - 1
 
-    quoted = separator != "\t" or is_quoted_tsv(lines())
-    reader = csv.reader(
-        lines(),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=True,
-    )
+    reader = cell_reader(lines, separator)
     try:
         yield from ((above + reader.line_num, cells) for cells in reader if "".join(cells).strip())
     except csv.Error as error:
