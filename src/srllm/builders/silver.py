@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Self
 
 import penman
 from pydantic import Field, model_validator
 
-from srllm.core.config import InputPaths, Section
+from srllm.core.config import InputPaths, Section, home_path
 from srllm.core.console import progress, warn
 from srllm.core.digest import file_digest
 from srllm.core.errors import InputError, unknown
@@ -43,7 +42,7 @@ class Silver(Section):
     def parser_name(self) -> str:
         model = self.parser.model_for("amr")
         if isinstance(model, LocalSpec):  # a folder's whole path would say whose machine it is
-            name = Path(model.model_name_or_path).expanduser()
+            name = home_path(model.model_name_or_path)
             return "/".join(name.parts[-2:])
         return model if isinstance(model, str) else model.name
 

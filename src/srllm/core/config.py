@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
 
-from srllm.core.errors import unknown
+from srllm.core.errors import InputError, unknown
 
 
 class SettingError(ValueError):
@@ -37,10 +37,15 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def home_path(path: str | Path) -> Path:
+    """With ``~`` written out. ``~name`` stays as it is if there is no such user, where pathlib would raise."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def _locate(path: Any, info: ValidationInfo) -> Any:
     if not isinstance(path, str | Path):
         return path
-    located = Path(os.path.expandvars(path)).expanduser()
+    located = home_path(os.path.expandvars(path))
     beside = (info.context or {}).get("recipe_folder")
     if beside is not None and not _matches(located) and _matches(beside / located):
         located = beside / located
@@ -48,17 +53,20 @@ def _locate(path: Any, info: ValidationInfo) -> Any:
 
 
 def _matches(pattern: Path) -> bool:
-    return pattern.exists() or bool(expand(str(pattern)))
+    return os.path.lexists(pattern) or bool(expand(str(pattern)))
 
 
 def expand(pattern: str) -> list[Path]:
     """The files that a path or a glob names, in order."""
     path = Path(pattern).absolute()
-    if path.is_file():
+    if os.path.isfile(path):  # noqa: PTH113 - pathlib raises for a name that is too long
         return [path]
     if not any(sign in pattern for sign in "*?["):
         return []
-    return sorted(file for file in Path(path.anchor).glob(str(path.relative_to(path.anchor))) if file.is_file())
+    try:
+        return sorted(file for file in Path(path.anchor).glob(str(path.relative_to(path.anchor))) if file.is_file())
+    except (ValueError, OSError) as error:
+        raise InputError(f"is not a pattern of files ({error}). Mend it.", pattern) from None
 
 
 #: An input path or glob, with ``~`` and ``$VARIABLES``: looked for in the working folder, then beside the recipe.

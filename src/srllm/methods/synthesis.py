@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from srllm.core.config import Section
+from srllm.core.config import Section, home_path
 from srllm.core.digest import digest
 from srllm.core.errors import InputError, ModelError
 from srllm.core.files import read_lines, read_text
@@ -156,7 +156,7 @@ def _name(model: ModelSpec) -> str:
     if isinstance(model, ServerSpec):
         return model.name
     # The name reaches a dataset's card, where a path of the user's machine does not belong.
-    folder = Path(model.model_name_or_path).expanduser()
+    folder = home_path(model.model_name_or_path)
     return folder.resolve().name if folder.is_dir() else model.model_name_or_path
 
 

@@ -13,6 +13,7 @@ from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, RepositoryNot
 from safetensors import SafetensorError
 
 from srllm.core import processes
+from srllm.core.config import home_path
 from srllm.core.digest import digest
 from srllm.core.errors import ModelError
 from srllm.core.hub_ids import split_revision
@@ -56,7 +57,7 @@ def find_checkpoint(name: str, revision: str | None = None, *, trust_remote_code
         name, revision = split_revision(name, revision)
     except ValueError as error:
         raise ModelError(f"the model {error}") from None
-    folder = Path(name).expanduser()
+    folder = home_path(name)
     if folder.is_dir():
         name = str(folder.resolve())
     elif folder.is_absolute() or name.startswith(".") or name.count("/") > 1:

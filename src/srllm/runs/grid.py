@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from srllm.builders.dataset import PLAIN
+from srllm.core.config import home_path
 from srllm.core.errors import RecipeError
 from srllm.runs.axes import Axis, read_grid
 from srllm.runs.recipe import Recipe, RecipeFile, is_within, read_recipe, set_key
@@ -55,7 +56,7 @@ def load_plan(name: str, overrides: Sequence[str] = ()) -> Recipe | Study:
         cells += [*_text_control(file, axes, cell, values), cell]
         if shuffles:
             cells += _shuffled_control(file, axes, cell, values)
-    return Study(Path(str(file.values["output_dir"])).expanduser(), _distinct(cells))
+    return Study(home_path(str(file.values["output_dir"])), _distinct(cells))
 
 
 def _values(file: RecipeFile, axes: Sequence[Axis], labels: Mapping[str, str]) -> dict[str, Any]:

@@ -204,7 +204,7 @@ def _steps(values: Mapping[str, Any], dotted: str) -> list[str]:
 def _slot(node: Any, key: str, dotted: str) -> Any:
     if isinstance(node, dict):
         return next((known for known in node if str(known) == key), key)
-    if isinstance(node, list) and key.isdecimal() and int(key) < len(node):
+    if isinstance(node, list) and key.isdecimal() and len(key) < 10 and int(key) < len(node):
         return int(key)
     what = f"a list of {len(node)}, counted from 0" if isinstance(node, list) else "a single value"
     raise RecipeError(f"cannot set {dotted}: what comes before {key!r} is {what}.")

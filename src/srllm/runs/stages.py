@@ -1,10 +1,10 @@
 """Running a recipe's stages in order. Whatever can be checked is checked before anything earlier is replaced."""
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from srllm.builders.dataset import BuiltDataset
+from srllm.core.config import home_path
 from srllm.core.console import warn
 from srllm.core.errors import InputError, RecipeError
 from srllm.core.records import MANIFEST, read_record
@@ -27,7 +27,7 @@ from srllm.training.config import inference_spec
 
 
 def run_folder(recipe: Recipe) -> RunFolder:
-    return RunFolder(Path(recipe.output_dir).expanduser())
+    return RunFolder(home_path(recipe.output_dir))
 
 
 def check_settings(recipes: Sequence[Recipe]) -> None:

@@ -1,8 +1,8 @@
 """The ``model``, ``pretrain``, ``train`` and ``early_stopping`` sections. All but the last pass through to TRL."""
 
 import dataclasses
+import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import (
@@ -15,7 +15,7 @@ from pydantic import (
     ValidationInfo,
 )
 
-from srllm.core.config import InputPaths, Section, SettingError
+from srllm.core.config import InputPaths, Section, SettingError, home_path
 from srllm.core.errors import unknown
 from srllm.models.spec import LocalSpec, ModelSpec, model_spec
 from srllm.structures.kinds import KINDS
@@ -69,7 +69,7 @@ def _check_model(section: Any) -> dict[str, Any]:
         raise SettingError("load_in_8bit", "cannot go with load_in_4bit. Choose one.")
     if "use_peft" not in values and any(key.startswith("lora_") for key in values):
         raise ValueError("has LoRA settings but no `use_peft`. Add `use_peft: true`, or `false` to tune all weights.")
-    if (folder := Path(values["model_name_or_path"]).expanduser()).is_dir():
+    if os.path.isdir(folder := home_path(values["model_name_or_path"])):  # noqa: PTH112 - the name may be too long
         values["model_name_or_path"] = str(folder.resolve())
     inference_spec(values)
     return values
