@@ -206,7 +206,7 @@ def _separated_rows(path: str | Path, header_line: int, separator: str) -> Itera
 
 def cell_reader(lines: Callable[[], Iterable[str]], separator: str) -> Any:
     """A strict ``csv.reader``. ``lines`` gives a file's lines with their endings, and may be called twice."""
-    quoting = csv.QUOTE_MINIMAL if separator != "\t" or _is_quoted_tsv(lines()) else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if separator != "\t" or _is_quoted_tsv(lines()) else csv.QUOTE_NONE
     return csv.reader(lines(), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
 
 
