@@ -1,6 +1,7 @@
 """Finding a checkpoint in a folder or on the Hub, and loading its parts with errors that name the cause."""
 
 import json
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -186,10 +187,16 @@ def require_bitsandbytes() -> None:
         raise ModelError("load_in_4bit and load_in_8bit need bitsandbytes: pip install bitsandbytes")
 
 
+def _is_actionable(record: logging.LogRecord) -> bool:
+    """T5's config always says that its head is tied, so every Flan-T5 gets advice that cannot be followed."""
+    return "so we will NOT tie them" not in record.getMessage()
+
+
 @contextmanager
 def explaining_failure(name: str, action: str = "load the model") -> Iterator[None]:
     """Turn the many ways in which loading fails into a :class:`ModelError`."""
     transformers.utils.logging.disable_progress_bar()
+    logging.getLogger("transformers.modeling_utils").addFilter(_is_actionable)
     try:
         yield
     except (OSError, ValueError, KeyError, ImportError, SafetensorError, HfHubHTTPError) as error:
