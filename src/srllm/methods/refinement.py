@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from srllm.core.chunks import chunks
 from srllm.core.digest import digest
 from srllm.core.errors import InputError, unknown
 from srllm.core.files import read_text
@@ -83,9 +84,9 @@ class Refiner:
         """One result for each structure. ``advance`` is called with numbers of finished ones, which add up to all."""
         results: dict[str, Description] = {}
         distinct = list(dict.fromkeys(structures))
-        for start in range(0, len(distinct), _STRUCTURES_AT_ONCE):
+        for chunk in chunks(distinct, _STRUCTURES_AT_ONCE):
             drafts = {}
-            for structure in distinct[start : start + _STRUCTURES_AT_ONCE]:
+            for structure in chunk:
                 try:
                     drafts[structure] = self._kind.describe(structure)
                 except InputError as error:

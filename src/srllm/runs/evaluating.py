@@ -1,7 +1,6 @@
 """The eval stage: predictions for each model, task and condition, and results.json."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +18,7 @@ from srllm.runs.index import PredictionIndex
 from srllm.runs.recipe import Recipe
 from srllm.runs.sharing import share_predictions
 from srllm.runs.systems import TUNED, UNTUNED, System
-from srllm.scoring.asking import step_faults
-from srllm.scoring.base import GRAMMAR, Prediction, Tally, Task, Trial
+from srllm.scoring.base import GRAMMAR, Task, Trial
 from srllm.scoring.predictions import write_predictions
 from srllm.scoring.scorers import scorer_of
 from srllm.scoring.summary import TrialName, summarise
@@ -109,11 +107,6 @@ def trial_inputs(recipe: Recipe, dataset: BuiltDataset, model: str, mode: str, t
     return entry | ({"trained": trained} if trained else {})
 
 
-def tally_of(task: Task, lines: Sequence[Prediction]) -> Tally:
-    tally = scorer_of(task).tally(task, lines)
-    return replace(tally, faults={**tally.faults, **step_faults(lines)})
-
-
 def _prompting(recipe: Recipe, dataset: BuiltDataset) -> dict[str, str]:
     """What a strategy other than zero-shot adds to a trial's inputs. A run holds the scores of one strategy."""
     strategy = recipe.eval.prompting
@@ -155,7 +148,7 @@ def _results(dataset: BuiltDataset, files: Mapping[TrialName, Path], folder: Run
         return list(tasks).index(name.task), name.mode, models.index(name.model), conditions.index(name.condition)
 
     tallies = {
-        name: tally_of(tasks[name.task], [line for _, line in read_jsonl(files[name])])
+        name: scorer_of(tasks[name.task]).tally(tasks[name.task], [line for _, line in read_jsonl(files[name])])
         for name in sorted(files, key=order)
     }
     return {

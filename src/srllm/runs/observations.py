@@ -10,11 +10,11 @@ from srllm.core.digest import digest
 from srllm.core.errors import InputError
 from srllm.core.records import read_record
 from srllm.core.tables import read_jsonl
-from srllm.runs.evaluating import tally_of
 from srllm.runs.folder import RUN, STUDY, RunFolder
 from srllm.runs.index import PredictionIndex
 from srllm.runs.systems import System
 from srllm.scoring.base import Tally, Task
+from srllm.scoring.scorers import scorer_of
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def _tally(task: Task, lines: list[dict[str, Any]], file: Path) -> tuple[Tally, 
     try:
         if not lines:
             raise ValueError
-        tally = tally_of(task, lines)
+        tally = scorer_of(task).tally(task, lines)
         answered = digest([(line["id"], line["reference"]) for line in lines])
     except (KeyError, TypeError, ValueError):
         raise InputError("is damaged. Delete it, and `srllm eval` will make it again.", file) from None

@@ -101,7 +101,7 @@ def _own_system(
 ) -> tuple[System, Lexicon | None]:
     """The model is prompted and decoded as it is when it is scored. Its lexicon checks every system's graphs."""
     name, spec = own
-    decoding = LongDecoding(**recipe.eval.decoding.model_dump(exclude_unset=True))
+    decoding = LongDecoding.of(recipe.eval.decoding)
     learnt = dataset.folder / LEXICON_FILE
     config = CamrParserConfig(model=spec, grammar=job.config.grammar, decoding=decoding)
     parser = _parser(config, recipe, load_lexicon(learnt) if learnt.is_file() else None)

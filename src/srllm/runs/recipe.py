@@ -15,22 +15,11 @@ from srllm.core.files import read_text
 from srllm.core.shipped import shipped
 from srllm.core.yaml_text import line_of, load_yaml
 from srllm.methods.predict_config import PredictConfig
+from srllm.runs.dotted_keys import is_within, read_override, set_key
 from srllm.runs.publishing.config import HubConfig
 from srllm.scoring.config import EvalConfig
 from srllm.training.config import EarlyStopping, ModelSection, PretrainSection, TrainSection
 from srllm.training.job import TrainingJob
-
-#: The key that a section's value stands for when it is given as one word.
-_NAME_KEYS = {
-    "model": "model_name_or_path",
-    "dataset": "path",
-    "files": "train",
-    "parser": "model",
-    "refiner": "model",
-    "agents": "model",
-    "generator": "model",
-    "bertscore": "model_type",
-}
 
 
 class Recipe(Section):
@@ -120,11 +109,6 @@ class RecipeFile:
         return RecipeError(f"{dotted}: {problem}" if dotted else problem, self.path, line_of(self.text, keys))
 
 
-def is_within(key: str, section: str) -> bool:
-    """Whether a dotted key is ``section`` or lies in it."""
-    return f"{key}.".startswith(f"{section}.")
-
-
 def shipped_recipes() -> dict[str, Path]:
     folder = shipped("recipes")
     return {file.relative_to(folder).with_suffix("").as_posix(): file for file in sorted(folder.rglob("*.yaml"))}
@@ -145,7 +129,7 @@ def read_recipe(name: str, overrides: Sequence[str] = ()) -> RecipeFile:
     values = load_yaml(text, path)
     if not isinstance(values, dict):
         raise RecipeError("is not a recipe, which has keys such as `output_dir`, `data` and `model`.", path)
-    settings = [_read_override(override) for override in overrides]
+    settings = [read_override(override) for override in overrides]
     for key, value in settings:
         set_key(values, key, deepcopy(value))
     return RecipeFile(path, text, values, settings)
@@ -159,55 +143,6 @@ def _find(name: str) -> Path:
     if short not in recipes:
         raise RecipeError(f"no such file, and an {unknown('shipped recipe', short, recipes)}", name)
     return recipes[short]
-
-
-def _read_override(override: str) -> tuple[str, Any]:
-    dotted, equals, text = override.partition("=")
-    if not equals or not all(dotted.split(".")):
-        raise RecipeError(f"{override!r} is not key=value. Write, for example, train.max_steps=2.")
-    return dotted, load_yaml(text, f"the value of {dotted}")
-
-
-def set_key(values: dict[str, Any], dotted: str, value: Any) -> None:
-    """A number picks an item of a list; ``None`` unsets."""
-    *parents, last = _steps(values, dotted)
-    node: Any = values
-    for key in parents:
-        slot = _slot(node, key, dotted)
-        child = node[slot] if isinstance(node, list) else node.get(slot)
-        if child is None and value is None and "labels" not in parents:
-            return
-        if isinstance(child, str):  # a model, a task or a dataset that is given by its name alone
-            child = {_NAME_KEYS.get(key, "name"): child}
-        node[slot] = {} if child is None or child is True else child
-        node = node[slot]
-    slot = _slot(node, last, dotted)
-    if value is None and isinstance(node, dict) and parents[-1:] != ["labels"]:
-        node.pop(slot, None)
-    else:
-        node[slot] = value
-
-
-def _steps(values: Mapping[str, Any], dotted: str) -> list[str]:
-    """A grid's own keys are dotted, and so are those of its named settings."""
-    first, *rest = keys = dotted.split(".")
-    if first != "grid" or not rest:
-        return keys
-    named = values["grid"].get(rest[0]) if isinstance(values.get("grid"), dict) else None
-    if isinstance(named, dict) and rest[1:]:
-        within = ".".join(rest[1:])
-        label = next((str(label) for label in named if is_within(within, str(label))), within)
-        return [first, rest[0], label, *filter(None, [within[len(label) + 1 :]])]
-    return [first, ".".join(rest)]
-
-
-def _slot(node: Any, key: str, dotted: str) -> Any:
-    if isinstance(node, dict):
-        return next((known for known in node if str(known) == key), key)
-    if isinstance(node, list) and key.isdecimal() and len(key) < 10 and int(key) < len(node):
-        return int(key)
-    what = f"a list of {len(node)}, counted from 0" if isinstance(node, list) else "a single value"
-    raise RecipeError(f"cannot set {dotted}: what comes before {key!r} is {what}.")
 
 
 def _explain(error: Mapping[str, Any]) -> tuple[list[str | int], str]:

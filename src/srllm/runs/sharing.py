@@ -11,6 +11,7 @@ from srllm.core.records import MANIFEST, read_record, write_record
 from srllm.runs.folder import RunFolder
 from srllm.runs.index import PredictionIndex
 from srllm.runs.recipe import Recipe
+from srllm.runs.tuning import is_trained
 
 
 def is_reusable(dataset: BuiltDataset, key: str) -> bool:
@@ -29,7 +30,7 @@ def share_dataset(key: str, folder: RunFolder, draft: Path) -> bool:
 
 def share_model(key: str, recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> None:
     """Give the run another cell's model, if it has none with this training key and that cell has."""
-    if read_record(folder.model / MANIFEST).get("key") == key:
+    if is_trained(key, folder):
         return
     for other in folder.other_cells():
         record = read_record(other.model / MANIFEST)

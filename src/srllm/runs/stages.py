@@ -9,7 +9,7 @@ from srllm.core.console import warn
 from srllm.core.errors import InputError, RecipeError
 from srllm.core.records import MANIFEST, read_record
 from srllm.models.base import NoModel
-from srllm.models.spec import LocalSpec, ModelSpec, open_local, open_model, open_uncached
+from srllm.models.spec import LocalSpec, ModelSpec, open_local, open_model, open_uncached, require_ready
 from srllm.runs import processes
 from srllm.runs.building import adopt_dataset, dataset_to_score, draft_dataset
 from srllm.runs.evaluating import chosen_conditions, evaluate
@@ -150,9 +150,7 @@ def own_models(recipe: Recipe, folder: RunFolder) -> dict[str, ModelSpec | None]
 def _require_models(specs: list[ModelSpec | None]) -> None:
     for spec in filter(None, specs):
         if isinstance(spec, LocalSpec):
-            from srllm.models.checkpoint import require_weights
-
-            require_weights(open_local(spec).checkpoint)
+            require_ready(spec)
         else:
             open_uncached(spec)
 

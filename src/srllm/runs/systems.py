@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from srllm.builders.dataset import PLAIN
-from srllm.builders.gen_sr.conditions import parts_of
+from srllm.builders.gen_sr.conditions import has_raw
 from srllm.methods.prompting.registry import named_strategy
 from srllm.runs.recipe import Recipe
 
@@ -101,10 +101,9 @@ class System:
             settings = _without(settings, *TRAINING)
             model = settings.get("model", {})
             settings["model"] = _without(model, "use_peft", *(key for key in model if key.startswith("lora_")))
-        if needed := "prompting" in settings["eval"] and named_strategy(settings["eval"]["prompting"]).needs_structure:
-            parts = [] if self.condition == PLAIN else parts_of(self.condition)
-            if not any(part.kind == needed and not part.described for part in parts):
-                del settings["eval"]["prompting"]  # such rows are asked zero-shot
+        needed = "prompting" in settings["eval"] and named_strategy(settings["eval"]["prompting"]).needs_structure
+        if needed and not has_raw(self.condition, needed):
+            del settings["eval"]["prompting"]  # such rows are asked zero-shot
         pruned = replace(self, settings=_canonical(settings))
         if not pruned.reads_training_rows:
             pruned = replace(pruned, trained_on=(), sr_ratio=0)

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import asdict
 
-from srllm.builders.dataset import PLAIN, BuiltDataset, DatasetRow
-from srllm.builders.gen_sr.conditions import parts_of
+from srllm.builders.dataset import BuiltDataset, DatasetRow
+from srllm.builders.gen_sr.conditions import has_raw
 from srllm.core.console import warn
 from srllm.core.errors import RecipeError
 from srllm.methods.prompting.base import Question, Strategy
 from srllm.methods.prompting.dialogues import Respondent, Transcript, hold, prompt_lengths, ranking_fault
 from srllm.methods.prompting.registry import ZERO_SHOT
 from srllm.models.base import Model, Ranker, Reply, Request
-from srllm.models.cache import Cached
+from srllm.models.cache import uncached
 from srllm.scoring.base import Prediction, Trial
 from srllm.scoring.row_inputs import texts_of
 from srllm.scoring.shots import shots_of
@@ -28,7 +28,7 @@ _ADVICE = {
 
 
 def ranker_of(model: Model) -> Ranker | None:
-    inner = model.model if isinstance(model, Cached) else model
+    inner = uncached(model)
     return inner if isinstance(inner, Ranker) else None
 
 
@@ -90,11 +90,8 @@ def step_faults(predictions: Iterable[Prediction]) -> dict[str, int]:
 
 
 def _strategy_for(strategy: Strategy, structure: str) -> Strategy:
-    if strategy.needs_structure is None:
-        return strategy
-    parts = [] if structure == PLAIN else parts_of(structure)
-    has_it = any(part.kind == strategy.needs_structure and not part.described for part in parts)
-    return strategy if has_it else ZERO_SHOT
+    kind = strategy.needs_structure
+    return strategy if kind is None or has_raw(structure, kind) else ZERO_SHOT
 
 
 def _prepare(trial: Trial, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Transcript]:

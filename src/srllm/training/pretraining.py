@@ -1,7 +1,6 @@
 """Continued pretraining on structures as plain text, alone or before fine-tuning (SR-LLM, appendix C.3)."""
 
 import gc
-import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ from accelerate import PartialState
 
 from srllm.builders.dataset import PLAIN, BuiltDataset, DatasetRow
 from srllm.core.atomic import replace_folder
+from srllm.core.chunks import chunks
 from srllm.core.console import inform, is_main_process
 from srllm.core.digest import file_digest
 from srllm.core.errors import InputError
@@ -47,8 +47,8 @@ class Pretraining(FineTuning):
         return False
 
     def _tokenise(self, dataset: BuiltDataset, scratch: Path) -> None:
-        chunks, total = documents(self._job, dataset)
-        self.splits["train"] = tokenise(chunks, total, "pretraining", self._encode, self._limit, scratch)
+        rows, total = documents(self._job, dataset)
+        self.splits["train"] = tokenise(rows, total, "pretraining", self._encode, self._limit, scratch)
 
     def _encode(self, rows: Sequence[DatasetRow]) -> Iterator[Encoded]:
         return encode_documents(self._chat, rows)
@@ -59,7 +59,7 @@ def documents(job: TrainingJob, dataset: BuiltDataset) -> tuple[Iterator[list[Da
     if not (corpus := _files(job)):
         return dataset.chunks("train"), dataset.count("train")
     rows, total = _structures(corpus), sum(1 for kind, file in corpus for _ in KINDS[kind].read(file))
-    return iter(lambda: list(itertools.islice(rows, _ROWS_AT_ONCE)), []), total
+    return chunks(rows, _ROWS_AT_ONCE), total
 
 
 def encode_documents(chat: ChatFormat, rows: Sequence[DatasetRow]) -> Iterator[Encoded]:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from srllm.builders.dataset import PLAIN
 from srllm.core.errors import unknown
 from srllm.structures.kinds import KINDS
 
@@ -30,3 +31,8 @@ def parts_of(condition: str) -> list[Part]:
             raise ValueError(f"{unknown('structure', name, KINDS)} Each may end in _nld or _shuffled; + joins them.")
         parts.append(Part(match[1], bool(match[2]), bool(match[3])))
     return parts
+
+
+def has_raw(condition: str, kind: str) -> bool:
+    """Whether its rows carry a structure of this kind as it is written, and not described in words."""
+    return condition != PLAIN and any(part.kind == kind and not part.described for part in parts_of(condition))

@@ -1,11 +1,11 @@
 """Finding a trial's worst rows in one pass, with only a few of its lines in memory."""
 
 import heapq
-import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from srllm.core.chunks import chunks
 from srllm.scoring.base import Prediction, Task
 from srllm.scoring.scorers import scorer_of
 
@@ -40,8 +40,8 @@ def find_worst(task: Task, lines: Iterable[Prediction], most: int) -> Worst:
     """At most ``most`` of the rows that fall short of the full score."""
     kept: dict[bool, list[Ranked]] = {True: [], False: []}
     found = dict.fromkeys(kept, 0)
-    metric, rows, remaining = None, 0, iter(lines)
-    while chunk := list(itertools.islice(remaining, _ROWS_AT_ONCE)):
+    metric, rows = None, 0
+    for chunk in chunks(lines, _ROWS_AT_ONCE):
         metric, scores = _row_scores(task, chunk)
         for position, (line, score) in enumerate(zip(chunk, scores, strict=True), rows):
             is_answered = line["prediction"] is not None and not line.get("problem") and line.get("fault") != "failed"
