@@ -11,7 +11,7 @@ import time
 import torch
 from _corpora import corpora
 
-from srllm.methods.camr_parsing import default_instruction, parse_prompt
+from srllm.methods.camr.parser import default_instruction, parse_prompt
 from srllm.models.batches import read_prompts
 from srllm.models.constraints import Constraint, accepts, grammar_vocabulary
 from srllm.models.local import LocalModel

@@ -21,7 +21,7 @@ LIMITS = {place: int(limit.replace(",", "")) for limit, place in ROWS}
 NAMED_LIKE_A_LIMIT = re.compile(r"^(_?(?:MAX_|MOST_|LONGEST_|TIME_LIMIT|LINES_(?:BEFORE|ABOVE|LOOKED))\w*) = \d", re.M)
 #: These tune a heuristic or a prompt, and no input is refused or left out because of them.
 NOT_LIMITS = {
-    "methods.camr_files:_LONGEST_WORD",
+    "methods.camr.files:_LONGEST_WORD",
     "methods.coref.entities:_MOST_WORDINGS",
     "models.server:_LONGEST_PAUSE",
     "structures.camr.grammar:_LONGEST_SHORTENED_TEXT",

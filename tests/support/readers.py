@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 
 from srllm.builders.simplify_corpora import read_corpus
 from srllm.core.tables import read_table
-from srllm.methods import camr_files, mining, parse_files, synthesis
+from srllm.methods import mining, parse_files, synthesis
+from srllm.methods.camr.files import sentences_to_parse
 from srllm.methods.simplification.files import read_sources
 from srllm.metrics import text_inputs
 from srllm.runs.recipe import read_recipe
@@ -127,7 +128,7 @@ def camr_graphs(path):
 
 
 def sentences(path):
-    return [(sentence.id, sentence.tokens) for sentence in camr_files.sentences_to_parse(path)]
+    return [(sentence.id, sentence.tokens) for sentence in sentences_to_parse(path)]
 
 
 def documents(path):

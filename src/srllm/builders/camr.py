@@ -13,7 +13,7 @@ from srllm.builders.dataset import DatasetRow, DatasetWriter, Manifest, plain_ro
 from srllm.core.config import SettingError
 from srllm.core.digest import file_digest
 from srllm.core.errors import InputError, RecipeError
-from srllm.methods.camr_parsing import TASK, default_instruction, parse_prompt
+from srllm.methods.camr.parser import TASK, default_instruction, parse_prompt
 from srllm.structures.camr.graph import CamrGraph
 from srllm.structures.camr.lexicon import LEXICON_FILE, learn_lexicon, save_lexicon
 from srllm.structures.camr.reader import read_camr

@@ -16,8 +16,8 @@ def parse_camr(
     file: Path, settings: dict[str, Any], to: Literal["camr", "linear", "tuples"] | None, output: Path | None
 ) -> None:
     """Without a format to write ``to``, it writes JSON lines."""
-    from srllm.methods.camr_files import graph_as_text, parse_as_row, sentences_to_parse, writable
-    from srllm.methods.camr_parsing import CamrParserConfig, open_parser
+    from srllm.methods.camr.files import graph_as_text, parse_as_row, sentences_to_parse, writable
+    from srllm.methods.camr.parser import CamrParserConfig, open_parser
 
     config = from_flags(CamrParserConfig, **settings)
     sentences = sentences_to_parse(file)

@@ -11,13 +11,13 @@ from srllm.core.console import inform, warn
 from srllm.core.digest import digest
 from srllm.core.records import read_record, write_record
 from srllm.core.version import VERSION
-from srllm.methods.agents import Agents
-from srllm.methods.camr_drafts import Draft
-from srllm.methods.camr_files import graph_as_text, names_of, sentences_to_parse, system_outputs
-from srllm.methods.camr_parsing import TASK, CamrParser, CamrParserConfig, open_parser, trained_instruction
-from srllm.methods.camr_prediction import System, parsed_by, read_from, reviewed, transcripts, voted
+from srllm.methods.camr.agents import Agents
+from srllm.methods.camr.config import PredictConfig
+from srllm.methods.camr.drafts import Draft
+from srllm.methods.camr.files import graph_as_text, names_of, sentences_to_parse, system_outputs
+from srllm.methods.camr.parser import TASK, CamrParser, CamrParserConfig, open_parser, trained_instruction
+from srllm.methods.camr.prediction import System, parsed_by, read_from, reviewed, transcripts, voted
 from srllm.methods.model_section import LongDecoding
-from srllm.methods.predict_config import PredictConfig
 from srllm.models.server import ServerModel, ServerSpec
 from srllm.models.spec import LocalSpec, ModelSpec
 from srllm.runs.folder import RunFolder

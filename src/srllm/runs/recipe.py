@@ -14,7 +14,7 @@ from srllm.core.errors import RecipeError, unknown
 from srllm.core.files import read_text
 from srllm.core.shipped import shipped
 from srllm.core.yaml_text import line_of, load_yaml
-from srllm.methods.predict_config import PredictConfig
+from srllm.methods.camr.config import PredictConfig
 from srllm.runs.dotted_keys import is_within, read_override, set_key
 from srllm.runs.publishing.config import HubConfig
 from srllm.scoring.config import EvalConfig

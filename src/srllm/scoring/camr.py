@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from srllm.builders.dataset import PLAIN, DatasetRow
 from srllm.core.errors import InputError
-from srllm.methods.camr_parsing import CamrParse, CamrParser, trained_instruction, trained_lexicon
+from srllm.methods.camr.parser import CamrParse, CamrParser, trained_instruction, trained_lexicon
 from srllm.methods.model_section import LongDecoding
 from srllm.metrics.align_smatch import METRIC
 from srllm.scoring.base import GRAMMAR, Prediction, Tally, Task, Trial

@@ -1,6 +1,6 @@
 import pytest
 
-from srllm.methods.agents_dialogue import DETECTORS, agent_prompt, corrected_graph, reported_faults
+from srllm.methods.camr.dialogue import DETECTORS, agent_prompt, corrected_graph, reported_faults
 from srllm.models.base import Reply
 from srllm.structures.camr.checks import check_camr
 from srllm.structures.camr.reader import read_camr

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from srllm.core.console import progress
-from srllm.methods.agents_dialogue import DETECTORS, Agent, agent_prompt, corrected_graph, reported_faults
-from srllm.methods.camr_drafts import Draft, checked_draft
+from srllm.methods.camr.dialogue import DETECTORS, Agent, agent_prompt, corrected_graph, reported_faults
+from srllm.methods.camr.drafts import Draft, checked_draft
 from srllm.methods.model_section import LongDecoding, ModelSection
 from srllm.models.base import Reply, Request
 from srllm.models.spec import ModelRef, open_model

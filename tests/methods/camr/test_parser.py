@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from srllm.core.records import write_record
-from srllm.methods.camr_parsing import CamrParserConfig, default_instruction, open_parser, read_reply
+from srllm.methods.camr.parser import CamrParserConfig, default_instruction, open_parser, read_reply
 from srllm.models.base import Reply
 from srllm.structures.camr.grounding import ungrounded
 from srllm.structures.camr.lexicon import Lexicon, save_lexicon

@@ -15,7 +15,7 @@ from srllm.structures.replies import bracketed
 Agent = Literal["error_detector", "hallucination_detector", "corrector"]
 DETECTORS: tuple[Agent, ...] = ("error_detector", "hallucination_detector")
 
-_FOLDER = Path(__file__).parent / "prompts" / "agents"
+_FOLDER = Path(__file__).parents[1] / "prompts" / "agents"
 # Chat models put Markdown around the marks that they are asked for, and may use a Chinese colon.
 _VERDICT = re.compile(r"VERDICT[\s*_`]*[:：][\s*_`]*(PASS|FAIL)(?:E[DS])?(?![a-z])[\s*_`.,:;。，：-]*", re.IGNORECASE)
 _GRAPH = re.compile(r"(?:\A|GRAPH[\s*_`]*[:：])[\s*_]*(?:`+(?:\w+\n)?\s*)?(?=\()", re.IGNORECASE)

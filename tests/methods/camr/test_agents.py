@@ -1,8 +1,8 @@
 import pytest
 
 from srllm.core.errors import ModelError
-from srllm.methods.agents import Agents, AgentsConfig, Outcome
-from srllm.methods.camr_drafts import checked_draft
+from srllm.methods.camr.agents import Agents, AgentsConfig, Outcome
+from srllm.methods.camr.drafts import checked_draft
 from srllm.structures.camr.reader import repair_camr
 from tests.support.agents import FAIL, PASS, cast, graph_in, part_of
 from tests.support.stand_in import Response, completion, in_turn, stand_in

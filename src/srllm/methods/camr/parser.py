@@ -91,7 +91,7 @@ def open_parser(config: CamrParserConfig, seed: int = 0) -> CamrParser:
 
 
 def default_instruction() -> str:
-    return render(Path(__file__).parent / "prompts" / "camr_parsing.jinja")
+    return render(Path(__file__).parents[1] / "prompts" / "camr_parsing.jinja")
 
 
 def parse_prompt(tokens: Sequence[str], instruction: str) -> list[Message]:

@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from srllm.core.config import InputPath, InputPaths, Section, as_list
-from srllm.methods.agents import AgentsConfig
-from srllm.methods.camr_parsing import CamrParserConfig
+from srllm.methods.camr.agents import AgentsConfig
+from srllm.methods.camr.parser import CamrParserConfig
 
 
 class PredictConfig(Section):

@@ -8,9 +8,9 @@ from typing import Any
 from srllm.core.console import progress
 from srllm.core.errors import InputError
 from srllm.matching.ensemble import ensemble_camr
-from srllm.methods.agents import Agents, Outcome, Review
-from srllm.methods.camr_drafts import Draft, checked_draft
-from srllm.methods.camr_parsing import CamrParser
+from srllm.methods.camr.agents import Agents, Outcome, Review
+from srllm.methods.camr.drafts import Draft, checked_draft
+from srllm.methods.camr.parser import CamrParser
 from srllm.structures.camr.lexicon import Lexicon
 from srllm.structures.camr.reader import repair_camr
 from srllm.structures.camr.sentences import Sentence

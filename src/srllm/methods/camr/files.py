@@ -7,7 +7,7 @@ from pathlib import Path
 
 from srllm.core.console import warn
 from srllm.core.errors import InputError
-from srllm.methods.camr_parsing import CamrParse
+from srllm.methods.camr.parser import CamrParse
 from srllm.structures.camr.graph import CamrGraph
 from srllm.structures.camr.grounding import is_chinese, ungrounded
 from srllm.structures.camr.reader import repair_camr
