@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from srllm import SrllmError
 from srllm.methods.sentence_replies import is_trimmed, sentences_in
 from srllm.methods.simplification.trace import read_trace
-from srllm.runs.grid import load_plan
+from srllm.runs.studies.grid import load_plan
 from srllm.structures.coref.chain_text import read_chains, repair_chains
 from srllm.structures.coref.chains import is_label, write_linear, write_submission
 from srllm.structures.coref.document_files import read_linear_document

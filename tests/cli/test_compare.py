@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from srllm.cli.app import main
-from srllm.runs.comparison import tabulate
+from srllm.runs.studies.comparison import tabulate
 from srllm.runs.systems import System
 from tests.support.recipes import record, reviews, write_recipe
 from tests.support.stand_in import stand_in

@@ -7,7 +7,7 @@ import filelock
 import pytest
 
 from srllm.runs import stages
-from srllm.runs.grid import load_plan
+from srllm.runs.studies.grid import load_plan
 from tests.support.cards import ROOT
 from tests.support.recipes import contents, record, reviews, rows_of, write_recipe
 from tests.support.stand_in import stand_in

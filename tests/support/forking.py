@@ -15,7 +15,7 @@ _FORKS.set_forkserver_preload(
         "pytest",
         "srllm.cli.app",
         "srllm.cli.commands.run",
-        "srllm.runs.study",
+        "srllm.runs.studies.running",
         "srllm.training.tunings",
         "srllm.models.local",
         "transformers.models.llama.modeling_llama",

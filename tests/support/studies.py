@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import expit
 
-from srllm.runs.comparison import NO_DIFFERENCE, tabulate
-from srllm.runs.observations import Observation
+from srllm.runs.studies.comparison import NO_DIFFERENCE, tabulate
+from srllm.runs.studies.observations import Observation
 from srllm.runs.systems import TUNED, System
 from srllm.scoring.base import Tally
 

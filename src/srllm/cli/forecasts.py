@@ -9,8 +9,8 @@ from srllm.core.errors import RecipeError
 
 if TYPE_CHECKING:
     from srllm.runs.forecast import Forecast
-    from srllm.runs.grid import Study
     from srllm.runs.recipe import Recipe
+    from srllm.runs.studies.grid import Study
     from srllm.training.survey import Phase
 
 _PARTIAL = (
@@ -23,7 +23,7 @@ _UNLIMITED = 1 << 30
 def write_forecast(plan: "Recipe | Study", output: Path | None) -> None:
     """After printing, raises if the run would be refused."""
     from srllm.runs.forecast import forecast
-    from srllm.runs.grid import Study
+    from srllm.runs.studies.grid import Study
 
     cells = {cell.name: cell.recipe for cell in plan.cells} if isinstance(plan, Study) else {"the run": plan}
     found = dict(zip(cells, forecast(list(cells.values())), strict=True))

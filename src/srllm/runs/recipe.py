@@ -115,7 +115,7 @@ def shipped_recipes() -> dict[str, Path]:
 
 
 def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
-    """The recipe of one run. :func:`srllm.runs.grid.load_plan` also reads a study's."""
+    """The recipe of one run. :func:`srllm.runs.studies.grid.load_plan` also reads a study's."""
     file = read_recipe(name, overrides)
     if file.values.get("grid") is not None:
         raise file.error(["grid"], "makes a study of many runs, and one is needed here. Name a cell's recipe.yaml.")

@@ -18,6 +18,6 @@ def compare(
     output: Output = None,
 ) -> None:
     """Compare runs on the same test rows: each structure against its text-only and shuffled controls."""
-    from srllm.runs import comparison
+    from srllm.runs.studies import comparison
 
     write_comparison(comparison.compare(runs, metric), output, form)

@@ -23,9 +23,10 @@ def eval(
     output: Output = None,
 ) -> None:
     """Score a recipe's models on its test rows, under each condition."""
-    from srllm.runs import stages, study
-    from srllm.runs.grid import Study, load_plan
+    from srllm.runs import stages
     from srllm.runs.publishing.card_scores import CardUpdate
+    from srllm.runs.studies import running
+    from srllm.runs.studies.grid import Study, load_plan
 
     plan = load_plan(recipe, overrides or [])
     card = CardUpdate.prepare(model) if update_card else None
@@ -38,4 +39,4 @@ def eval(
     elif model:
         raise InputError("--model adds a checkpoint to one run. Name a cell's recipe.yaml in place of the study's.")
     else:
-        write_comparison(study.score(plan), output)
+        write_comparison(running.score(plan), output)

@@ -25,15 +25,16 @@ def run(
 
     A recipe with a grid runs each cell, and ends by comparing them.
     """
-    from srllm.runs import stages, study
-    from srllm.runs.grid import Study, load_plan
+    from srllm.runs import stages
+    from srllm.runs.studies import running
+    from srllm.runs.studies.grid import Study, load_plan
 
     plan = load_plan(recipe, overrides or [])
     if dry_run:
         write_forecast(plan, output)
         return
     if isinstance(plan, Study):
-        write_comparison(study.run(plan), output)
+        write_comparison(running.run(plan), output)
         return
     results = stages.run(plan)
     with results_to(output) as stream:

@@ -6,13 +6,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 from srllm.core.records import read_record
-from srllm.runs.comparison import NO_DIFFERENCE
 from srllm.runs.folder import RunFolder
 from srllm.runs.report import comparison_tables, counts
 from srllm.runs.report.page import render_page
 from srllm.runs.report.plots import IntervalPlot, LossPlot, interval_plot, loss_plot
 from srllm.runs.report.run_page import training_stages
 from srllm.runs.report.tables import Record, Table, figures, from_columns
+from srllm.runs.studies.comparison import NO_DIFFERENCE
 
 _MOST_CURVES = 24
 

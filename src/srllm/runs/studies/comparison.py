@@ -14,8 +14,8 @@ from srllm.core.errors import InputError, unknown
 from srllm.core.version import VERSION
 from srllm.metrics.estimates import Estimate, holm, mean
 from srllm.metrics.intervals import CONFIDENCE
-from srllm.runs.headings import headings, stage
-from srllm.runs.observations import Observation, read_observations
+from srllm.runs.studies.headings import headings, stage
+from srllm.runs.studies.observations import Observation, read_observations
 from srllm.runs.systems import TUNED, System
 
 #: The name of the mean over tasks. No task can be called so.

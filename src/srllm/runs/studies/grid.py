@@ -12,9 +12,9 @@ from typing import Any
 from srllm.builders.dataset import PLAIN
 from srllm.core.config import home_path
 from srllm.core.errors import RecipeError
-from srllm.runs.axes import Axis, read_grid
 from srllm.runs.dotted_keys import is_within, set_key
 from srllm.runs.recipe import Recipe, RecipeFile, read_recipe
+from srllm.runs.studies.axes import Axis, read_grid
 from srllm.runs.systems import PARSING, shuffled_name, structures_of
 
 _STRUCTURE, _CONDITIONS = "data.structure", "eval.conditions"

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from srllm.runs.observations import Observation
+from srllm.runs.studies.observations import Observation
 from srllm.runs.systems import PARSING, TRAINING, TUNED, System
 
 #: By system, its value. A system to which the setting does not apply has none.

@@ -9,13 +9,13 @@ from srllm.core.console import inform, warn
 from srllm.core.errors import InputError, RecipeError
 from srllm.core.records import write_record
 from srllm.runs import stages
-from srllm.runs.comparison import compare
 from srllm.runs.evaluating import row_identities
 from srllm.runs.folder import RUN, STUDY, RunFolder, locked
-from srllm.runs.grid import Cell, Study
 from srllm.runs.recipe import Recipe
 from srllm.runs.report.page import REPORT
 from srllm.runs.report.writing import write_comparison_report
+from srllm.runs.studies.comparison import compare
+from srllm.runs.studies.grid import Cell, Study
 
 Outcome = TypeVar("Outcome")
 _COMPARISON = "comparison.json"
