@@ -37,6 +37,18 @@ def edit(path, change):
         {"license": "MIT; not to be published"},
         {"license": "No redistribution"},
         {"license": "Proprietary"},
+        {"license": "Do not share"},
+        {"license": "Cannot be redistributed"},
+        {"license": "Redistribution is prohibited"},
+        {"license": "Publishing not permitted"},
+        {"license": "Under NDA"},
+        {"license": "禁止转载"},
+        {"source": "lab/reviews", "license": "MIT (research use only)"},
+        {"name": "tacred"},
+        {"source": "lab/ontonotes5", "license": "MIT"},
+        {"builder": "simplify", "name": "newsela"},
+        {"data": {"files": ["/corpora/OntoNotes5/train.csv"]}},
+        {"data": {"files": {"test": "/corpora/amr_3.0/dev.csv"}}},
         {"source": "lab/reviews"},
         {"builder": "camr"},
         {"builder": "coref", "license": "other"},
@@ -54,6 +66,9 @@ def test_a_restricted_source(task):
         {},
         {"credit": "Goldcrest Labs, with the WorldCat team", "license": "ours, and free to use"},
         {"builder": "amr", "license": "CC BY-SA 4.0"},
+        {"license": "Attribution Non-Commercial Share-Alike"},
+        {"license": "No rights reserved: public domain"},
+        {"data": {"parser": "/models/AMRBART-AMR3.0", "instruction": "Use the Penn Treebank's tags."}},
         {"builder": "camr", "license": "Apache License, Version 2.0"},
         {"source": "lab/reviews", "license": "cc-by-nc-4.0"},
     ],
@@ -127,6 +142,18 @@ def test_a_labeller_s_folder_is_cut_from_the_dataset_s_card(cli, hub, tmp_path):
     assert cli("push", tmp_path / "run", "--dataset", "ada/rows").status == 0
     repo = hub.repos["dataset", "ada/rows"]
     assert "model-labelled, by big" in repo.text() and b"scratch" not in b"".join(repo.files.values())
+
+
+def test_an_encoder_s_folder_is_cut_from_the_signature(cli, hub, tmp_path):
+    def judged_locally(manifest):
+        manifest["tasks"]["reviews"]["bertscore"] = {"model_type": "/scratch/ada/encoder"}
+        manifest["report"]["reviews"]["signature"] = "evened:2|model:/scratch/ada/encoder|layer:2"
+
+    assert cli("build", write_recipe(tmp_path)).status == 0
+    edit(tmp_path / "run/dataset/srllm.json", judged_locally)
+    assert cli("push", tmp_path / "run", "--dataset", "ada/rows").status == 0
+    pushed = hub.repos["dataset", "ada/rows"].text("srllm.json")
+    assert "|model:encoder|" in pushed and "scratch" not in pushed
 
 
 @pytest.mark.parametrize(
