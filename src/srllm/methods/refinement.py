@@ -14,7 +14,7 @@ from srllm.core.files import read_text
 from srllm.core.templates import render
 from srllm.core.yaml_text import load_yaml
 from srllm.methods.model_section import LongDecoding, ModelSection
-from srllm.methods.wording import likeness, stems, words
+from srllm.methods.wording import likeness, negating_words, stems, words
 from srllm.models.base import Message, Reply, Request
 from srllm.models.spec import ModelRef, open_model
 from srllm.structures.facts import Facts
@@ -22,9 +22,6 @@ from srllm.structures.kinds import KINDS
 
 _FOLDER = Path(__file__).parent / "prompts" / "refinement"
 _STRUCTURES_AT_ONCE = 512
-_NEGATION = re.compile(
-    r"\b(?:no|not|never|none|nor|neither|nobody|nothing|nowhere|cannot|without|false|negated)\b|n['’]t\b", re.I
-)
 _LEAD_IN = re.compile(r"\A(?:(?:sure|certainly|of course|okay)\W+)?here(?:['’]s| is| are) [^:\n]*:\s*", re.I)
 _NUMBER = re.compile(r"(?:(?<![\w.])-)?\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
 _CARDINALS = "zero one two three four five six seven eight nine ten eleven twelve"
@@ -170,7 +167,7 @@ def _unfaithful(text: str, draft: str, structure: str, facts: Facts) -> str | No
 
 def _negations(text: str) -> int:
     # An exclusive "or" negates nothing.
-    return len(_NEGATION.findall(text.replace("but not both", "")))
+    return negating_words(text.replace("but not both", ""))
 
 
 def _mentions(text: str, name: str) -> bool:

@@ -6,6 +6,9 @@ from collections import Counter
 _WORD = re.compile(r"[^\W_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _ROLE = re.compile(r"(?<!\S):[\w-]+")
+_NEGATION = re.compile(
+    r"\b(?:no|not|never|none|nor|neither|nobody|nothing|nowhere|cannot|without|false|negated)\b|n['’]t\b", re.I
+)
 _STEM = 4
 
 
@@ -17,6 +20,10 @@ def words(text: str) -> list[str]:
 def stems(text: str) -> set[str]:
     """The first letters of the longer words, which a word shares with most of its forms. AMR roles are left out."""
     return {word[:_STEM] for word in words(_ROLE.sub("", text)) if len(word) >= _STEM and word.isalpha()}
+
+
+def negating_words(text: str) -> int:
+    return len(_NEGATION.findall(text))
 
 
 def likeness(first: str, second: str) -> float:

@@ -80,6 +80,16 @@ def test_a_dropped_name_is_reported_and_the_sentences_stay():
     assert (result.flags, result.dropped) == (("name_dropped",), ("Tyto",))
 
 
+def test_a_generator_s_tokenised_text_is_joined_up():
+    assert amrs3(hunt="ENTITY1 hunts mice .")[0].sentences == SHORT
+
+
+@pytest.mark.parametrize(("reply", "flags"), [("Tyto woke.", ("negation_dropped",)), ("Tyto never woke.", ())])
+def test_a_lost_negation_is_flagged(reply, flags):
+    (result,) = Simplifier("vanilla", SimplifierConfig(), Scripted(reply)).simplify(["Tyto didn't wake."])
+    assert (result.text, result.flags) == (reply, flags)
+
+
 def test_a_generator_s_remark_is_left_out_and_flagged():
     (result,) = amrs3(hunt="ENTITY1 hunts mice.\n\nThat is what the graph says.")
     assert (result.sentences, result.flags) == (SHORT, ("trimmed",))

@@ -10,6 +10,7 @@ from srllm.methods.simplification.analysis import Analysis
 from srllm.methods.simplification.results import Part, Simplification
 from srllm.methods.wording import words
 from srllm.structures.amr.masking import names
+from srllm.structures.spelling import readable
 
 
 @dataclass(frozen=True)
@@ -59,5 +60,5 @@ def _has_other_name(analysis: Analysis) -> bool:
 
 def _with_text(part: Part, said: Realisation) -> Part:
     problem = f"the generator wrote {said.invented[0]}, which stands for no name." if said.invented else said.problem
-    text = as_sentence(said.text) if said.text else None
+    text = as_sentence(readable(said.text)) if said.text else None
     return replace(part, text=text, problem=problem, dropped=said.dropped, invented=said.invented)

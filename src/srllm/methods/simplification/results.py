@@ -12,6 +12,7 @@ FLAGS = {
     "name_invented": "had a name that the generator made up",
     "name_dropped": "had a name that the generator left out",
     "name_changed": "had a name in the graph that the sentence lacks",
+    "negation_dropped": "had a negation that the new sentences lack",
     "repaired": "had a graph that needed mending",
     "doubtful_split": "had a split that may change the meaning",
     "trimmed": "had other text in the reply, which was left out",

@@ -13,6 +13,7 @@ from srllm.methods.simplification.analysis import Analysis, analyse
 from srllm.methods.simplification.config import METHODS, SPLITTING, SimplifierConfig
 from srllm.methods.simplification.prompted import Prompted
 from srllm.methods.simplification.results import Simplification
+from srllm.methods.wording import negating_words
 from srllm.models.base import Decoding, Model, NoModel
 from srllm.models.spec import require_ready
 
@@ -85,7 +86,10 @@ class Simplifier:
         workable = [analysis for analysis in analyses if analysis.is_workable]
         paced = _paced(advance, len(sentences) - for_parsing, self._rewriter.steps(workable))
         rewritten = iter(self._rewriter.rewrite(workable, paced) if workable else ())
-        return [next(rewritten) if analysis.is_workable else analysis.result() for analysis in analyses]
+        results = (next(rewritten) if analysis.is_workable else analysis.result() for analysis in analyses)
+        return [
+            one.flagged(negation_dropped=negating_words(one.source) and not negating_words(one.text)) for one in results
+        ]
 
 
 def _paced(advance: Advance, due: int, steps: int) -> Advance:
