@@ -86,6 +86,7 @@ def test_a_parser_s_recipe_shows_what_it_would_predict_and_push(cli, tiny, tmp_p
     outcome, lines = dry_run(cli, recipe, "train={}")
     assert lines[5:7] == [["predict", "2 sentences"], ["push", "a/b"]]
     assert "train: 3 steps of 8 rows." in outcome.out
+    assert "hub.base_model" in dry_run(cli, recipe, "train={}", "model.use_peft=true", status=2)[0].err
 
 
 def test_a_study_is_shown_by_cells(cli, tiny, tmp_path):

@@ -17,6 +17,7 @@ from srllm.runs.evaluating import chosen_conditions, trial_inputs
 from srllm.runs.folder import RunFolder
 from srllm.runs.index import PredictionIndex
 from srllm.runs.predicting import prepare_prediction
+from srllm.runs.publishing.model import check_base_is_named
 from srllm.runs.publishing.pushing import check_rows
 from srllm.runs.recipe import Recipe
 from srllm.runs.sharing import is_reusable
@@ -68,6 +69,8 @@ def _forecast(recipe: Recipe, made: _Made) -> Forecast:
     folder, spec = stages.run_folder(recipe), stages.base_spec(recipe)
     folder.refuse_other_files()
     stages.check_trainer(recipe)
+    if recipe.hub and recipe.hub.model:
+        check_base_is_named(recipe.model or {}, recipe.hub)
     job = recipe.predict and prepare_prediction(recipe.predict)
     try:
         dataset, is_partial = _dataset(recipe, folder, made), False

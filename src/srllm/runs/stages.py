@@ -85,8 +85,10 @@ def score(recipe: Recipe, other_model: str | None = None) -> dict[str, Any]:
         trained = read_record(folder.model / MANIFEST).get("key") if TUNED in models else None
         if not (as_trained := TUNED not in models or trained == training_key(recipe, dataset)):
             warn(f"{folder.model} was trained on other rows or settings than this recipe gives.")
+        earlier = BuiltDataset.open(folder.dataset).manifest.get("key")
         dataset = dataset_to_score(dataset, folder)
-        if not folder.recipe.exists():
+        # A push judges and describes the rows by the saved recipe.
+        if dataset.manifest["key"] != earlier or not folder.recipe.exists():
             folder.save_recipe(recipe)
         results = evaluate(recipe, dataset, models, folder, as_trained=as_trained)
         write_run_report(folder)

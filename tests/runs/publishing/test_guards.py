@@ -14,7 +14,8 @@ from srllm.runs.publishing.privacy import impersonal
 from srllm.tasks.config import builtin_tasks
 from tests.support import amr_corpus, camr_corpus
 from tests.support.hub import TOKEN, metadata
-from tests.support.recipes import record, reviews, write_recipe
+from tests.support.recipes import record, reviews, write_csv, write_recipe
+from tests.support.stand_in import stand_in
 
 
 def reasons(builder="gen_sr", name="mine", data=None, **task):
@@ -100,6 +101,15 @@ def test_ldc_ids_outweigh_a_stated_licence(cli, hub, tmp_path):
     assert not hub.calls
     assert "warning: ada/graphs gets rows whose source may forbid it" in cli(*arguments, "--allow-restricted").err
     assert "data/train.parquet" in hub.repos["dataset", "ada/graphs"].files
+
+
+def test_rows_that_eval_built_are_judged_by_their_own_recipe(cli, hub, tmp_path):
+    recipe, licensed = write_recipe(tmp_path), write_csv(tmp_path / "LDC2020T02.csv", reviews(2, start=2000))
+    assert cli("build", recipe).status == 0
+    with stand_in(lambda call: "up") as server:
+        assert cli("eval", recipe, f"model={dump_yaml(server.spec)}", f"data.tasks.0.files.test={licensed}").status == 0
+    outcome = cli("push", tmp_path / "run", "--dataset", "ada/rows")
+    assert outcome.status == 2 and "LDC2020T02" in outcome.err and not hub.calls
 
 
 def test_a_restricted_corpus_s_lexicon_stays_here(cli, hub, tmp_path, tiny):
