@@ -54,8 +54,10 @@ class PredictionIndex:
         self._save()
 
     def describe(self, name: TrialName, about: dict[str, Any]) -> None:
-        """The trial also moves to the end, so that the last is the one that was last asked for."""
-        self.about[name], self.entries[name] = about, self.entries.pop(name)
+        """The trial also moves behind its task's other modes, so that the last mode is the one last asked for."""
+        self.about[name], names = about, list(self.entries)
+        if any(later.task == name.task and later.mode != name.mode for later in names[names.index(name) :]):
+            self.entries[name] = self.entries.pop(name)
         self._save()
 
     def outdated_by(self, current: set[TrialName]) -> set[TrialName]:
