@@ -56,15 +56,17 @@ def main() -> int:
         dataset = stages.build(recipe)
         rows = datasets.Dataset.from_parquet(str(dataset.file("train")), cache_dir=folder)
         rows = rows.select_columns(["prompt", "completion"])
-        ours = tokens_a_second(FineTuning(recipe.training_job(), dataset, Path(folder, "ours"), Path(folder)).trainer)
+        tuning = FineTuning(recipe.training_job(), dataset, Path(folder, "ours"), Path(folder))
+        # Whichever trainer came first would otherwise pay for the process's first use of memory and of each kernel.
+        tokens_a_second(plain_trainer(recipe, rows, folder, max_steps=2, activation_checkpointing=False))
+        ours = tokens_a_second(tuning.trainer)
         default = tokens_a_second(plain_trainer(recipe, rows, folder))
-        alike = tokens_a_second(plain_trainer(recipe, rows, folder, bf16=False, activation_checkpointing=False))
+        same = {"bf16": tuning.trainer.args.bf16, "activation_checkpointing": False}
+        alike = tokens_a_second(plain_trainer(recipe, rows, folder, **same))
     print(f"{len(rows)} rows in batches of {BATCH}; non-padding tokens a second")
     print(f"srllm: {ours:.0f}")
     print(f"default SFTTrainer: {default:.0f}; srllm is {ours / default:.2f} times as fast (floor {FLOOR})")
-    print(
-        f"SFTTrainer in float32 without checkpointing, as ours: {alike:.0f}; srllm is {ours / alike:.2f} times as fast"
-    )
+    print(f"SFTTrainer with our precision and no checkpointing: {alike:.0f}; srllm is {ours / alike:.2f} times as fast")
     return ours / default < FLOOR
 
 
