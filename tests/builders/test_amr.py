@@ -1,6 +1,7 @@
 import datasets
 import pytest
 
+from srllm.builders.silver import Silver
 from srllm.methods import parsing
 from srllm.models.base import Reply
 from tests.support.amr_corpus import GRAPHS, write_amr_recipe, write_corpus
@@ -79,6 +80,11 @@ def test_silver_pairs_join_the_training_rows_and_are_marked(cli, tmp_path, silve
     counts = {"pairs": 2, "not_parsed": 1, "not_sentences": 1, "repeated": 1, "held_out": 1, "failed": 0, "repaired": 2}
     assert report == counts | {"parser": "parser/model"}
     assert "Model-labelled" in (tmp_path / "run/dataset/README.md").read_text()
+
+
+def test_a_silver_parser_s_name_does_not_say_whose_folder_it_is():
+    assert Silver(files="wiki.txt", parser="/home/someone/parser").parser_name == "parser"
+    assert Silver(files="wiki.txt", parser="owner/parser").parser_name == "owner/parser"
 
 
 def test_silver_pairs_alone_can_be_split(cli, tmp_path, silver):

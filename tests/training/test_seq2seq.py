@@ -93,6 +93,12 @@ def test_answers_that_the_tokenizer_cannot_spell_are_refused_or_counted(cli, tmp
     assert (training["rows"], training["unspellable"]) == ({"train": 1}, {"train": 1})
 
 
+def test_a_prompt_that_the_tokenizer_cannot_spell_is_reported(cli, tmp_path, t5):
+    corpus = write_corpus(tmp_path / "odd.amr", {"An owl.": "(o / owl)", "A 猫.": "(c / cat)"})
+    outcome = cli("train", write_amr_recipe(tmp_path, {"files": corpus}, model=t5, train={"max_steps": 1}))
+    assert (outcome.status, "1 of 2 prompts have characters" in outcome.err) == (0, True)
+
+
 def test_each_trainer_refuses_the_other_s_keys(cli, tmp_path, t5, tiny):
     recipe = write_amr_recipe(tmp_path, model=t5, train={"packing": True})
     assert "train.packing: is not a key of Seq2SeqTrainingArguments" in cli("train", recipe).err

@@ -43,7 +43,7 @@ class Silver(Section):
         model = self.parser.model_for("amr")
         if isinstance(model, LocalSpec):  # a folder's whole path would say whose machine it is
             name = home_path(model.model_name_or_path)
-            return "/".join(name.parts[-2:])
+            return "/".join(name.parts[-2 if name.name == "model" or not name.is_absolute() else -1 :])
         return model if isinstance(model, str) else model.name
 
     def fingerprints(self) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import torch
 import transformers
 
+from srllm.core.console import warn
 from srllm.core.digest import digest
 from srllm.core.errors import ModelError
 from srllm.core.processes import own_share
@@ -52,7 +53,11 @@ class PlainFormat:
 
     def prompt_ids(self, prompts: Sequence[Conversation]) -> list[list[int]]:
         texts = ["\n".join(message["content"] for message in prompt) for prompt in prompts]
-        return self.tokenizer(texts, split_special_tokens=True, verbose=False)["input_ids"] if texts else []
+        rows = self.tokenizer(texts, split_special_tokens=True, verbose=False)["input_ids"] if texts else []
+        if unread := [text for text, ids in zip(texts, rows, strict=True) if self.tokenizer.unk_token_id in ids]:
+            problem = f"{len(unread):,} of {len(rows):,} prompts have characters that the model's tokenizer lacks"
+            warn(f"{problem}, and that it will not see. The first ends {unread[0][-60:]!r}.", once=True)
+        return rows
 
     def target_ids(self, prompt: Conversation, answer: str) -> list[int]:
         return self.tokenizer(text_target=answer, split_special_tokens=True, verbose=False)["input_ids"]
