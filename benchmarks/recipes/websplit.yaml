@@ -5,7 +5,6 @@ data:
   corpus: websplit
   # The published DSS output is for an earlier test set, of 554 sentences.
   sentences: $SRLLM_TEST_DATA/data/websplit/test.v1.0.complex.txt
-  max_rows: 300
   methods: [amrs3]
   variants:
     amrs3_no_rule3: {method: amrs3, rule3: false}
