@@ -17,7 +17,7 @@ from srllm.metrics.syntax_counts import COUNTS, RATIOS, with_ratios
 PAPER_RATIOS = ("MLT", "C/S", "C/T", "T/S", "CN/T")
 TARGET = 0.10
 #: The target is not met. This only guards against the proxy getting worse than its card says.
-CEILING = 0.16
+CEILING = 0.15
 
 
 def errors(pairs: Sequence[tuple[Mapping[str, Any], Mapping[str, Any]]]) -> dict[str, float]:

@@ -128,5 +128,16 @@ def test_raw_text(score):
 
 
 @pytest.mark.slow
+def test_raw_text_is_cut_at_stops_and_a_comma_may_join_t_units(score):
+    lines = [
+        "We built a boat, it is a small one.",
+        "It is late, she said.",
+        "The birds were counted in spring [12], [13]. We slept.",
+    ]
+    items = json.loads(score("\n".join(lines), "--per-item").out)["items"]
+    assert [(item["S"], item["T"]) for item in items] == [(1, 2), (1, 1), (2, 2)]
+
+
+@pytest.mark.slow
 def test_the_card():
     check_examples("evaluation/l2sca/README.md")

@@ -15,6 +15,7 @@ from srllm.core.version import VERSION
 from srllm.metrics.arguments import check_options, paired_texts
 from srllm.metrics.syntax_counts import COUNTS, count_units, with_ratios
 from srllm.metrics.text_inputs import PREDICTION_COLUMNS, read_texts
+from srllm.models.run_ons import with_run_ons_level
 from srllm.models.spacy_parser import MAX_CHARACTERS, MODEL, SpacyParser
 from srllm.structures.entries import Entry
 from srllm.structures.pst import kind as tree_files
@@ -124,8 +125,13 @@ def _read(text: str) -> _Parsed:
     return trees
 
 
+def proxy_trees(parser: SpacyParser, texts: Sequence[str]) -> Iterator[list[Tree] | None]:
+    """The trees that the proxy counts on. Sentences and T-units are cut as a treebank parser would cut them."""
+    return (trees and list(map(with_run_ons_level, trees)) for trees in parser.trees(texts, at_stops=True))
+
+
 def _parse(texts: Sequence[str]) -> Iterator[_Parsed]:
-    for text, trees in zip(texts, SpacyParser().trees(texts), strict=True):
+    for text, trees in zip(texts, proxy_trees(SpacyParser(), texts), strict=True):
         if _TREE.match(text):
             yield "it is a tree among raw texts. Score trees and text apart."
         elif _INNER_TREE.search(text):
@@ -138,7 +144,7 @@ def _parse(texts: Sequence[str]) -> Iterator[_Parsed]:
 
 def _proxy() -> str:
     version = importlib.metadata.version
-    return f"input:text|counts:proxy|parser:{MODEL}-{version(MODEL)}|spacy:{version('spacy')}"
+    return f"input:text|counts:proxy|parser:{MODEL}-{version(MODEL)}|spacy:{version('spacy')}|split:stops"
 
 
 METRIC = L2sca()

@@ -11,7 +11,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from srllm.core.config import Section
 from srllm.core.digest import digest
-from srllm.metrics import bertscore_recall
+from srllm.metrics import bertscore_recall, l2sca
 from srllm.metrics.syntax_counts import COUNTS, count_units
 from srllm.models.cache import Store
 from srllm.models.spacy_parser import MODEL, SpacyParser
@@ -57,7 +57,7 @@ class Judge:
 
         layer = open_matcher(self.config.model_type, self.config.num_layers).layers
         recall = f"model:{self.config.model_type}|layer:{layer}|idf:no|rescaled:no"
-        return f"evened:{RULES}|{recall}|counts:proxy|parser:{MODEL}-{importlib.metadata.version(MODEL)}"
+        return f"evened:{RULES}|{recall}|counts:proxy|parser:{MODEL}-{importlib.metadata.version(MODEL)}|split:stops"
 
     @functools.cached_property
     def fingerprint(self) -> str:
@@ -84,7 +84,7 @@ class Judge:
         texts, sources = zip(*pairs, strict=True)
         result = bertscore_recall.METRIC.compute(texts, sources, **self.config.model_dump())
         values = []
-        for recall, trees in zip(result["recall"], _spacy().trees(texts), strict=True):
+        for recall, trees in zip(result["recall"], l2sca.proxy_trees(_spacy(), texts), strict=True):
             counts = sum(map(count_units, trees or []), Counter[str]())
             faults = ["uncounted"] if trees is None else []
             values.append({"recall": recall, "counts": {unit: counts[unit] for unit in COUNTS}, "faults": faults})

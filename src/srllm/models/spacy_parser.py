@@ -46,11 +46,15 @@ class SpacyParser:
     def fingerprint(self) -> str:
         return digest("spacy", _RULES, importlib.metadata.version("spacy"), importlib.metadata.version(MODEL))
 
-    def trees(self, texts: Iterable[str]) -> Iterator[list[Tree] | None]:
-        """For each text, a tree under ROOT for each sentence; ``None`` if it is too long or nested too deeply."""
+    def trees(self, texts: Iterable[str], *, at_stops: bool = False) -> Iterator[list[Tree] | None]:
+        """For each text, a tree under ROOT for each sentence; ``None`` if it is too long or nested too deeply.
+
+        With ``at_stops``, a sentence ends only after a full stop or the like, and not wherever the parser thinks best.
+        """
         # spaCy would make words of line breaks and of runs of spaces.
         tidy = (("", False) if len(text) > MAX_CHARACTERS else (" ".join(text.split()), True) for text in texts)
-        for document, fits in self._pipeline.pipe(tidy, as_tuples=True, batch_size=64):
+        inputs = ((self._cut_at_stops(text) if at_stops else text, fits) for text, fits in tidy)
+        for document, fits in self._pipeline.pipe(inputs, as_tuples=True, batch_size=64):
             try:
                 yield [phrase_structure(_tokens(sentence)) for sentence in document.sents] if fits else None
             except RecursionError:
@@ -65,6 +69,16 @@ class SpacyParser:
                 documents = pipeline.pipe(batch, as_tuples=True)
                 found = [(_sentence(span), context) for document, context in documents for span in document.sents]
             yield from found
+
+    def _cut_at_stops(self, text: str) -> Any:
+        document = self._pipeline.make_doc(text)
+        may_start = True
+        for token in document:
+            if not may_start:
+                token.is_sent_start = False
+            is_closing = token.is_quote or token.is_right_punct
+            may_start = token.text[-1] in ".!?…" or (may_start and is_closing and token.i > 0)
+        return document
 
     @functools.cached_property
     def _pipeline(self) -> Any:
