@@ -97,3 +97,8 @@ def _on_copy(
     if serial not in _copies:
         _copies[serial] = open_local(spec)
     yield from map(list, getattr(_copies[serial], method)(*arguments))
+
+
+def row_seed(request: Request, prompt: Sequence[int]) -> int:
+    """The prompt is part of the seed, so that rows with one seed do not all draw the same numbers."""
+    return int(digest(request.seed, prompt)[:8], 16)

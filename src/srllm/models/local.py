@@ -6,14 +6,13 @@ from typing import Any
 
 import torch
 
-from srllm.core.digest import digest
 from srllm.models import checkpoint
 from srllm.models.base import Conversation, Decoding, Reply, Request, require_one_beam, without_thinking
 from srllm.models.batches import Tokens, read_prompts
 from srllm.models.chat import ChatFormat
 from srllm.models.constraints import Constraint, grammar_vocabulary
 from srllm.models.decoding import Draft, decode
-from srllm.models.in_process import InProcess
+from srllm.models.in_process import InProcess, row_seed
 from srllm.models.ranking import answer_likelihoods, distinguish
 from srllm.models.spec import LocalSpec
 
@@ -67,8 +66,7 @@ class LocalModel(InProcess):
     def _draft(self, request: Request, prompt: Tokens, decoding: Decoding) -> Draft:
         return Draft(
             budget=min(decoding.max_new_tokens, self.context - len(prompt)),
-            # The prompt is part of the seed, so that rows with one seed do not all draw the same numbers.
-            random=torch.Generator().manual_seed(int(digest(request.seed, prompt)[:8], 16)),
+            random=torch.Generator().manual_seed(row_seed(request, prompt)),
             constraint=Constraint(self._vocabulary, request.grammar) if request.grammar else None,
         )
 

@@ -9,13 +9,12 @@ import torch
 import transformers
 
 from srllm.core.console import warn
-from srllm.core.digest import digest
 from srllm.core.errors import ModelError
 from srllm.core.processes import own_share
 from srllm.models import checkpoint
 from srllm.models.amrbart import AmrBartFormat, is_amrbart
 from srllm.models.base import Conversation, Decoding, Reply, Request
-from srllm.models.in_process import InProcess
+from srllm.models.in_process import InProcess, row_seed
 from srllm.models.spec import LocalSpec
 
 
@@ -112,7 +111,7 @@ class Seq2SeqModel(InProcess):
         for batch in own_share(batches):
             first = requests[batch[0]]
             start, stop = self.format.start_and_stop(first.messages)
-            seed = int(digest(first.seed, prompts[batch[0]])[:8], 16)
+            seed = row_seed(first, prompts[batch[0]])
             written = self._write([prompts[row] for row in batch], self._settings(decoding, start, stop), seed)
             yield [
                 (row, self._reply(requests[row], len(prompts[row]), ids, stop))
