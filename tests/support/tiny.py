@@ -86,3 +86,15 @@ def save_tiny_t5(folder, words=()):
     network.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
+
+
+def save_tiny_encoder(folder, family="roberta", **settings):
+    """A random encoder whose tokenizer, one token a byte, has no model_max_length."""
+    tokens = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *sorted(pre_tokenizers.ByteLevel.alphabet())]
+    transformers.RobertaTokenizer(vocab={token: n for n, token in enumerate(tokens)}, merges=[]).save_pretrained(folder)
+    defaults = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2, "num_hidden_layers": 3}
+    defaults |= {"max_position_embeddings": 130, "initializer_range": 0.5}
+    config = transformers.AutoConfig.for_model(family, vocab_size=len(tokens), **defaults | settings)
+    torch.manual_seed(0)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    return str(folder)
