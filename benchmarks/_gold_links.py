@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from srllm.methods.coref.rulers import Ruler
+from srllm.jobs.coref.windows import TokenCounter
 from srllm.models.base import Reply
 from srllm.structures.coref.chains import SAME, rooted, write_linear
 from srllm.structures.coref.documents import Document
@@ -14,7 +14,7 @@ class GoldLinker:
     """It answers for one document, keeps to the limit on an answer's length, and adds up the tokens that it costs."""
 
     document: Document
-    ruler: Ruler
+    counter: TokenCounter
     fingerprint: str = "gold"
     tokens: int = 0
     #: The most tokens in one prompt and its answer.
@@ -24,8 +24,8 @@ class GoldLinker:
         replies = []
         for request in requests:
             answer = self._answer(request.messages[-1]["content"])
-            written = len(self.ruler.answer_ids([answer])[0]) + 1
-            used = len(self.ruler.prompt_ids([request.messages])[0]) + min(written, decoding.max_new_tokens)
+            written = len(self.counter.answer_ids([answer])[0]) + 1
+            used = len(self.counter.prompt_ids([request.messages])[0]) + min(written, decoding.max_new_tokens)
             self.tokens, self.longest = self.tokens + used, max(self.longest, used)
             replies.append(Reply(answer) if written <= decoding.max_new_tokens else Reply("", "length"))
         return replies

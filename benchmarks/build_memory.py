@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from srllm.core.shipped import shipped
+from srllm.core.package import shipped
 
 ROWS = 1_000_000
 CEILING_MB = 2000

@@ -11,13 +11,12 @@ import time
 import torch
 from _corpora import corpora
 
-from srllm.methods.camr.parser import default_instruction, parse_prompt
-from srllm.models.batches import read_prompts
-from srllm.models.constraints import Constraint, accepts, grammar_vocabulary
-from srllm.models.local import LocalModel
-from srllm.models.spec import LocalSpec
+from srllm.jobs.camr.parser import default_instruction, parse_prompt
+from srllm.models.causal import CausalModel
+from srllm.models.config import LocalSpec
+from srllm.models.generation import Constraint, accepts, grammar_vocabulary, read_prompts
+from srllm.structures.camr.checks import load_lexicon
 from srllm.structures.camr.grammar import Grammars
-from srllm.structures.camr.lexicon import load_lexicon
 from srllm.structures.camr.reader import read_camr
 from srllm.structures.camr.writer import write_linear
 from srllm.structures.graph_files import read_items
@@ -65,7 +64,7 @@ def main():
     print(f"accepted with the training lexicon: {len(covered)} of {len(graphs)}, {coverage:.1%}")
     print(f"accepted without a lexicon: {unaided} of {len(graphs)}, {unaided / len(graphs):.1%}")
 
-    model = LocalModel(LocalSpec(model_name_or_path=MODEL))
+    model = CausalModel(LocalSpec(model_name_or_path=MODEL))
     vocabulary = grammar_vocabulary(model.chat.tokenizer, len(model.chat.tokenizer), model.chat.stop_id)
     by_length = sorted(covered, key=lambda graph: len(graph.tokens))
     typical = by_length[(len(by_length) - BATCH) // 2 :][:BATCH]

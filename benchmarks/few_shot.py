@@ -10,10 +10,10 @@ import random
 
 from _corpora import corpora
 
-from srllm.core.files import read_lines
-from srllm.methods.parsing import Parser, ParserConfig
-from srllm.methods.refinement import Refiner, RefinerConfig
-from srllm.structures.kinds import KINDS
+from srllm.core.reading import read_lines
+from srllm.parsing.parser import Parser, ParserConfig
+from srllm.parsing.refiner import Refiner, RefinerConfig
+from srllm.structures.registry import STRUCTURES
 
 DECODING = {"max_new_tokens": 112}
 
@@ -28,10 +28,10 @@ def inputs() -> tuple[list[str], dict[str, list[str]]]:
     files = sorted(corpora().glob("data/snli/with_parses/*.tsv"))
     rows = [line.split("\t") for file in files for number, line in read_lines(file) if number > 1]
     short = [row for row in rows if 4 <= len(row[8].split()) <= 7]
-    graphs = KINDS["amr"].read(corpora() / "data/amr-little-prince/amr-bank-struct-v1.6-training.txt")
-    formulas = KINDS["fol"].read(corpora() / "data/folio/folio-validation.jsonl", "premises-FOL")
+    graphs = STRUCTURES["amr"].read(corpora() / "data/amr-little-prince/amr-bank-struct-v1.6-training.txt")
+    formulas = STRUCTURES["fol"].read(corpora() / "data/folio/folio-validation.jsonl", "premises-FOL")
     return [row[8] for row in short], {
-        "amr": [graph for entry in graphs if 3 <= (graph := KINDS["amr"].normalise(entry.text)).count(" / ") <= 5],
+        "amr": [graph for entry in graphs if 3 <= (graph := STRUCTURES["amr"].normalise(entry.text)).count(" / ") <= 5],
         "pst": [row[6] for row in short],
         "fol": [entry.text for entry in formulas if len(entry.text) <= 60],
     }
@@ -50,7 +50,7 @@ def main() -> None:
     model = {"server": options.server, "name": options.model, "concurrency": 1} if options.server else options.model
     pool, structures = inputs()
     texts = drawn(pool, options.size)
-    for name, kind in KINDS.items():
+    for name, kind in STRUCTURES.items():
         for retries in (0, 1):
             parses = Parser(name, ParserConfig(model=model, retries=retries, decoding=DECODING)).parse(texts)
             print(f"{name}: {sum(not parse.problem for parse in parses)} of {len(texts)} valid, retries={retries}")

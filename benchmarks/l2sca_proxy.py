@@ -9,10 +9,9 @@ from typing import Any
 
 from _corpora import corpora
 
-from srllm.core.files import read_lines
+from srllm.core.reading import read_lines
 from srllm.core.tables import read_table
-from srllm.metrics.l2sca import METRIC
-from srllm.metrics.syntax_counts import COUNTS, RATIOS, with_ratios
+from srllm.metrics.l2sca import COUNTS, METRIC, RATIOS, with_ratios
 
 PAPER_RATIOS = ("MLT", "C/S", "C/T", "T/S", "CN/T")
 TARGET = 0.10

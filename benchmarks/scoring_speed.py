@@ -8,9 +8,9 @@ import time
 import torch
 from _corpora import corpora
 
-from srllm.models.local import LocalModel
-from srllm.models.spec import LocalSpec
-from srllm.runs import stages
+from srllm.models.causal import CausalModel
+from srllm.models.config import LocalSpec
+from srllm.runs import pipeline
 from srllm.runs.recipe import load_recipe
 
 FLOOR = 3
@@ -29,7 +29,7 @@ def sst2_prompts():
     task = {"name": "sst2", "instruction": INSTRUCTION, "files": {"test": str(corpora() / "data/sst2/dev.tsv")}}
     with tempfile.TemporaryDirectory() as folder:
         settings = [f"output_dir={folder}", f"data.tasks={json.dumps(task)}", f"data.tasks.max_rows={ROWS}"]
-        dataset = stages.build(load_recipe("quickstart", [*settings, "data.structure=none"]))
+        dataset = pipeline.build(load_recipe("quickstart", [*settings, "data.structure=none"]))
         return [row["prompt"] for chunk in dataset.chunks("test") for row in chunk]
 
 
@@ -61,7 +61,7 @@ def timed(work):
 
 def main() -> int:
     prompts = sst2_prompts()
-    model = LocalModel(
+    model = CausalModel(
         LocalSpec(model_name_or_path="HuggingFaceTB/SmolLM2-135M-Instruct", dtype="float32", batch_size=BATCH)
     )
     model.likelihoods(prompts[:2], LABELS)  # loads the weights

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from _corpora import corpora
 
-from srllm.metrics.catalogue import metric
+from srllm.metrics.base import metric
 from srllm.structures.camr.sentences import read_lengths
 from srllm.structures.graph_files import read_items
 

@@ -10,9 +10,9 @@ from collections import Counter
 
 from _corpora import corpora
 
-from srllm.core.files import read_lines, read_text
-from srllm.models.spacy_parser import SpacyParser
-from srllm.structures.pst.tree import Tree, labelled_brackets, read_trees
+from srllm.core.reading import read_lines, read_text
+from srllm.parsing.spacy_parser import SpacyParser
+from srllm.structures.pst.codec import Tree, labelled_brackets, read_trees
 
 FLOOR = 0.80
 

@@ -11,9 +11,9 @@ import sys
 
 from _corpora import corpora
 
-from srllm.core.files import read_text
-from srllm.metrics.sql_match import exact_set_match
-from srllm.tasks.spider_schemas import read_schemas
+from srllm.core.reading import read_text
+from srllm.metrics.sql import exact_set_match
+from srllm.tasks.spider import read_schemas
 
 FOLDER = corpora() / "data" / "spider"
 

@@ -9,7 +9,7 @@ import datasets
 import transformers
 import trl
 
-from srllm.runs import stages
+from srllm.runs import pipeline
 from srllm.runs.recipe import load_recipe
 from srllm.training.sft import FineTuning
 
@@ -53,7 +53,7 @@ def plain_trainer(recipe, rows, folder, **changes):
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         recipe = load_recipe("quickstart", [*SETTINGS, f"output_dir={folder}/run", "train.use_cpu=true"])
-        dataset = stages.build(recipe)
+        dataset = pipeline.build(recipe)
         rows = datasets.Dataset.from_parquet(str(dataset.file("train")), cache_dir=folder)
         rows = rows.select_columns(["prompt", "completion"])
         tuning = FineTuning(recipe.training_job(), dataset, Path(folder, "ours"), Path(folder))

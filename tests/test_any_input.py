@@ -10,19 +10,17 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from srllm import SrllmError
-from srllm.methods.sentence_replies import is_trimmed, sentences_in
-from srllm.methods.simplification.trace import read_trace
-from srllm.runs.studies.grid import load_plan
-from srllm.structures.coref.chain_text import read_chains, repair_chains
-from srllm.structures.coref.chains import is_label, write_linear, write_submission
-from srllm.structures.coref.document_files import read_linear_document
+from srllm.jobs.simplify.amrcoc import read_trace
+from srllm.parsing.sentence_replies import is_trimmed, sentences_in
+from srllm.runs.grid import load_plan
+from srllm.structures.coref.chains import is_label, read_chains, repair_chains, write_linear, write_submission
 from srllm.structures.coref.documents import write_sentences
-from srllm.structures.kinds import KINDS
-from srllm.structures.spelling import evened, readable
+from srllm.structures.coref.files import read_linear_document
+from srllm.structures.english import evened, readable
+from srllm.structures.registry import STRUCTURES
+from srllm.tasks.answers import read_answer, read_phrase, read_text
 from srllm.tasks.entities import read_entities
-from srllm.tasks.labels import read_answer
-from srllm.tasks.replies import read_phrase, read_text
-from srllm.tasks.spider_answers import query_in
+from srllm.tasks.spider import query_in
 from tests.support.readers import CHAINS, FORMULAS, NUMBERED, OWL, READERS, TREES
 
 #: Raise it for a longer search.
@@ -124,9 +122,9 @@ def spelling(text):
 
 def structure(name):
     def check(text):
-        normal = KINDS[name].extract(text)
-        assert KINDS[name].normalise(normal) == normal
-        KINDS[name].describe(normal), KINDS[name].facts(normal)
+        normal = STRUCTURES[name].extract(text)
+        assert STRUCTURES[name].normalise(normal) == normal
+        STRUCTURES[name].describe(normal), STRUCTURES[name].facts(normal)
 
     check.__name__ = name
     return check
@@ -210,7 +208,7 @@ def test_a_reply_that_loops(check, samples):
 
 
 def test_a_phrase_that_a_model_repeats_thousands_of_times_is_described():
-    assert KINDS["pst"].describe(f"(S {'(NP (NNS owls)) ' * 2000}(VP (VBP hunt)))").count("as subject") == 1
+    assert STRUCTURES["pst"].describe(f"(S {'(NP (NNS owls)) ' * 2000}(VP (VBP hunt)))").count("as subject") == 1
 
 
 @pytest.mark.parametrize("reader", READERS.values(), ids=READERS)

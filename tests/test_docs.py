@@ -1,10 +1,9 @@
-import pkgutil
 import re
 from pathlib import Path
 
 import pytest
 
-from srllm.cli import commands
+from srllm.cli.app import COMMANDS
 from srllm.runs.recipe import load_recipe
 from tests.support.cards import ROOT, check_examples
 from tests.support.recipes import rows_of
@@ -30,7 +29,7 @@ def test_the_index_links_every_page():
     assert linked == {page.name for page in (ROOT / "docs").glob("*.md")} - {"README.md"}
 
 
-@pytest.mark.parametrize("command", [module.name for module in pkgutil.iter_modules(commands.__path__)])
+@pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_and_flag_is_documented(cli, command):
     assert f"`srllm {command}" in (ROOT / "docs/cli.md").read_text(encoding="utf-8")
     manual = "".join(page.read_text(encoding="utf-8") for page in PAGES).replace("[no-]", "")

@@ -5,9 +5,9 @@ import pyarrow.parquet
 import pytest
 
 from srllm import InputError
-from srllm.builders.simplify_corpora import read_corpus
 from srllm.core.tables import read_table
-from srllm.structures.camr.tuples import HEADER
+from srllm.jobs.simplify.builder import read_corpus
+from srllm.structures.camr.reader import HEADER
 from srllm.structures.pairing import items_with_sentences
 from tests.support.readers import KEPT, LINES, OWL, READERS, TUPLES
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import penman
 import pytest
 
-from srllm.structures.kinds import KINDS
+from srllm.structures.registry import STRUCTURES
 
 SAMPLE = Path(__file__).parents[1] / "recipes" / "sample"
 TEXT_COLUMNS = {"sentiment": ["sentence"], "paraphrase": ["first", "second"]}
@@ -56,7 +56,7 @@ def test_tree_leaves_spell_the_sentence():
         assert re.findall(r" ([^\s()]+)\)", tree) == re.findall(r"\w+|[,.]", sentence)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", STRUCTURES)
 def test_structures_are_valid_and_already_in_normal_form(kind):
     structures = cells(f"_{kind}")
-    assert [KINDS[kind].normalise(structure) for structure in structures] == structures
+    assert [STRUCTURES[kind].normalise(structure) for structure in structures] == structures

@@ -7,17 +7,16 @@ import pytest
 from markdown_it import MarkdownIt
 
 from srllm.cli.output import print_table, reporting_errors, results_to
-from srllm.core import console
+from srllm.core import logging
+from srllm.core.config import dump_yaml
 from srllm.core.errors import InputError
-from srllm.core.shipped import shipped
+from srllm.core.package import shipped
 from srllm.core.templates import render
-from srllm.core.yaml_text import dump_yaml
-from srllm.models.constraints import accepts
+from srllm.models.generation import accepts
 from srllm.structures.camr.grammar import Grammars
 from srllm.structures.camr.writer import spell
 from srllm.structures.coref.chains import linear_mention
-from srllm.structures.coref.documents import Node
-from srllm.structures.coref.grammar import chain_grammar
+from srllm.structures.coref.documents import DocumentNode, chain_grammar
 from tests.support import amr_corpus, camr_corpus, coref
 from tests.support.pages import MARKUP, parse
 from tests.support.recipes import record, write_csv
@@ -81,7 +80,7 @@ def test_a_concept_or_label_in_the_chain_grammar_stands_only_for_itself(text):
         return f"entity_1 :root({first}) :{label}({second})"
 
     def nodes(concept):
-        return [Node(sentence, "x1", concept, "arg0", "", "", None) for sentence in (1, 2)]
+        return [DocumentNode(sentence, "x1", concept, "arg0", "", "", None) for sentence in (1, 2)]
 
     grammar = chain_grammar(nodes(text), [text])
     assert accepts(grammar, chain(text, text))
@@ -101,7 +100,7 @@ def test_a_table_shows_markup_and_codes_and_keeps_its_lines():
 
 def test_warnings_and_errors_show_markup_and_codes(capsys):
     with pytest.raises(SystemExit), reporting_errors():
-        console.warn(f"{MARKUP} %s {CODES}")
+        logging.warn(f"{MARKUP} %s {CODES}")
         raise InputError(f"{MARKUP}\n{CODES}")
     assert capsys.readouterr().err == f"warning: {MARKUP} %s {SHOWN}\nerror: {MARKUP}\n{SHOWN}\n"
 
@@ -111,10 +110,10 @@ def test_a_progress_bar_shows_its_label_and_what_is_printed_above_it(monkeypatch
 
     screen = Terminal()
     monkeypatch.setattr(sys, "stderr", screen)
-    monkeypatch.setattr(console, "_terminal", lambda: Console(file=screen, width=400, color_system=None))
+    monkeypatch.setattr(logging, "_terminal", lambda: Console(file=screen, width=400, color_system=None))
     monkeypatch.setenv("TERM", "xterm")
-    with reporting_errors(), console.progress(f"[bold]x[/] :cat: {CODES}", 2):
-        console.warn("[red]y[/] :dog:")
+    with reporting_errors(), logging.progress(f"[bold]x[/] :cat: {CODES}", 2):
+        logging.warn("[red]y[/] :dog:")
     assert f"[bold]x[/] :cat: {SHOWN}" in screen.getvalue() and "[red]y[/] :dog:" in screen.getvalue()
 
 

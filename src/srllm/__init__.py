@@ -6,7 +6,7 @@ The names exported here, the command line and the recipe keys are the public int
 from typing import Any
 
 from srllm.core.errors import InputError, ModelError, RecipeError, SrllmError
-from srllm.core.version import VERSION as __version__
+from srllm.core.package import VERSION as __version__
 
 __all__ = ["InputError", "ModelError", "RecipeError", "SrllmError", "__version__", "load_metric"]
 

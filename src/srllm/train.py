@@ -2,16 +2,16 @@
 
 import argparse
 
-from srllm.cli.commands.train import train
 from srllm.cli.output import reporting_errors
-from srllm.core import processes
+from srllm.cli.run import train
+from srllm.core import distributed
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m srllm.train", description=train.__doc__)
     parser.add_argument("--config", required=True, metavar="RECIPE", help="a YAML file, or a shipped name")
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="dotted recipe keys")
-    with processes.launched(), reporting_errors():
+    with distributed.launched(), reporting_errors():
         arguments = parser.parse_intermixed_args()
         train(arguments.config, arguments.overrides)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from srllm.structures.camr.tuples import HEADER
+from srllm.structures.camr.reader import HEADER
 
 TEXT = "# ::id test_amr.1 ::2020-01-01\n# ::snt 猫 睡\n(x2 / 睡-01\n      :arg0() (x1 / {}))\n\n"
 UNTOUCHED = "# ::id test_amr.2\n# ::snt 鱼\n(x1  /  鱼\n)\n\n"

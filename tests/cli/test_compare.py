@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from srllm.cli.app import main
-from srllm.runs.studies.comparison import tabulate
-from srllm.runs.systems import System
+from srllm.runs.compare import tabulate
+from srllm.runs.evaluate import System
 from tests.support.recipes import record, reviews, write_recipe
 from tests.support.stand_in import stand_in
 from tests.support.studies import simulate

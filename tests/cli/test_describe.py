@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from srllm.structures.kinds import KINDS
+from srllm.structures.registry import STRUCTURES
 from tests.support.stand_in import in_turn, stand_in
 
 FIRST, LAST = "Hums(ada)", "¬Stings(bo)"
@@ -18,7 +18,7 @@ def formulas(tmp_path):
 
 def test_an_unreadable_item_is_named_and_keeps_its_place(cli, formulas):
     outcome = cli("describe", formulas, "--structure", "fol")
-    assert outcome.out.splitlines() == [KINDS["fol"].describe(FIRST), "", KINDS["fol"].describe(LAST)]
+    assert outcome.out.splitlines() == [STRUCTURES["fol"].describe(FIRST), "", STRUCTURES["fol"].describe(LAST)]
     assert "formulas.txt:2: " in outcome.err
     assert "described 2 of 3 items; 1 unreadable" in outcome.err
 
@@ -26,7 +26,7 @@ def test_an_unreadable_item_is_named_and_keeps_its_place(cli, formulas):
 def test_a_model_rewords_and_fallbacks_are_counted(cli, formulas):
     with stand_in(in_turn("Ada\nhums away.")) as server:
         outcome = cli("describe", formulas, "--structure", "fol", "--server", server.url, "--model", "stand-in")
-    assert outcome.out.splitlines() == ["Ada hums away.", "", KINDS["fol"].describe(LAST)]
+    assert outcome.out.splitlines() == ["Ada hums away.", "", STRUCTURES["fol"].describe(LAST)]
     assert "formulas.txt:3: the rewording loses" in outcome.err
     assert "1 unreadable; 1 kept the rule text" in outcome.err
 
@@ -34,7 +34,7 @@ def test_a_model_rewords_and_fallbacks_are_counted(cli, formulas):
 def test_a_column_of_a_table(cli, tmp_path):
     (tmp_path / "rows.csv").write_text(f"id,logic\n1,{FIRST}\n")
     outcome = cli("describe", tmp_path / "rows.csv", "--structure", "fol", "--column", "logic")
-    assert outcome.out == KINDS["fol"].describe(FIRST) + "\n"
+    assert outcome.out == STRUCTURES["fol"].describe(FIRST) + "\n"
 
 
 def test_a_file_of_another_structure_exits_2_and_leaves_the_output_alone(cli, formulas, tmp_path):
@@ -48,5 +48,5 @@ def test_torch_is_not_imported_without_a_model(formulas):
     command = [sys.executable, "-X", "importtime", "-m", "srllm", "describe", formulas, "--structure", "fol"]
     report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
-    assert "srllm.structures.kinds" in imported
+    assert "srllm.structures.registry" in imported
     assert "torch" not in imported

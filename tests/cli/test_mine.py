@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from srllm.methods import mining
-from srllm.models import spacy_parser
+from srllm.jobs.simplify import mining
+from srllm.parsing import spacy_parser
 
 pytest.importorskip("en_core_web_sm")
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from srllm.core.atomic import atomic_file, replace_folder, restore_folder, write_text
+from srllm.core.writing import atomic_file, replace_folder, restore_folder, write_text
 from tests.support.recipes import write_recipe
 
 GRAPH = "# ::id 1\n(c / cat)\n"
@@ -42,7 +42,9 @@ def test_what_an_earlier_command_read_can_be_replaced_and_stays_private(cli, tmp
 
 
 def test_the_next_write_removes_the_draft_of_a_killed_command_but_not_of_a_live_one(tmp_path):
-    script = "import sys; from srllm.core.atomic import atomic_file\nwith atomic_file(sys.argv[1]): input('writing\\n')"
+    script = (
+        "import sys; from srllm.core.writing import atomic_file\nwith atomic_file(sys.argv[1]): input('writing\\n')"
+    )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script, tmp_path / "out[1]"], **pipes) as writer:
         writer.stdout.readline()

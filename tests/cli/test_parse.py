@@ -12,7 +12,7 @@ import pytest
 
 from srllm.models.base import Decoding, Request
 from srllm.models.server import ServerModel, ServerSpec
-from srllm.models.spacy_parser import MODEL
+from srllm.parsing.spacy_parser import MODEL
 from tests.support.stand_in import HANG, in_turn, stand_in
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

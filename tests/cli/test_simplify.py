@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from srllm.core.records import write_record
+from srllm.core.writing import write_record
 from tests.support.cards import ROOT
 from tests.support.simplifying import GRAPH, SENTENCE, SHORT, SUBGRAPHS, owl_model, trace
 from tests.support.stand_in import stand_in

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from srllm.core.digest import digest
-from srllm.methods.synthesis import fallacies
+from srllm.core.reading import digest
+from srllm.jobs.gen_sr.synthesis import fallacies
 from srllm.tasks.config import TaskConfig
 from tests.support.cards import ROOT
 from tests.support.stand_in import Response, completion, in_turn, stand_in

@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from srllm.core.yaml_text import load_yaml
+from srllm.core.config import load_yaml
 from srllm.tasks.config import TaskConfig
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from srllm.core.hub_ids import is_repo_id, split_revision
+from srllm.core.config import is_repo_id, split_revision
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from srllm import RecipeError
-from srllm.core.yaml_text import dump_yaml, load_yaml
+from srllm.core.config import dump_yaml, load_yaml
 
 
 def test_scalars_are_what_people_mean():

@@ -5,12 +5,11 @@ import pytest
 
 from srllm.core.errors import InputError
 from srllm.matching.ensemble import ensemble_amr, ensemble_camr
+from srllm.matching.graph import amr_triples, camr_triples
 from srllm.matching.solver import align
-from srllm.matching.triples import amr_triples, camr_triples
-from srllm.structures.amr.text import read_amr, write_amr
-from srllm.structures.camr.graph import CamrGraph, Edge, Node
-from srllm.structures.camr.reader import read_camr
-from srllm.structures.camr.tuples import write_tuples
+from srllm.structures.amr.codec import read_amr, write_amr
+from srllm.structures.camr.graph import CamrEdge, CamrGraph, CamrNode
+from srllm.structures.camr.reader import read_camr, write_tuples
 from srllm.structures.camr.writer import write_linear, write_text
 
 TOKENS = ("猫", "在", "屋顶", "舔", "它")
@@ -103,9 +102,9 @@ def random_camr(rng):
     """Like a graph read from tuples, it need not be connected."""
     ids = [f"x{number}" for number in rng.sample(range(1, 9), rng.randint(1, 6))]
     corefs = [rng.choice([None, None, *(other for other in ids if other != name)]) for name in ids]
-    nodes = [Node(name, rng.choice(["猫", "舔-01", "and"]), coref) for name, coref in zip(ids, corefs, strict=True)]
+    nodes = [CamrNode(name, rng.choice(["猫", "舔-01", "and"]), coref) for name, coref in zip(ids, corefs, strict=True)]
     edges = [
-        Edge(rng.choice(ids), rng.choice(["arg0", "arg0-of", "mod"]), name, *rng.choice([(), ("x2", "在")]))
+        CamrEdge(rng.choice(ids), rng.choice(["arg0", "arg0-of", "mod"]), name, *rng.choice([(), ("x2", "在")]))
         for name in ids + ids[:2]
     ]
     return CamrGraph(ids[0], tuple(nodes), tuple(edges), TOKENS)

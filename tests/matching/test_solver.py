@@ -1,17 +1,14 @@
 import itertools
 import random
-import subprocess
-import sys
 import time
 
 import pytest
 
 from srllm.core.errors import InputError
-from srllm.matching import integer_program, relaxation
+from srllm.matching import exact
+from srllm.matching.exact import pose
 from srllm.matching.graph import MAX_NODES, UNMAPPED, Alignment, count_matched, labelled
-from srllm.matching.greedy import align_greedily
-from srllm.matching.problem import pose
-from srllm.matching.solver import align
+from srllm.matching.solver import align, align_greedily
 
 
 def random_graph(rng, size, edges, kinds=2):
@@ -59,13 +56,13 @@ def test_the_cheap_methods_never_bound_below_the_optimum():
     for first, second in small_pairs(300):
         optimum = brute_force(first, second)
         assert_sound(first, second, align_greedily(first, second), optimum)
-        assert_sound(first, second, relaxation.relax(pose(first, second), nothing_known(first), float("inf")), optimum)
+        assert_sound(first, second, exact.relax(pose(first, second), nothing_known(first), float("inf")), optimum)
 
 
 def test_the_integer_program_alone_finds_the_optimum(capfd):
     for first, second in small_pairs(80):
         if optimum := brute_force(first, second):
-            alignment = integer_program.solve(pose(first, second), nothing_known(first), float("inf"))
+            alignment = exact.solve(pose(first, second), nothing_known(first), float("inf"))
             assert_sound(first, second, alignment, optimum)
             assert alignment.proven
     assert capfd.readouterr().out == ""
@@ -108,7 +105,7 @@ def test_an_integer_program_without_time_keeps_what_was_known():
     rng = random.Random(4)
     first, second = (random_graph(rng, 30, 60) for _ in "ab")
     known = align_greedily(first, second)
-    assert integer_program.solve(pose(first, second), known, time.monotonic() - 1) == known
+    assert exact.solve(pose(first, second), known, time.monotonic() - 1) == known
 
 
 def test_a_repeated_triple_counts_once():
@@ -118,11 +115,3 @@ def test_a_repeated_triple_counts_once():
 def test_an_oversized_graph_is_refused():
     with pytest.raises(InputError, match=r"too large.*1,001 nodes"):
         labelled(MAX_NODES + 1, [], [])
-
-
-def test_the_assignment_solver_loads_without_the_rest_of_scipy():
-    code = (
-        "import sys; from srllm.matching.assignment import assignment_solver;"
-        "print(assignment_solver()([[1, 5], [4, 1]], True)[1].tolist(), 'scipy.optimize' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[1, 0] False\n"

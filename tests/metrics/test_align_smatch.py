@@ -6,8 +6,7 @@ import pytest
 
 from srllm.core.errors import InputError
 from srllm.metrics.align_smatch import METRIC
-from srllm.structures.camr.reader import read_camr
-from srllm.structures.camr.tuples import write_tuples
+from srllm.structures.camr.reader import read_camr, write_tuples
 from srllm.structures.camr.writer import write_linear, write_text
 from srllm.structures.graph_files import read_items
 

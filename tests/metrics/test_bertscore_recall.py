@@ -7,33 +7,20 @@ import pytest
 import srllm
 from srllm.metrics.bertscore_recall import DEFAULT_MODEL, METRIC
 from tests.support.cards import ROOT, check_examples
+from tests.support.tiny import save_tiny_encoder
 
 REFERENCES = ["Owls hunt at dusk and sleep by day.", "The wren that sings is small.", "Foxes dig."]
 PREDICTIONS = ["Owls hunt at dusk. They sleep.", "The wren sings.", "Foxes dig."]
 POSITIONS = 64
 
 
-def save_encoder(folder, family):
-    """A random encoder whose tokenizer, one token a byte, has no model_max_length."""
-    import torch
-    import transformers
-    from tokenizers.pre_tokenizers import ByteLevel
-
-    tokens = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *sorted(ByteLevel.alphabet())]
-    transformers.RobertaTokenizer(vocab={token: n for n, token in enumerate(tokens)}, merges=[]).save_pretrained(folder)
-    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2, "num_hidden_layers": 3}
-    config = transformers.AutoConfig.for_model(
-        family, vocab_size=len(tokens), max_position_embeddings=POSITIONS, initializer_range=0.5, **sizes
-    )
-    torch.manual_seed(0)
-    transformers.AutoModel.from_config(config).save_pretrained(folder)
-    return str(folder)
-
-
 @pytest.fixture(scope="module")
 def encoders(tmp_path_factory):
     # bert-score alone would take a folder with "t5" in its name for a T5.
-    return {family: save_encoder(tmp_path_factory.mktemp("checkpoint5"), family) for family in ("roberta", "deberta")}
+    return {
+        family: save_tiny_encoder(tmp_path_factory.mktemp("checkpoint5"), family, max_position_embeddings=POSITIONS)
+        for family in ("roberta", "deberta")
+    }
 
 
 @pytest.fixture
@@ -124,7 +111,12 @@ def test_files_that_cannot_pair(score):
     assert "has 2 texts, but r has 3" in score("p", "r", p=PREDICTIONS[:2]).err
     assert "needs references" in score("p").err
     rows = [json.dumps({"id": name, "text": "Owls."}) for name in "ab"]
-    assert "same order" in score("p", "r", p=rows, r=rows[::-1]).err
+    assert "Make the ids agree" in score("p", "r", p=rows, r=[rows[0], rows[1].replace('"b"', '"c"')]).err
+
+
+def test_texts_with_ids_pair_by_them(score):
+    rows = [json.dumps({"id": name, "text": text}) for name, text in (("a", "Owls."), ("b", "Six voles nap."))]
+    assert json.loads(score("p", "r", "--json", p=rows, r=rows[::-1]).out)["recall"] == pytest.approx([1, 1])
 
 
 def test_lists_in_cells_do_not_shift_the_pairs(score):

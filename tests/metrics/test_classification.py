@@ -3,7 +3,7 @@ import random
 import pytest
 from sklearn.metrics import accuracy_score, f1_score
 
-from srllm.metrics.classification import accuracy, label_counts, macro_f1, positive_f1
+from srllm.metrics.answers import accuracy, label_counts, macro_f1, positive_f1
 
 
 @pytest.mark.parametrize("seed", range(5))

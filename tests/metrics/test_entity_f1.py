@@ -1,4 +1,4 @@
-from srllm.metrics.entity_f1 import entity_counts
+from srllm.metrics.answers import entity_counts
 
 SENTENCE = "From Oslo , O 'Neil wrote to Kim of Oslo ."
 GOLD = [("place", "Oslo"), ("person", "O 'Neil"), ("person", "Kim"), ("place", "Oslo")]

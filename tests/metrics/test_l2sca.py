@@ -6,8 +6,7 @@ import sys
 import pytest
 
 import srllm
-from srllm.metrics.l2sca import METRIC
-from srllm.metrics.syntax_counts import COUNTS, RATIOS
+from srllm.metrics.l2sca import COUNTS, METRIC, RATIOS
 from tests.support.cards import ROOT, check_examples
 
 TREE = "(ROOT (S (NP (NNS Owls)) (VP (VBP hunt)) (. .)))"
@@ -113,7 +112,7 @@ def test_trees_need_neither_torch_nor_spacy(tmp_path):
     (tmp_path / "trees").write_text(TREE)
     command = [sys.executable, "-X", "importtime", "-m", "srllm", "score", "l2sca", tmp_path / "trees"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "syntax_counts" in imported
+    assert "srllm.structures.pst.codec" in imported
     assert not re.search(r"\| +(torch|spacy)$", imported, re.MULTILINE)
 
 

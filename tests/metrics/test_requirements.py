@@ -9,8 +9,8 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from srllm.core.shipped import PACKAGE, shipped
-from srllm.metrics.catalogue import MODULES
+from srllm.core.package import PACKAGE, shipped
+from srllm.metrics.base import METRICS
 
 distributions = functools.cache(importlib.metadata.packages_distributions)
 
@@ -40,11 +40,11 @@ def closure(start, neighbours):
     return set(found)
 
 
-@pytest.mark.parametrize("metric", MODULES)
+@pytest.mark.parametrize("metric", METRICS)
 def test_the_requirements_bring_every_library_that_the_metric_imports(metric):
     lines = (shipped("evaluation") / metric / "requirements.txt").read_text(encoding="utf-8").splitlines()
     installed = closure((Requirement(line).name for line in lines if not line.startswith("#")), required_by)
-    start = [MODULES[metric], "srllm.metrics.evaluate_module"]
+    start = [METRICS.places[metric].partition(":")[0], "srllm.metrics.evaluate_module"]
     modules = closure(start, lambda name: imported_by(name) if name.startswith("srllm.") else ())
     libraries = {name.partition(".")[0] for name in modules} - {"srllm", *sys.stdlib_module_names}
     assert "evaluate" in libraries

@@ -1,6 +1,6 @@
 import pytest
 
-from srllm.metrics.short_answers import exact_match, record_scores
+from srllm.metrics.answers import exact_match, record_scores
 
 
 @pytest.mark.parametrize(

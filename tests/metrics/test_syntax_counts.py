@@ -2,8 +2,8 @@ import csv
 
 import pytest
 
-from srllm.metrics.syntax_counts import COUNTS, RATIOS, count_units, with_ratios
-from srllm.structures.pst.tree import read_trees
+from srllm.metrics.l2sca import COUNTS, RATIOS, count_units, with_ratios
+from srllm.structures.pst.codec import read_trees
 
 OWLS, HUNT = "(NP (NNS owls))", "(VP (VBP hunt))"
 CLAUSE = f"(S {OWLS} {HUNT})"

@@ -8,7 +8,7 @@ import transformers
 from srllm.core.errors import InputError, ModelError
 from srllm.models.amrbart import AmrBartFormat, is_amrbart
 from srllm.models.checkpoint import Checkpoint, find_checkpoint
-from srllm.structures.amr.text import repair_amr
+from srllm.structures.amr.codec import repair_amr
 from tests.support.amrbart import PAIRS, asking, save_config, save_made_up_vocabulary
 
 PARSE, WRITE = asking("Owls hunt."), asking("(o / owl)")

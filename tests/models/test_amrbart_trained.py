@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from srllm.methods.realisation import Realisation, Realiser, RealiserConfig
 from srllm.models.base import Decoding, Request
-from srllm.models.spec import model_spec, open_model
-from srllm.structures.amr.text import read_amr
+from srllm.models.config import model_spec
+from srllm.models.loading import open_model
+from srllm.parsing.generator import Generator, GeneratorConfig, Realisation
+from srllm.structures.amr.codec import read_amr
 from tests.support.amrbart import PAIRS, asking, save_made_up_vocabulary, save_real_vocabulary, save_trained_bart
 
 TOKENS = 60
@@ -46,5 +47,5 @@ def test_the_parse_command(trained, cli, tmp_path):
 
 def test_the_realiser_hides_a_name_that_the_model_never_saw_and_puts_it_back(trained):
     graph = '(s / sing-01 :polarity - :ARG0 (p / person :wiki - :name (n / name :op1 "Ida" :op2 "Marsh")))'
-    realiser = Realiser(RealiserConfig(model=trained, decoding={"max_new_tokens": TOKENS}))
-    assert realiser.realise([read_amr(graph)]) == [Realisation("Ida Marsh does not sing.")]
+    generator = Generator(GeneratorConfig(model=trained, decoding={"max_new_tokens": TOKENS}))
+    assert generator.realise([read_amr(graph)]) == [Realisation("Ida Marsh does not sing.")]

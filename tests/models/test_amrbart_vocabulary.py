@@ -4,7 +4,7 @@ import pytest
 
 from srllm.metrics.smatch import METRIC
 from srllm.models.amrbart import AmrBartFormat, is_amrbart
-from srllm.structures.amr.text import repair_amr
+from srllm.structures.amr.codec import repair_amr
 from srllm.structures.graph_files import read_items
 from tests.support.amrbart import asking, save_config, save_real_vocabulary
 

@@ -8,8 +8,7 @@ from pydantic import ValidationError
 from srllm.core.errors import ModelError
 from srllm.models import server as server_module
 from srllm.models.base import Decoding, Reply, Request
-from srllm.models.endpoint import is_openai
-from srllm.models.server import ServerModel, ServerSpec
+from srllm.models.server import ServerModel, ServerSpec, is_openai
 from tests.support.stand_in import HANG, Response, completion, in_turn, stand_in
 
 

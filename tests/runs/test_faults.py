@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from safetensors.torch import load_file
 
-from srllm.builders.dataset import BuiltDataset
+from srllm.data.dataset import BuiltDataset
 from tests.support.camr_corpus import write_camr_recipe
 from tests.support.forking import forked
 from tests.support.recipes import record, write_recipe

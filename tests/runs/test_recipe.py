@@ -1,7 +1,7 @@
 import pytest
 
 from srllm import RecipeError
-from srllm.core.yaml_text import dump_yaml
+from srllm.core.config import dump_yaml
 from srllm.runs.recipe import load_recipe, shipped_recipes
 from srllm.training.arguments import sft_config
 from tests.support.recipes import write_recipe

@@ -2,11 +2,11 @@
 
 import pytest
 
-from srllm.core.atomic import write_jsonl
-from srllm.core.yaml_text import dump_yaml
-from srllm.methods.prompting.registry import named_strategy
+from srllm.core.config import dump_yaml
+from srllm.core.writing import write_jsonl
+from srllm.prompting.strategies import named_strategy
+from srllm.runs.grid import load_plan
 from srllm.runs.recipe import read_recipe, shipped_recipes
-from srllm.runs.studies.grid import load_plan
 from srllm.tasks.config import TaskConfig
 from srllm.training.arguments import sft_config
 from tests.support.recipes import record, reviews

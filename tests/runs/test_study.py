@@ -6,8 +6,8 @@ import sys
 import filelock
 import pytest
 
-from srllm.runs import stages
-from srllm.runs.studies.grid import load_plan
+from srllm.runs import pipeline
+from srllm.runs.grid import load_plan
 from tests.support.cards import ROOT
 from tests.support.recipes import contents, record, reviews, rows_of, write_recipe
 from tests.support.stand_in import stand_in
@@ -30,7 +30,7 @@ def server():
 @pytest.mark.slow
 def test_cells_share_their_work_resume_and_end_in_a_table(cli, tiny, tmp_path, monkeypatch):
     recipe, study = write_recipe(tmp_path, tiny(), reviews(10), reviews(4, 100), grid=GRID), tmp_path / "run"
-    run = stages.run
+    run = pipeline.run
 
     def dying_in_the_last_cell(cell):
         if cell.output_dir.endswith("structure=fol,sr_ratio=1"):
@@ -38,7 +38,7 @@ def test_cells_share_their_work_resume_and_end_in_a_table(cli, tiny, tmp_path, m
         return run(cell)
 
     with monkeypatch.context() as patch:
-        patch.setattr(stages, "run", dying_in_the_last_cell)
+        patch.setattr(pipeline, "run", dying_in_the_last_cell)
         first = cli("run", recipe)
     assert first.status == 130
     assert "1 of the 5 cells of run have no current scores" in succeed(cli, "compare", study).out

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from srllm.core.yaml_text import dump_yaml, load_yaml
-from srllm.metrics.entity_f1 import entity_counts
-from srllm.metrics.overlap import f1
+from srllm.core.config import dump_yaml, load_yaml
+from srllm.metrics.answers import entity_counts
+from srllm.metrics.significance import f1
 from srllm.runs.recipe import load_recipe
 from srllm.tasks.config import TaskConfig, builtin_tasks
 from srllm.tasks.entities import read_entities, written_entities
-from srllm.tasks.examples import TaskReader, group_of
+from srllm.tasks.loading import TaskReader, group_of
 from tests.support.cards import ROOT
 from tests.support.corpora import CORPORA, from_files
 from tests.support.recipes import record, rows_of, write_csv

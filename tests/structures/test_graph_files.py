@@ -3,10 +3,9 @@ import json
 import pytest
 
 from srllm.core.errors import InputError
-from srllm.structures.amr.text import read_amr, repair_amr
-from srllm.structures.camr.reader import read_camr
-from srllm.structures.camr.tuples import HEADER
-from srllm.structures.graph_files import Format, read_items, recognise
+from srllm.structures.amr.codec import read_amr, repair_amr
+from srllm.structures.camr.reader import HEADER, read_camr
+from srllm.structures.graph_files import GraphFormat, read_items, recognise
 
 OWL, FOX = "(o / owl)", "(f / fox)"
 TALL = "(o / owl\n  :mod (s / snowy))"
@@ -112,14 +111,14 @@ def test_a_row_without_a_graph_field_says_what_it_has(saved):
 @pytest.mark.parametrize(
     ("text", "form"),
     [
-        (TALL, Format("penman", "blocks")),
-        ("(x1 / hunt-01 :ARG0 (x2 / owl))\n(x1 / fox)", Format("penman", "lines")),
-        ('(x0 / 睡-01\n  :arg0 (x1 / name :op "花"))', Format("penman", "blocks")),
-        ("(x2 / 睡-01 :arg0 (x1 / 猫))\n(x1 / 猫)", Format("linear", "lines")),
-        ("# ::snt 猫 睡\n(x2 / 睡-01\n  :arg0 (x1 / 狗))", Format("linear", "blocks")),
-        ("# ::snt 花猫 在 睡\n(x1 / 睡-01\n  :arg0 (x2 / 花猫))", Format("penman", "blocks")),
-        ("(x2 / 睡-01\n  :arg0() (x1 / 猫))", Format("camr", "blocks")),
-        ('{"graph": "(x2 / 睡-01 :arg0(x3/了) (x1 / 猫))"}', Format("camr", "jsonl")),
+        (TALL, GraphFormat("penman", "blocks")),
+        ("(x1 / hunt-01 :ARG0 (x2 / owl))\n(x1 / fox)", GraphFormat("penman", "lines")),
+        ('(x0 / 睡-01\n  :arg0 (x1 / name :op "花"))', GraphFormat("penman", "blocks")),
+        ("(x2 / 睡-01 :arg0 (x1 / 猫))\n(x1 / 猫)", GraphFormat("linear", "lines")),
+        ("# ::snt 猫 睡\n(x2 / 睡-01\n  :arg0 (x1 / 狗))", GraphFormat("linear", "blocks")),
+        ("# ::snt 花猫 在 睡\n(x1 / 睡-01\n  :arg0 (x2 / 花猫))", GraphFormat("penman", "blocks")),
+        ("(x2 / 睡-01\n  :arg0() (x1 / 猫))", GraphFormat("camr", "blocks")),
+        ('{"graph": "(x2 / 睡-01 :arg0(x3/了) (x1 / 猫))"}', GraphFormat("camr", "jsonl")),
     ],
 )
 def test_recognition(saved, text, form):

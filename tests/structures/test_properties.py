@@ -4,12 +4,10 @@ import penman
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from srllm.structures.amr.checks import check_amr
-from srllm.structures.amr.text import read_amr, repair_amr, write_amr
+from srllm.structures.amr.codec import check_amr, read_amr, repair_amr, write_amr
 from srllm.structures.camr.checks import check_camr
-from srllm.structures.camr.graph import CamrGraph, Edge, GraphDraft, inverse_role
-from srllm.structures.camr.reader import read_camr, repair_camr
-from srllm.structures.camr.tuples import write_tuples
+from srllm.structures.camr.graph import CamrEdge, CamrGraph, GraphDraft, inverse_role
+from srllm.structures.camr.reader import read_camr, repair_camr, write_tuples
 from srllm.structures.camr.writer import write_linear, write_text
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=250)
@@ -55,7 +53,7 @@ def graphs(draw):
     for node_id in draw(st.lists(st.sampled_from(ids), max_size=2)):
         node = draft.nodes[node_id]
         draft.mention(node.anchor, node.concept, draw(st.sampled_from(ids)).partition("#")[0])
-    edges = tuple(Edge(source, draw(roles), target, *draw(words)) for source, target in pairs)
+    edges = tuple(CamrEdge(source, draw(roles), target, *draw(words)) for source, target in pairs)
     return CamrGraph(ids[0], tuple(draft.nodes.values()), edges, draw(st.sampled_from([TOKENS, ()])))
 
 

@@ -1,6 +1,6 @@
 """A few made-up English sentences with their graphs, and a recipe for them."""
 
-from srllm.core.yaml_text import dump_yaml
+from srllm.core.config import dump_yaml
 
 GRAPHS = {
     "Owls hunt.": "(h / hunt-01 :ARG0 (o / owl))",

@@ -1,6 +1,6 @@
 """A few model-written Chinese sentences with model-labelled graphs, and a recipe for them."""
 
-from srllm.core.yaml_text import dump_yaml
+from srllm.core.config import dump_yaml
 
 #: Each sentence, with its graph in the linear form.
 GRAPHS = {

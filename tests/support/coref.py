@@ -2,11 +2,9 @@
 
 from dataclasses import replace
 
-from srllm.methods.coref.rulers import ByteRuler
-from srllm.methods.coref.settings import WindowSettings
-from srllm.methods.coref.windows import Layout
-from srllm.structures.coref.chain_text import read_chains
-from srllm.structures.coref.document_files import read_linear_document
+from srllm.jobs.coref.windows import ByteCounter, PromptLayout, WindowSettings
+from srllm.structures.coref.chains import read_chains
+from srllm.structures.coref.files import read_linear_document
 
 STORY = """\
 # ::doc p0007
@@ -94,7 +92,7 @@ def parade(length, subjects=(), name="parade"):
 
 def layout(**settings):
     """A sentence of a parade takes about 60 bytes."""
-    return Layout(WindowSettings(**settings), ByteRuler(), "Link.", ["homo", "pro", "zero"])
+    return PromptLayout(WindowSettings(**settings), ByteCounter(), "Link.", ["homo", "pro", "zero"])
 
 
 def marks(chains):

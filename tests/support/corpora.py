@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from srllm.core.yaml_text import dump_yaml, load_yaml
+from srllm.core.config import dump_yaml, load_yaml
 from srllm.tasks.config import builtin_tasks
 
 A, B, C = "The kettle isn't warm.", "Nobody filled it, I think.", "The tea was cold."

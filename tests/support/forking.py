@@ -14,10 +14,10 @@ _FORKS.set_forkserver_preload(
     [
         "pytest",
         "srllm.cli.app",
-        "srllm.cli.commands.run",
-        "srllm.runs.studies.running",
-        "srllm.training.tunings",
-        "srllm.models.local",
+        "srllm.cli.run",
+        "srllm.runs.study",
+        "srllm.training.methods",
+        "srllm.models.causal",
         "transformers.models.llama.modeling_llama",
     ]
 )

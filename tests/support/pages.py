@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
-from srllm.core.yaml_text import dump_yaml
+from srllm.core.config import dump_yaml
 from tests.support.camr_corpus import GRAPHS, write_camr_recipe
 from tests.support.recipes import write_csv
 from tests.support.stand_in import stand_in

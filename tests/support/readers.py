@@ -7,25 +7,25 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from srllm.builders.simplify_corpora import read_corpus
 from srllm.core.tables import read_table
-from srllm.methods import mining, parse_files, synthesis
-from srllm.methods.camr.files import sentences_to_parse
-from srllm.methods.simplification.files import read_sources
-from srllm.metrics import text_inputs
+from srllm.jobs.camr.parser import sentences_to_parse
+from srllm.jobs.gen_sr import synthesis
+from srllm.jobs.simplify import mining
+from srllm.jobs.simplify.builder import read_corpus
+from srllm.jobs.simplify.files import read_sources
+from srllm.metrics import texts
+from srllm.parsing import parser
 from srllm.runs.recipe import read_recipe
-from srllm.structures.amr.text import read_amr
-from srllm.structures.camr.lexicon import load_lexicon
-from srllm.structures.camr.reader import read_camr
+from srllm.structures.amr.codec import read_amr
+from srllm.structures.camr.checks import load_lexicon
+from srllm.structures.camr.reader import HEADER, read_camr
 from srllm.structures.camr.sentences import read_lengths
-from srllm.structures.camr.tuples import HEADER
-from srllm.structures.coref.chain_files import read_chain_file
-from srllm.structures.coref.document_files import read_documents
+from srllm.structures.coref.files import read_chain_file, read_documents
 from srllm.structures.graph_files import read_items
-from srllm.structures.kinds import KINDS
+from srllm.structures.registry import STRUCTURES
 from srllm.tasks.config import TaskConfig
-from srllm.tasks.examples import TaskReader
-from srllm.tasks.spider_schemas import read_schemas
+from srllm.tasks.loading import TaskReader
+from srllm.tasks.spider import read_schemas
 
 #: Text that is not ASCII, and text that looks like something else. Every reader must give each back as it is.
 KEPT = ("Zoë", "小猫", "NA", "null", "007")
@@ -108,7 +108,7 @@ def pairs(read):
 
 
 def structures(kind):
-    return lambda path: [KINDS[kind].normalise(entry.text) for entry in KINDS[kind].read(path)]
+    return lambda path: [STRUCTURES[kind].normalise(entry.text) for entry in STRUCTURES[kind].read(path)]
 
 
 def task(name, **keys):
@@ -148,7 +148,7 @@ def paragraphs(path):
 
 
 def scored_texts(path):
-    return text_inputs.read_texts(path, text_inputs.PREDICTION_COLUMNS)
+    return texts.read_texts(path, texts.PREDICTION_COLUMNS)
 
 
 WORDS = " ".join(KEPT)
@@ -284,8 +284,8 @@ READERS = {
         },
     ),
     # Texts
-    "lines to parse": Reader(pairs(parse_files.read_texts), "a.txt", LINES, {"in a fence": f"```\n{LINES}```"}),
-    "table to parse": texts_table(pairs(parse_files.read_texts), "text"),
+    "lines to parse": Reader(pairs(parser.read_texts), "a.txt", LINES, {"in a fence": f"```\n{LINES}```"}),
+    "table to parse": texts_table(pairs(parser.read_texts), "text"),
     "table to simplify": texts_table(pairs(read_sources), "text"),
     "lines to score": Reader(pairs(scored_texts), "a.txt", LINES),
     "table to score": texts_table(pairs(scored_texts), "prediction"),

@@ -5,7 +5,7 @@ import json
 
 import pyarrow.parquet
 
-from srllm.core.yaml_text import dump_yaml
+from srllm.core.config import dump_yaml
 
 
 def reviews(count, start=0):

@@ -1,6 +1,6 @@
 """A small database schema."""
 
-from srllm.metrics.sql_schema import Column, Schema, Table
+from srllm.metrics.sql import Column, Schema, Table
 
 SHELTER = Schema(
     "shelter",

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import expit
 
-from srllm.runs.studies.comparison import NO_DIFFERENCE, tabulate
-from srllm.runs.studies.observations import Observation
-from srllm.runs.systems import TUNED, System
-from srllm.scoring.base import Tally
+from srllm.metrics.verdict import NO_DIFFERENCE
+from srllm.runs.compare import Observation, tabulate
+from srllm.runs.evaluate import TUNED, System
+from srllm.scoring.scorer import ItemStats
 
 #: Standard deviations, in logits, of a row's difficulty and of how much a row suits one system whatever its seed.
 DIFFICULTY, AFFINITY = 1.5, 0.7
@@ -29,7 +29,7 @@ def simulate(random, *, rows, seeds, seed_spread, structures=("amr",), tasks=("t
         for seed in range(seeds):
             right = random.random(skill.shape) < expit(skill + random.normal(0, seed_spread))
             for task, answers in zip(tasks, right, strict=True):
-                tally = Tally(np.column_stack([answers, np.ones(rows)]), {"accuracy": share_right})
+                tally = ItemStats(np.column_stack([answers, np.ones(rows)]), {"accuracy": share_right})
                 key = f"{structure} {task} {seed}"
                 observations.append(Observation(system, seed, task, "likelihood", None, {}, key, "", None, tally, None))
     return observations

@@ -5,7 +5,7 @@ import pytest
 
 from srllm import InputError
 from srllm.tasks.config import TaskConfig, builtin_tasks
-from srllm.tasks.examples import TaskReader
+from srllm.tasks.loading import TaskReader
 from tests.support.corpora import CORPORA, from_files, from_hub
 
 

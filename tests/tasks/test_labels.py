@@ -1,6 +1,6 @@
 import pytest
 
-from srllm.tasks.labels import Labels, read_answer
+from srllm.tasks.answers import Labels, read_answer
 
 NLI = ["entailment", "not_entailment"]
 

@@ -4,8 +4,7 @@ import pytest
 
 from srllm import InputError
 from srllm.tasks.config import TaskConfig
-from srllm.tasks.examples import TaskReader
-from srllm.tasks.sources import open_sources
+from srllm.tasks.loading import TaskReader, open_sources
 from tests.support.corpora import from_files
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from srllm.tasks.replies import read_phrase, read_text
+from srllm.tasks.answers import read_phrase, read_text
 
 TEXT = "Er sagte: Der Tee ist kalt."
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from srllm.tasks.spider_answers import query_in
+from srllm.tasks.spider import query_in
 
 QUERIES = [
     "SELECT name FROM person",

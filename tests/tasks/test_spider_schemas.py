@@ -3,7 +3,7 @@ import json
 import pytest
 
 from srllm.core.errors import InputError
-from srllm.tasks.spider_schemas import read_schemas, schema_from_json, schema_text, schema_to_json
+from srllm.tasks.spider import read_schemas, schema_from_json, schema_text, schema_to_json
 from tests.support.sql import SHELTER
 
 ENTRY = schema_to_json(SHELTER)

@@ -7,8 +7,8 @@ import torch
 from accelerate.commands.config.config_args import load_config_from_file
 from safetensors.torch import load_file
 
-from srllm.core.shipped import shipped
-from srllm.training.checkpoints import last_whole_checkpoint
+from srllm.core.package import shipped
+from srllm.training.base import last_whole_checkpoint
 from tests.support.forking import LOOPBACK, forked, free_port
 from tests.support.recipes import record, write_recipe
 

@@ -2,7 +2,7 @@ import pytest
 import safetensors.torch
 import torch
 
-from srllm.runs import stages
+from srllm.runs import pipeline
 from srllm.runs.recipe import load_recipe
 from srllm.training.pretraining import Pretraining
 from srllm.training.sft import FineTuning
@@ -13,7 +13,7 @@ PRETRAIN = {"max_steps": 2, "learning_rate": 0.01, "per_device_train_batch_size"
 
 def documents(recipe, folder):
     recipe = load_recipe(recipe)
-    trainer = Pretraining(recipe.training_job(), stages.build(recipe), folder / "checkpoints", folder).trainer
+    trainer = Pretraining(recipe.training_job(), pipeline.build(recipe), folder / "checkpoints", folder).trainer
     assert all(row["labels"] == row["input_ids"] for row in trainer.train_dataset)
     return trainer.processing_class.batch_decode(trainer.train_dataset["input_ids"][:])
 
@@ -57,6 +57,6 @@ def test_a_run_cut_off_after_pretraining_does_not_pretrain_again(cli, tmp_path, 
         patch.setattr(Pretraining, "run", FineTuning.run, raising=False)
         patch.setattr(FineTuning, "run", lambda *_: 1 / 0, raising=False)
         with pytest.raises(ZeroDivisionError):
-            stages.train(load_recipe(recipe))
+            pipeline.train(load_recipe(recipe))
     resumed = cli("train", recipe)
     assert (resumed.status, "Pretraining." in resumed.err, "Fine-tuning." in resumed.err) == (0, False, True)

@@ -5,11 +5,12 @@ import pytest
 import torch
 import transformers
 
-from srllm.methods.realisation import Realisation, Realiser, RealiserConfig
 from srllm.models.base import Decoding, Request
-from srllm.models.spec import LocalSpec, open_local
-from srllm.structures.amr.text import read_amr
-from srllm.training.vocabulary import add_symbols, grow_embeddings
+from srllm.models.config import LocalSpec
+from srllm.models.loading import open_local
+from srllm.parsing.generator import Generator, GeneratorConfig, Realisation
+from srllm.structures.amr.codec import read_amr
+from srllm.training.seq2seq import add_symbols, grow_embeddings
 from tests.support.amr_corpus import GRAPHS, write_amr_recipe, write_corpus
 from tests.support.amrbart import save_made_up_vocabulary, save_trained_bart
 from tests.support.recipes import record
@@ -44,8 +45,8 @@ def test_a_generator_learns_with_masks_and_then_says_a_name_it_never_saw(cli, tm
     assert outcome.status == 0, outcome.err
     assert score(tmp_path, "bleu") == pytest.approx(1)
     graph = read_amr('(s / sing-01 :ARG0 (p / person :name (n / name :op1 "Åse" :op2 "Lind")))')
-    realiser = Realiser(RealiserConfig(model=str(tmp_path / "run/model")))
-    assert realiser.realise([graph]) == [Realisation("Åse Lind sings.")]
+    generator = Generator(GeneratorConfig(model=str(tmp_path / "run/model")))
+    assert generator.realise([graph]) == [Realisation("Åse Lind sings.")]
 
 
 def test_amrbart_is_tuned_in_its_own_form_and_stays_amrbart(cli, tmp_path):

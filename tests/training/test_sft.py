@@ -5,12 +5,12 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
-from srllm.builders.dataset import BuiltDataset
-from srllm.models.local import LocalModel
-from srllm.models.spec import LocalSpec
-from srllm.runs import stages
+from srllm.data.dataset import BuiltDataset
+from srllm.models.causal import CausalModel
+from srllm.models.config import LocalSpec
+from srllm.runs import pipeline
 from srllm.runs.recipe import load_recipe
-from srllm.training.reporting import Reporter
+from srllm.training.base import Reporter
 from srllm.training.sft import FineTuning
 from tests.support.recipes import record, reviews, rows_of, write_recipe
 from tests.support.tiny import FAMILIES, save_tiny_model
@@ -20,7 +20,7 @@ LORA = ["model.use_peft=true", "model.lora_target_modules=all-linear"]
 
 def prepared(folder, model, *overrides):
     recipe = load_recipe(write_recipe(folder, model), overrides)
-    return FineTuning(recipe.training_job(), BuiltDataset.open(stages.build(recipe).folder), folder / "steps", folder)
+    return FineTuning(recipe.training_job(), BuiltDataset.open(pipeline.build(recipe).folder), folder / "steps", folder)
 
 
 def trained(cli, recipe, *overrides):
@@ -35,7 +35,7 @@ def test_loss_falls_on_the_answer_and_one_stop_token_after_the_inference_prompt(
     tokenizer, rows = trainer.processing_class, rows_of(tmp_path / "run", "train")
     batch = trainer.data_collator(list(trainer.train_dataset))
     assert not batch["attention_mask"].all(), "the batch should hold padding"
-    prompts = LocalModel(LocalSpec(model_name_or_path=tiny(family))).chat.prompt_ids([row["prompt"] for row in rows])
+    prompts = CausalModel(LocalSpec(model_name_or_path=tiny(family))).chat.prompt_ids([row["prompt"] for row in rows])
     for row, prompt, tokens, labels in zip(rows, prompts, batch["input_ids"], batch["labels"], strict=True):
         assert tokenizer.decode(labels[labels != -100]) == row["completion"][0]["content"] + "<|end|>"
         assert tokens[: (labels != -100).int().argmax()].tolist() == prompt

@@ -1,30 +1,48 @@
 """The ``srllm`` command."""
 
-import importlib
-import pkgutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
 
-from srllm.cli import commands
 from srllm.cli.output import reporting_errors
-from srllm.core import processes
-from srllm.core.version import VERSION
+from srllm.core import distributed
+from srllm.core.package import VERSION
+from srllm.core.registry import Registry
+
+COMMANDS: Registry[Callable[..., None]] = Registry(
+    "command",
+    build="srllm.cli.run:build",
+    check="srllm.cli.graphs:check",
+    compare="srllm.cli.compare:compare",
+    convert="srllm.cli.graphs:convert",
+    describe="srllm.cli.describe:describe",
+    ensemble="srllm.cli.graphs:ensemble",
+    eval="srllm.cli.run:eval",
+    mine="srllm.cli.simplify:mine",
+    parse="srllm.cli.parse:parse",
+    push="srllm.cli.push:push",
+    run="srllm.cli.run:run",
+    score="srllm.cli.score:score",
+    simplify="srllm.cli.simplify:simplify",
+    subgraphs="srllm.cli.graphs:subgraphs",
+    synthesize="srllm.cli.tasks:synthesize",
+    tasks="srllm.cli.tasks:tasks",
+    train="srllm.cli.run:train",
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_options)
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     # Only the command that was asked for is imported, so that quick commands start quickly.
-    for name in arguments[:1] if arguments and arguments[0] in names else names:
-        app.command(name)(getattr(importlib.import_module(f"{commands.__name__}.{name}"), name))
-    with processes.launched(), reporting_errors():
-        if processes.count() > 1 and arguments[:1] != ["train"]:
-            processes.require_whole_models()
+    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
+        app.command(name)(COMMANDS[name])
+    with distributed.launched(), reporting_errors():
+        if distributed.count() > 1 and arguments[:1] != ["train"]:
+            distributed.require_whole_models()
         app(arguments, prog_name="srllm")
 
 

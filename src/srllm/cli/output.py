@@ -2,21 +2,26 @@
 
 import io
 import logging
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, TextIO, cast
 
 import typer
 
-from srllm.core.atomic import atomic_file
-from srllm.core.console import log, visible
 from srllm.core.errors import InputError, SrllmError
-from srllm.core.inputs import forget_inputs, is_input
+from srllm.core.logging import log, visible, warn
+from srllm.core.reading import is_input, tracking_inputs
+from srllm.core.templates import as_text
+from srllm.core.writing import atomic_file
+from srllm.runs.report.tables import Table
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write the result to this file.")]
 _BREAKS = str.maketrans({"\n": r"\n", "\t": r"\t"})
+_LATEX = {"\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum"}
 
 
 class _Screen(io.TextIOBase):
@@ -70,15 +75,74 @@ def reporting_errors() -> Iterator[None]:
         sys.stdout.reconfigure(encoding="utf-8")
     # peft imports bitsandbytes, which then asks for an optional kernel even of those who quantize nothing.
     logging.getLogger("bitsandbytes.backends.cpu").setLevel(logging.ERROR)
-    forget_inputs()
     handler, level = _StandardError(), log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        yield
+        with tracking_inputs():
+            yield
     except SrllmError as error:
         print(visible(f"error: {error}"), file=sys.stderr)
         raise SystemExit(2) from None
     finally:
         log.removeHandler(handler)
         log.setLevel(level)
+
+
+@dataclass
+class Failures:
+    """Names the line of each failure, and counts them."""
+
+    path: str | Path
+    count: int = 0
+
+    def add(self, line: int, problem: str) -> None:
+        self.count += 1
+        warn(f"{self.path}:{line}: {problem}")
+
+
+_LATEX |= {"<": "textless", ">": "textgreater", "|": "textbar"}
+
+
+def _write_text(tables: Sequence[Table], notes: Sequence[str], stream: TextIO) -> None:
+    for number, table in enumerate(tables):
+        print("\n" * bool(number) + table.caption, end="\n\n", file=stream)
+        header, *rows = ([_one_line(cell) for cell in row] for row in [table.header, *table.rows])
+        print_table(header, rows, stream, names=table.names)
+    if notes:
+        print("", *notes, sep="\n", file=stream)
+
+
+def _write_markdown(tables: Sequence[Table], notes: Sequence[str], stream: TextIO) -> None:
+    blocks = []
+    for table in tables:
+        header, *rows = (f"| {' | '.join(map(as_text, row))} |" for row in [table.header, *table.rows])
+        rule = "|" + "---|" * table.names + "--:|" * (len(table.header) - table.names)
+        blocks += [as_text(table.caption), "\n".join([header, rule, *rows])]
+    print(*blocks, *map(as_text, notes), sep="\n\n", file=stream)
+
+
+def _write_latex(tables: Sequence[Table], notes: Sequence[str], stream: TextIO) -> None:
+    print(r"% Needs \usepackage{booktabs}", file=stream)
+    for number, table in enumerate(tables):
+        header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in [table.header, *table.rows])
+        columns = "l" * table.names + "r" * (len(table.header) - table.names)
+        caption = _latex(" ".join([f"{table.caption}.", *([] if number else notes)]))
+        body = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+        lines = [r"\begin{table*}", r"\centering", r"\small", *body, r"\end{tabular}", rf"\caption{{{caption}}}"]
+        print(*lines, r"\end{table*}", sep="\n", file=stream)
+
+
+WRITERS = {"text": _write_text, "markdown": _write_markdown, "latex": _write_latex}
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _latex(text: str) -> str:
+    return re.sub(
+        r"[\\~^<>|&%$#_{}]",
+        lambda sign: rf"\{_LATEX[sign[0]]}{{}}" if sign[0] in _LATEX else rf"\{sign[0]}",
+        _one_line(text),
+    )

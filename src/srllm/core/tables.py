@@ -11,18 +11,19 @@ from pathlib import Path
 from typing import Any
 
 from srllm.core.errors import InputError
-from srllm.core.files import first_lines, is_parquet, open_bytes, read_lines, unfenced_lines
+from srllm.core.reading import FENCE, first_lines, is_parquet, open_bytes, read_lines, unfenced_lines
 
 _SEPARATORS = ("\t", ",", ";", "|")
 _LINES_BEFORE_HEADER = 20
 _LONGEST_CELL = 1 << 24
 _SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
 #: No line of JSON opens with one of these, so comments and code fences can be passed over.
-ROUND_JSON = ("#", "//", "```")
+ROUND_JSON = ("#", "//", FENCE)
 _JSON = re.compile(r"""(?:\[\s*+)?\{\s*+["'}]|\[\s*+(?:\]\Z|"(?:[^"\\]|\\.)*+"\s*+(?:,|\]\Z))""")
 _COLUMN_NAME = re.compile(r"\w{0,30}+(?:[.:]\w++|\(\w++\)|\?)?")
 #: GLUE's SNLI files have one header for up to five annotators' labels, and the gold label last.
 _GLUE_LABELS = ["label1", "gold_label"]
+_HEADER = re.compile(r'[\w" .-]*([,;\t][\w" .-]*)+')
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,9 +39,18 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().casefold())
 
 
-def is_table(path: str | Path, columns: Collection[str]) -> bool:
-    """For a file that may be prose, which has commas too: a table has a table's suffix, records, or a header."""
-    return holds_records(path) or Path(path).suffix.lower() in _SUFFIXES or has_header(path, columns)
+def is_table(path: str | Path, columns: Collection[str], *, may_be_prose: bool = True) -> bool:
+    """Whether a file holds records, or has a header that names one of ``columns``.
+
+    Prose has commas too, so only a table's suffix can stand in for such a header. In a file that cannot be prose, such
+    as one of structures, any row of names is a header, and so is one of ``columns`` alone on its line.
+    """
+    if holds_records(path) or has_header(path, columns, alone=not may_be_prose):
+        return True
+    if may_be_prose:
+        return Path(path).suffix.lower() in _SUFFIXES
+    head = first_lines(path, 2)
+    return bool(head and _HEADER.fullmatch(head[0]) and re.match(r"(?!#).*[,;\t]", head[-1]))
 
 
 def holds_records(path: str | Path) -> bool:
@@ -94,7 +104,7 @@ def read_jsonl(path: str | Path) -> Iterator[tuple[int, Any]]:
     """Stream ``(line number, value)`` for each line that is not blank."""
     for number, line in _json_lines(path):
         if line.strip():
-            with _explaining_json(path, number):
+            with _as_json_error(path, number):
                 value = json.loads(line)
             yield number, value
 
@@ -122,7 +132,7 @@ def _json_values(path: str | Path) -> Iterator[tuple[int, Any]]:
     """The members of an array, or objects that each take several lines, as jq writes them."""
     text, values, end = "\n".join(line for _, line in _json_lines(path)), [], 0
     decoder, filled = json.JSONDecoder(), re.compile(r"\S")
-    with _explaining_json(path, 1):
+    with _as_json_error(path, 1):
         while start := filled.search(text, end):
             value, end = decoder.raw_decode(text, start.start())
             values += value if isinstance(value, list) else [value]
@@ -130,7 +140,7 @@ def _json_values(path: str | Path) -> Iterator[tuple[int, Any]]:
 
 
 @contextmanager
-def _explaining_json(path: str | Path, line: int) -> Iterator[None]:
+def _as_json_error(path: str | Path, line: int) -> Iterator[None]:
     try:
         yield
     except json.JSONDecodeError as error:
@@ -177,16 +187,16 @@ def _separated_rows(path: str | Path, header_line: int, separator: str) -> Itera
     def lines() -> Iterator[str]:
         return (line + "\n" for number, line in unfenced_lines(path) if number >= header_line)
 
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     reader = cell_reader(lines, separator)
     line = header_line
     try:
-        header = next(reader)
+        rows = _with_long_cells(reader)
+        header = next(rows)
         keys = _keys(header, path, line)
         while keys and not keys[-1]:
             keys.pop()
         line = header_line + reader.line_num
-        for cells in reader:
+        for cells in rows:
             # Joining files with `cat` repeats their header.
             if any(cell.strip() for cell in cells) and (cells != header or len(header) == 1):
                 if keys[-2:] == _GLUE_LABELS:
@@ -223,3 +233,16 @@ def _is_quoted_tsv(lines: Iterable[str]) -> bool:
                 return False
             record, quotes = [], 0
     return not record
+
+
+def _with_long_cells(reader: Iterator[list[str]]) -> Iterator[list[str]]:
+    """csv's limit on a cell holds for the whole process, so it is raised only while a row is read."""
+    while True:
+        limit = csv.field_size_limit(_LONGEST_CELL)
+        try:
+            cells = next(reader, None)
+        finally:
+            csv.field_size_limit(limit)
+        if cells is None:
+            return
+        yield cells

@@ -1,12 +1,30 @@
-"""Rendering the Jinja files that hold prompts and cards."""
+"""Rendering the Jinja files of prompts and cards, with users' text kept as text."""
 
 import functools
+import re
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from srllm.core.markdown import as_code, as_text
+# An underscore inside a word marks nothing, and neither do brackets that make no link.
+_MARKUP = re.compile(r"[\\`*|~$#<>&]|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])")
+
+
+def as_text(value: object) -> str:
+    """For use within a line or a table's cell. Line breaks become spaces."""
+    return _MARKUP.sub(r"\\\g<0>", " ".join(str(value).split()))
+
+
+def as_code(value: object) -> str:
+    """A name in backticks, or as plain text if it could end them."""
+    return as_text(value) if re.search(r"[`\r\n]", str(value)) else f"`{value}`"
+
+
+def as_block(text: str, language: str = "text") -> str:
+    """A code block, with a fence that nothing in the text can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
 def render(template: Path, /, **values: Any) -> str:

@@ -1,21 +1,30 @@
-"""What the solver takes and gives: labelled graphs, and a one-to-one mapping between their nodes."""
+"""AMR and CAMR graphs as the labelled triples that Smatch counts and the solver aligns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import penman
+
 from srllm.core.errors import InputError
+from srllm.structures.amr.codec import without_mark
+from srllm.structures.brackets import Node, without_sense
+from srllm.structures.camr.graph import CamrGraph, anchor_parts, is_aligned
 
 #: A node and one of its labels, of which it may have any number. A label is any hashable value.
 Label: TypeAlias = tuple[int, Any]
 #: A source node, a label and a target node.
 Edge: TypeAlias = tuple[int, Any, int]
-
 UNMAPPED = -1
 # The solver's memory grows with the product of the two graphs' sizes. These keep it under 1 GB.
 MAX_NODES = 1000
 MAX_EDGES = 1500
 MAX_LABELS = 4000
+# No role can be spelt with a slash, so these cannot clash with one.
+INSTANCE = "/instance"
+TOP = "/top"
+ANCHOR = "/anchor"
+_NOT_INVERSE = frozenset({"consist-of", "prep-on-behalf-of", "prep-out-of"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,3 +70,98 @@ def count_matched(first: LabelledGraph, second: LabelledGraph, mapping: Sequence
     labels = {(mapping[node], label) for node, label in first.labels}
     edges = {(mapping[source], label, mapping[target]) for source, label, target in first.edges}
     return len(labels.intersection(second.labels)) + len(edges.intersection(second.edges))
+
+
+@dataclass(frozen=True, slots=True)
+class Triples:
+    """A graph ready to align, and the variable of each node. Each node label is a pair, ``(role, value)``."""
+
+    graph: LabelledGraph
+    variables: tuple[str, ...]
+
+
+def amr_role(written: str) -> tuple[str, bool]:
+    """The role that a relation between two nodes counts as, and whether it then runs the other way."""
+    role, is_reversed = written.partition("~")[0][1:].lower(), False
+    while role.endswith("-of") and role not in _NOT_INVERSE:
+        role, is_reversed = role[:-3], not is_reversed
+    return ("domain", not is_reversed) if role == "mod" else (role, is_reversed)
+
+
+def amr_value(written: str) -> str:
+    """A concept or constant as it is compared: no alignment mark, no quotes, lower case."""
+    value = without_mark(written) if "~" in written else written
+    return (value[1:-1] if value.startswith('"') else value).lower()
+
+
+def amr_nests(tree: penman.Tree) -> list[Node]:
+    """The nodes of a tree, in the order in which :func:`amr_triples` numbers them. The root is first."""
+    nests = [tree.node]
+    for _, branches in nests:
+        nests += [target for _, target in branches if not isinstance(target, str)]
+    return nests
+
+
+def amr_triples(tree: penman.Tree) -> Triples:
+    nests = amr_nests(tree)
+    numbers = {variable: node for node, (variable, _) in enumerate(nests)}
+    labels: list[Label] = [(0, (TOP, ""))]
+    edges: list[Edge] = []
+    for node, (_, branches) in enumerate(nests):
+        for written, target in branches:
+            if written == "/":
+                labels.append((node, (INSTANCE, amr_value(target))))
+                continue
+            other = numbers.get(target.partition("~")[0] if isinstance(target, str) else target[0])
+            if other is None:
+                labels.append((node, (written.partition("~")[0][1:].lower(), amr_value(target))))
+            else:
+                role, is_reversed = amr_role(written)
+                edges.append((other, role, node) if is_reversed else (node, role, other))
+    return Triples(labelled(len(nests), labels, edges), tuple(numbers))
+
+
+def camr_role(written: str) -> tuple[str, bool]:
+    """As :func:`amr_role`, by the rules of the CAMRP scorer."""
+    role = written.lower()
+    return (role[:-3], True) if role.endswith("-of") and role != "consist-of" else (role, False)
+
+
+def camr_triples(graph: CamrGraph, length: int) -> Triples:
+    """``length`` is the sentence's, in tokens. Nodes are numbered in the graph's order.
+
+    A relation matches only between like concepts, so its label is ``(role, source concept, target concept)``.
+    """
+    numbers = {node.id: number for number, node in enumerate(graph.nodes)}
+    concepts = [node.concept.lower() for node in graph.nodes]
+    stems = [without_sense(concept) if "-" in concept else concept for concept in concepts]
+    root = numbers[graph.root]
+    labels: list[Label] = [(number, (INSTANCE, concept)) for number, concept in enumerate(concepts)]
+    edges: list[Edge] = [(root, (TOP, concepts[root], concepts[root]), root)]
+
+    def relate(source: int, role: Hashable, target: int) -> None:
+        edges.append((source, (role, stems[source], stems[target]), target))
+
+    for number, node in enumerate(graph.nodes):
+        if is_aligned(anchor := node.anchor, length):
+            labels.append((number, (ANCHOR, _spelt_out(anchor) if "_" in anchor else anchor)))
+        if node.coref:
+            relate(number, "coref", numbers[node.coref])
+    for edge in graph.edges:
+        role, is_reversed = camr_role(edge.role)
+        source, target = numbers[edge.source], numbers[edge.target]
+        if is_reversed:
+            source, target = target, source
+        relate(source, role, target)
+        if edge.word:
+            relate(source, f"{edge.word_anchor}/{edge.word.lower()}", target)
+    return Triples(labelled(len(numbers), labels, edges), tuple(numbers))
+
+
+def _spelt_out(anchor: str) -> str:
+    """``x3_1_2`` and ``x3_1_x3_2`` point at the same characters."""
+    return "_".join(
+        piece
+        for token, characters in anchor_parts(anchor)
+        for piece in [f"x{token}_{character}" for character in characters] or [f"x{token}"]
+    )

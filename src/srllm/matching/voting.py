@@ -1,11 +1,10 @@
-"""Voting on nodes and relations, after Graphene (Hoang et al. 2021)."""
+"""Amending one system's graph by the votes of the others (Graphene, Hoang et al. 2021)."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
-from typing import TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
-from srllm.matching.ballots import Ballot, Choice, Relation, Vertex
 from srllm.matching.graph import UNMAPPED, Edge, Label, LabelledGraph, labelled
 from srllm.matching.solver import align
 
@@ -13,6 +12,50 @@ Vote = TypeVar("Vote", bound=Hashable)
 # A vote needs a good mapping, not a proof.
 _TIME_LIMIT = 2.0
 _ANCHOR_WEIGHT = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """Choices with one ``key`` are the same vote. ``written`` is how one of its voters spelt it."""
+
+    key: Hashable
+    written: Any = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Vertex:
+    """``stem`` is the concept less its sense. An abstract node has the anchor key None."""
+
+    concept: Choice
+    stem: str
+    anchor: Choice = Choice(None)
+    #: Each is a role and a constant.
+    attributes: Sequence[tuple[Choice, Choice]] = ()
+    antecedent: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """It runs as the metric counts it, and ``is_reversed`` if written the other way. ``word`` is a function word."""
+
+    source: int
+    role: Choice
+    target: int
+    is_reversed: bool = field(compare=False)
+    word: Choice = Choice(None)
+
+    @property
+    def written_ends(self) -> tuple[int, int]:
+        return (self.target, self.source) if self.is_reversed else (self.source, self.target)
+
+
+@dataclass(frozen=True, slots=True)
+class Ballot:
+    """Nodes are known by their numbers."""
+
+    root: int
+    nodes: dict[int, Vertex]
+    relations: Sequence[Relation]
 
 
 def amend(pivot: Ballot, others: Sequence[Ballot]) -> Ballot:

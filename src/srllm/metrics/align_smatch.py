@@ -1,8 +1,7 @@
 """Align-smatch (Xiao et al. 2022), the metric of the CAMRP shared task."""
 
-from srllm.matching.graph import LabelledGraph, labelled
-from srllm.matching.triples import ANCHOR, INSTANCE, Triples, camr_triples
-from srllm.metrics.graph_metric import GraphMetric, Reference
+from srllm.matching.graph import ANCHOR, INSTANCE, LabelledGraph, Triples, camr_triples, labelled
+from srllm.metrics.graph import GraphMetric, Reference
 from srllm.structures.camr.graph import CamrGraph
 from srllm.structures.camr.reader import read_camr, repair_camr
 from srllm.structures.items import Item

@@ -10,20 +10,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from srllm.core.errors import InputError
-from srllm.core.version import VERSION
-from srllm.metrics.arguments import check_options, paired_texts
-from srllm.metrics.text_inputs import REFERENCE_COLUMNS, read_paired, read_texts
-from srllm.structures.entries import Entry
+from srllm.core.package import VERSION
+from srllm.metrics.base import check_options, paired_texts
+from srllm.metrics.texts import REFERENCE_COLUMNS, read_paired, read_texts
+from srllm.structures.base import Entry
 
 if TYPE_CHECKING:
-    from srllm.metrics.intervals import Array
+    from srllm.metrics.significance import Array
     from srllm.metrics.token_matching import Matcher
 
 DEFAULT_MODEL = "microsoft/deberta-xlarge-mnli"
 
 
 @dataclass(frozen=True)
-class Options:
+class RecallOptions:
     """The keywords that ``compute`` and ``compute_files`` share. None means the default."""
 
     model_type: str | os.PathLike[str] | None = None
@@ -40,14 +40,14 @@ class Options:
 
 
 class BertScoreRecall:
-    file_options = ("against", *Options.__annotations__)
+    file_options = ("against", *RecallOptions.__annotations__)
 
     def compute(self, predictions: Iterable[str | None], references: Iterable[str], **options: Any) -> dict[str, Any]:
         """Score lists of texts, paired by position. For simplification, the references are the complex sentences."""
         check_options(options, self.file_options)
         texts = paired_texts(references=references, predictions=predictions, against=options.pop("against", None))
         gold, *systems = texts.values()
-        return _result([Entry(at, None, text) for at, text in enumerate(gold, 1)], systems, Options(**options))
+        return _result([Entry(at, None, text) for at, text in enumerate(gold, 1)], systems, RecallOptions(**options))
 
     def compute_files(
         self, predictions: str | Path, references: str | Path | None, against: str | Path | None = None, **options: Any
@@ -59,11 +59,11 @@ class BertScoreRecall:
         while len(gold) > 1 and not gold[-1].text.strip():
             gold.pop()
         systems = [read_paired(path, gold, references) for path in (predictions, against) if path is not None]
-        return _result(gold, systems, Options(**options))
+        return _result(gold, systems, RecallOptions(**options))
 
 
-def _result(gold: Sequence[Entry], systems: Sequence[Sequence[str]], options: Options) -> dict[str, Any]:
-    from srllm.metrics.intervals import paired_test
+def _result(gold: Sequence[Entry], systems: Sequence[Sequence[str]], options: RecallOptions) -> dict[str, Any]:
+    from srllm.metrics.significance import paired_test
     from srllm.metrics.token_matching import open_matcher
 
     model = str(options.model_type or DEFAULT_MODEL)
@@ -77,8 +77,10 @@ def _result(gold: Sequence[Entry], systems: Sequence[Sequence[str]], options: Op
     return result | {"signature": f"bertscore_recall|{settings}|{versions}|srllm:{VERSION}"}
 
 
-def _summary(matcher: "Matcher", predictions: Sequence[str], gold: Sequence[Entry], options: Options) -> dict[str, Any]:
-    from srllm.metrics.intervals import bootstrap_interval
+def _summary(
+    matcher: "Matcher", predictions: Sequence[str], gold: Sequence[Entry], options: RecallOptions
+) -> dict[str, Any]:
+    from srllm.metrics.significance import bootstrap_interval
 
     recalls = matcher.recalls(predictions, [entry.text for entry in gold])
     ids = [entry.id or str(position) for position, entry in enumerate(gold, 1)]

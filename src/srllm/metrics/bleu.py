@@ -3,7 +3,7 @@
 import numpy as np
 from sacrebleu.metrics.bleu import BLEU
 
-from srllm.metrics.intervals import Array
+from srllm.metrics.significance import Array
 
 _ORDER = 4
 # The effective order changes no count. It only keeps sacrebleu from warning about scoring single sentences.

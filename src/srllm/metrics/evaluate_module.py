@@ -1,4 +1,4 @@
-"""The base of the modules in evaluation/, which makes a metric of the catalogue an ``evaluate`` module."""
+"""The base of the modules in evaluation/, which makes a metric of the registry an ``evaluate`` module."""
 
 from typing import Any, ClassVar
 
@@ -6,9 +6,8 @@ import datasets
 import evaluate
 
 from srllm.core.errors import InputError, unknown
-from srllm.core.shipped import shipped
-from srllm.metrics import catalogue
-from srllm.metrics.arguments import as_texts, check_counts
+from srllm.core.package import shipped
+from srllm.metrics.base import METRICS, as_texts, check_counts
 
 
 class Module(evaluate.Metric):
@@ -45,12 +44,12 @@ class Module(evaluate.Metric):
         self.add_batch(**{f"{name.removesuffix('s')}s": [value] for name, value in item.items()})
 
     def _compute(self, predictions: list[str], references: list[str] | None = None, **options: Any) -> dict[str, Any]:
-        return catalogue.metric(self.metric_name).compute(predictions, references, **options)
+        return METRICS[self.metric_name].compute(predictions, references, **options)
 
 
 def load(name: str, **settings: Any) -> Module:
-    if name not in catalogue.MODULES:
-        raise InputError(unknown("metric", name, catalogue.MODULES))
+    if name not in METRICS:
+        raise InputError(METRICS.unknown(name))
     # In memory, two programs that score at once do not wait for each other's cache files.
     settings.setdefault("keep_in_memory", settings.get("num_process", 1) == 1)
     return evaluate.load(str(shipped("evaluation") / name), **settings)

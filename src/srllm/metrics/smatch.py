@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from srllm.core.errors import InputError
-from srllm.matching.graph import Edge, LabelledGraph, labelled
-from srllm.matching.triples import INSTANCE, TOP, Triples, amr_triples, without_sense
-from srllm.metrics.graph_metric import GraphMetric, Reference
-from srllm.structures.amr.text import read_amr, repair_amr
+from srllm.matching.graph import INSTANCE, TOP, Edge, LabelledGraph, Triples, amr_triples, labelled
+from srllm.metrics.graph import GraphMetric, Reference
+from srllm.structures.amr.codec import read_amr, repair_amr
+from srllm.structures.brackets import without_sense
 from srllm.structures.graph_files import notation_of
 from srllm.structures.items import Item
 from srllm.structures.repairs import Reading

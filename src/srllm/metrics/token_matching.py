@@ -10,9 +10,9 @@ import torch
 import transformers
 from bert_score.utils import bert_cos_score_idf, model2layers  # type: ignore[import-untyped]
 
-from srllm.core.console import progress
 from srllm.core.errors import InputError, ModelError
-from srllm.models.checkpoint import Checkpoint, explaining_failure, find_checkpoint, load_tokenizer, require_weights
+from srllm.core.logging import progress
+from srllm.models.checkpoint import Checkpoint, as_model_error, find_checkpoint, load_tokenizer, require_weights
 
 #: bert-score's published layers were chosen with a space before the text for these, which transformers 5 leaves out.
 _SPACED_MODELS = ("roberta", "gpt2")
@@ -91,7 +91,7 @@ def _listed_layers(name: str) -> int | None:
 # bert-score's own loader takes any path with "t5" in it, such as checkpoint500, for a T5, and gives it random weights.
 @functools.lru_cache(maxsize=1)
 def _load(checkpoint: Checkpoint, layers: int) -> Matcher:
-    with explaining_failure(checkpoint.name):
+    with as_model_error(checkpoint.name):
         config = transformers.AutoConfig.from_pretrained(checkpoint.name, **checkpoint.options)
     available = getattr(config, "num_hidden_layers", 0)
     if layers > available:
@@ -108,7 +108,7 @@ def _load_encoder(checkpoint: Checkpoint, config: Any) -> Any:
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
     try:
-        with explaining_failure(checkpoint.name):
+        with as_model_error(checkpoint.name):
             network, report = transformers.AutoModel.from_pretrained(
                 checkpoint.name, config=config, dtype="float32", output_loading_info=True, **checkpoint.options
             )

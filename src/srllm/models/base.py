@@ -86,8 +86,3 @@ class Ranker(Protocol):
         """For each prompt, the log-probability of each answer; ``None`` where they do not fit the context."""
 
     def prompt_ids(self, prompts: Sequence[Conversation]) -> list[list[int]]: ...
-
-
-def without_thinking(text: str) -> str:
-    """The answer that follows a thinking block. A block that never closes holds no answer."""
-    return text.rpartition("</think>")[2].partition("<think>")[0].strip()

@@ -12,8 +12,9 @@ from typing import Any
 
 import platformdirs
 
-from srllm.core.digest import digest
 from srllm.core.errors import InputError, SrllmError
+from srllm.core.reading import digest
+from srllm.core.writing import MANIFEST, read_record
 from srllm.models.base import Decoding, Model, OnReply, Reply, Request
 
 #: Part of each file's name, so that releases with different formats can share a folder.
@@ -117,3 +118,20 @@ class Cached:
 def uncached(model: Model) -> Model:
     """The model behind a cache, for what else it offers than replies."""
     return model.model if isinstance(model, Cached) else model
+
+
+def checkpoint_file(model: Model, name: str) -> Path | None:
+    """One of a local model's files, if it has it."""
+    checkpoint = getattr(uncached(model), "checkpoint", None)
+    return checkpoint.file(name) if checkpoint else None
+
+
+def trained_task(model: Model, task: str) -> dict[str, Any]:
+    """The description of a task that one of our recipes taught the model. It is empty for any other model."""
+    manifest = checkpoint_file(model, MANIFEST)
+    return read_record(manifest).get("tasks", {}).get(task, {}) if manifest else {}
+
+
+def knows_amr_natively(model: Model) -> bool:
+    """Whether it is AMRBART, which takes a sentence or a PENMAN graph alone."""
+    return getattr(uncached(model), "is_amrbart", False)

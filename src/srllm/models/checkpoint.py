@@ -1,8 +1,9 @@
 """Finding a checkpoint in a folder or on the Hub, and loading its parts with errors that name the cause."""
 
+import functools
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,13 +14,11 @@ import transformers
 from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, RepositoryNotFoundError, RevisionNotFoundError
 from safetensors import SafetensorError
 
-from srllm.core import processes
-from srllm.core.config import home_path
-from srllm.core.digest import digest
+from srllm.core import distributed
+from srllm.core.config import home_path, split_revision
 from srllm.core.errors import ModelError
-from srllm.core.hub_ids import split_revision
-from srllm.models.cpu import prefer_onednn
-from srllm.models.spec import LocalSpec
+from srllm.core.reading import digest
+from srllm.models.config import LocalSpec
 
 _WEIGHTS = (
     "model.safetensors",
@@ -29,6 +28,14 @@ _WEIGHTS = (
     "pytorch_model.bin.index.json",
     "adapter_model.bin",
 )
+
+
+def has_bfloat16() -> bool:
+    return any(_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
+def _capabilities() -> Mapping[str, Any]:
+    return getattr(torch.cpu, "get_capabilities", dict)()  # older releases of PyTorch do not say
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,7 @@ def find_checkpoint(name: str, revision: str | None = None, *, trust_remote_code
         )
     base = None
     if adapter:
-        with explaining_failure(name):
+        with as_model_error(name):
             settings = json.loads(adapter.read_text(encoding="utf-8"))
             base_name = str(settings["base_model_name_or_path"])
         if Path(base_name, "adapter_config.json").is_file():
@@ -102,7 +109,7 @@ def _folder_state(folder: Path) -> list[Any]:
 
 
 def _file(name: str, revision: str | None, file: str) -> Path | None:
-    with explaining_failure(name):
+    with as_model_error(name):
         found = transformers.utils.cached_file(
             name,
             file,
@@ -115,7 +122,7 @@ def _file(name: str, revision: str | None, file: str) -> Path | None:
 
 def load_config(checkpoint: Checkpoint) -> Any:
     source = checkpoint.base or checkpoint
-    with explaining_failure(source.name):
+    with as_model_error(source.name):
         return transformers.AutoConfig.from_pretrained(source.name, **source.options)
 
 
@@ -126,19 +133,18 @@ def context_length(config: Any) -> int:
 
 def load_tokenizer(checkpoint: Checkpoint) -> Any:
     source = checkpoint.base if checkpoint.base and not checkpoint.file("tokenizer_config.json") else checkpoint
-    with explaining_failure(source.name):
+    with as_model_error(source.name):
         return transformers.AutoTokenizer.from_pretrained(source.name, **source.options)
 
 
 def load_for_inference(checkpoint: Checkpoint, spec: LocalSpec, *, on_cpu: bool = False) -> Any:
     accelerated = torch.accelerator.is_available() and not on_cpu
     dtype = "float32" if spec.dtype == "auto" and not accelerated else spec.dtype
-    prefer_onednn()
     quantization = _quantization(spec, dtype)
     source = checkpoint.base or checkpoint
     is_causal = not load_config(checkpoint).is_encoder_decoder
     kind: Any = transformers.AutoModelForCausalLM if is_causal else transformers.AutoModelForSeq2SeqLM
-    with explaining_failure(checkpoint.name):
+    with as_model_error(checkpoint.name):
         network = kind.from_pretrained(
             source.name,
             dtype=dtype,
@@ -166,7 +172,7 @@ def stop_at(generation: Any, stop_id: int) -> None:
 
 def _own_devices() -> Any:
     """One process spreads a model over the devices that it sees. Each of several keeps a whole copy on its own."""
-    return "auto" if processes.count() == 1 else {"": torch.accelerator.current_device_index()}
+    return "auto" if distributed.count() == 1 else {"": torch.accelerator.current_device_index()}
 
 
 def _quantization(spec: LocalSpec, dtype: str) -> Any:
@@ -193,12 +199,11 @@ def _is_actionable(record: logging.LogRecord) -> bool:
 
 
 @contextmanager
-def explaining_failure(name: str, action: str = "load the model") -> Iterator[None]:
+def as_model_error(name: str, action: str = "load the model") -> Iterator[None]:
     """Turn the many ways in which loading fails into a :class:`ModelError`."""
-    transformers.utils.logging.disable_progress_bar()
-    logging.getLogger("transformers.modeling_utils").addFilter(_is_actionable)
     try:
-        yield
+        with quiet_libraries():
+            yield
     except (OSError, ValueError, KeyError, ImportError, SafetensorError, HfHubHTTPError) as error:
         cause = error.__cause__ or error
         if isinstance(cause, GatedRepoError):
@@ -210,3 +215,41 @@ def explaining_failure(name: str, action: str = "load the model") -> Iterator[No
         else:
             advice = " ".join(str(error).strip().splitlines()[:2])
         raise ModelError(f"cannot {action} {name}. {advice}") from error
+
+
+@contextmanager
+def fast_matmul() -> Iterator[None]:
+    """Within the block, multiply float32 with oneDNN on AMD processors with AVX-512, where MKL is much slower.
+
+    PyTorch's only switch for it is the permission to round, which oneDNN takes up only where there is AMX. A trial
+    product shows that nothing is rounded, or else the switch is put back.
+    """
+    switch = torch.backends.mkldnn.matmul
+    before = switch.fp32_precision
+    try:
+        if "AMD" in _capabilities().get("cpu_name", "") and has_bfloat16() and before == "none":
+            switch.fp32_precision = "bf16"
+            needs_every_bit = torch.full((128, 128), 1 + 2**-20)
+            if not torch.equal(needs_every_bit @ torch.eye(128), needs_every_bit):
+                switch.fp32_precision = before
+        yield
+    finally:
+        switch.fp32_precision = before
+
+
+@contextmanager
+def quiet_libraries() -> Iterator[None]:
+    """Within the block, transformers shows no progress bar, since srllm reports its own progress."""
+    bars, logger = transformers.utils.logging, logging.getLogger("transformers.modeling_utils")
+    hook = bars.set_tqdm_hook(lambda factory, arguments, options: factory(*arguments, **options | {"disable": True}))
+    logger.addFilter(own := functools.partial(_is_actionable))
+    try:
+        yield
+    finally:
+        logger.removeFilter(own)
+        bars.set_tqdm_hook(hook)
+
+
+def architecture(config: Any) -> str:
+    """``causal`` or ``seq2seq``."""
+    return "seq2seq" if config.is_encoder_decoder else "causal"

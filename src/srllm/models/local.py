@@ -1,96 +1,109 @@
-"""A causal language model that runs in this process."""
+"""What causal models and encoder-decoders share when they run in this process."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import itertools
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import torch
 
+from srllm.core import distributed
+from srllm.core.reading import digest
 from srllm.models import checkpoint
-from srllm.models.base import Conversation, Decoding, Reply, Request, require_one_beam, without_thinking
-from srllm.models.batches import Tokens, read_prompts
-from srllm.models.chat import ChatFormat
-from srllm.models.constraints import Constraint, grammar_vocabulary
-from srllm.models.decoding import Draft, decode
-from srllm.models.in_process import InProcess, row_seed
-from srllm.models.ranking import answer_likelihoods, distinguish
-from srllm.models.spec import LocalSpec
+from srllm.models.base import Conversation, Decoding, OnReply, Reply, Request
+from srllm.models.config import LocalSpec
+
+_serials = itertools.count()
+#: By serial number, the models that are still open; and in a worker, its copies of the main process's.
+_open: "weakref.WeakValueDictionary[int, LocalModel]" = weakref.WeakValueDictionary()
+_copies: "dict[int, LocalModel]" = {}
 
 
-class LocalModel(InProcess):
-    """Sorts prompts by length, and runs them in batches."""
+class LocalModel(ABC):
+    """Returns rows in their order. The weights load when they are first needed."""
 
     def __init__(self, spec: LocalSpec) -> None:
-        source = checkpoint.checkpoint_of(spec)
-        super().__init__(spec, source, checkpoint.load_config(source))
-        self.chat = ChatFormat(checkpoint.load_tokenizer(source))
+        self.spec, self.checkpoint = spec, checkpoint.checkpoint_of(spec)
+        self.config = checkpoint.load_config(self.checkpoint)
+        self.context = checkpoint.context_length(self.config)
+        self._serial = next(_serials)
+        _open[self._serial] = self
 
-    def prompt_ids(self, prompts: Sequence[Conversation]) -> list[list[int]]:
-        return self.chat.prompt_ids(prompts)
+    @property
+    def fingerprint(self) -> str:
+        return digest(self.checkpoint.fingerprint, self.spec.model_dump(exclude={"model_name_or_path", "batch_size"}))
 
+    @functools.cached_property
+    def network(self) -> Any:
+        return checkpoint.load_for_inference(self.checkpoint, self.spec)
+
+    @abstractmethod
+    def prompt_ids(self, prompts: Sequence[Conversation]) -> list[list[int]]: ...
+
+    @abstractmethod
     def room(self, answers: Sequence[str] = ()) -> int:
-        return self.context - max(map(len, self.chat.answer_ids(answers)), default=1)
+        """The longest prompt that leaves space for any of these answers, or for one token."""
 
     @torch.inference_mode()
-    def likelihoods(
-        self, prompts: Sequence[Conversation], answers: Sequence[str], advance: Callable[[int], None] | None = None
-    ) -> list[list[float] | None]:
-        choices = distinguish(self.chat.answer_ids(answers), self.chat.stop_id)
-        room = self.context - max(map(len, choices))
-        fitting: dict[int, Tokens] = {
-            row: ids for row, ids in enumerate(self.chat.prompt_ids(prompts)) if len(ids) <= room
-        }
-        found: dict[int, list[float]] = {}
-        for row, scores in self._shared("_likelihoods", fitting, choices):
-            found[row] = scores
-            if advance:
-                advance(1)
-        return [found.get(row) for row in range(len(prompts))]
+    def generate(self, requests: Sequence[Request], decoding: Decoding, on_reply: OnReply | None = None) -> list[Reply]:
+        replies: dict[int, Reply] = {}
+        for row, reply in self._all_replies(requests, decoding):
+            replies[row] = reply
+            if on_reply:
+                on_reply(row, reply)
+        return [replies[row] for row in range(len(requests))]
 
-    def _likelihoods(
-        self, prompts: dict[int, Tokens], choices: Sequence[Tokens]
-    ) -> Iterator[Iterable[tuple[int, list[float]]]]:
-        for batch, logits in read_prompts(self.network, prompts, self.spec.batch_size, self.chat.pad_id):
-            yield zip(batch.rows, answer_likelihoods(batch, logits, choices), strict=True)
+    def _all_replies(self, requests: Sequence[Request], decoding: Decoding) -> Iterator[tuple[int, Reply]]:
+        fitting, room = {}, self.room()
+        for row, ids in enumerate(self.prompt_ids([request.messages for request in requests])):
+            if len(ids) <= room:
+                fitting[row] = ids
+            else:
+                problem = f"the prompt has {len(ids):,} tokens and the model's context holds {self.context:,}"
+                yield row, Reply("", "overlong", len(ids), error=problem)
+        if fitting:
+            yield from self._shared("_replies", requests, fitting, decoding)
 
+    def _shared(self, method: str, *arguments: Any) -> Iterator[Any]:
+        """The results of a method that gives this process's batches, with those of every other process."""
+        if distributed.count() > 1:
+            distributed.require_whole_models()
+        reopen = functools.partial(type(self), self.spec)
+        return distributed.in_rounds(
+            functools.partial(_own_batches, self._serial, reopen, set(_open), method, arguments)
+        )
+
+    @abstractmethod
     def _replies(
         self, requests: Sequence[Request], prompts: dict[int, list[int]], decoding: Decoding
     ) -> Iterator[Iterable[tuple[int, Reply]]]:
-        require_one_beam(decoding, self.checkpoint.name)
-        fitting = dict[int, Tokens](prompts)
-        for batch, logits in read_prompts(self.network, fitting, self.spec.batch_size, self.chat.pad_id):
-            drafts = {row: self._draft(requests[row], fitting[row], decoding) for row in batch.rows}
-            ended = decode(batch, logits, drafts, decoding, self._stop_ids)
-            yield ((row, self._reply(drafts[row], len(fitting[row]))) for row in ended)
+        """Batch by batch, this process's share of the replies to the requests that have tokens in ``prompts``."""
 
-    def _draft(self, request: Request, prompt: Tokens, decoding: Decoding) -> Draft:
-        return Draft(
-            budget=min(decoding.max_new_tokens, self.context - len(prompt)),
-            random=torch.Generator().manual_seed(row_seed(request, prompt)),
-            constraint=Constraint(self._vocabulary, request.grammar) if request.grammar else None,
-        )
 
-    def _reply(self, draft: Draft, prompt_tokens: int) -> Reply:
-        # Some tokenizers count <think> as special, and skipping it would pass the thinking off as the answer.
-        hidden = set(self.chat.tokenizer.all_special_ids) - self._thinking_ids
-        text = self.chat.tokenizer.decode(
-            [token for token in draft.tokens if token not in hidden], clean_up_tokenization_spaces=False
-        )
-        written = len(draft.tokens) + draft.stopped
-        return Reply(without_thinking(text), "stop" if draft.stopped else "length", prompt_tokens, written)
+def release_copies() -> None:
+    """Have the workers drop the models that the main process no longer holds. Any call to a model does that too."""
+    distributed.everywhere(functools.partial(_keep_only, set(_open)))
 
-    @functools.cached_property
-    def _thinking_ids(self) -> set[int]:
-        added = self.chat.tokenizer.get_added_vocab()
-        return {added[tag] for tag in ("<think>", "</think>") if tag in added}
 
-    @functools.cached_property
-    def _stop_ids(self) -> set[int]:
-        declared = self.network.generation_config.eos_token_id
-        stops = [*(declared if isinstance(declared, list) else [declared]), self.chat.tokenizer.eos_token_id]
-        return {self.chat.stop_id, *(token for token in stops if token is not None)}
+def _keep_only(serials: Collection[int]) -> None:
+    for serial in _copies.keys() - serials:
+        del _copies[serial]
 
-    @functools.cached_property
-    def _vocabulary(self) -> Any:
-        size = self.network.config.get_text_config().vocab_size
-        return grammar_vocabulary(self.chat.tokenizer, size, self.chat.stop_id)
+
+def row_seed(request: Request, prompt: Sequence[int]) -> int:
+    """The prompt is part of the seed, so that rows with one seed do not all draw the same numbers."""
+    return int(digest(request.seed, prompt)[:8], 16)
+
+
+@torch.inference_mode()
+def _own_batches(
+    serial: int, reopen: Callable[[], LocalModel], still_open: Collection[int], method: str, arguments: Sequence[Any]
+) -> Iterator[Iterable[Any]]:
+    """This process's share of a method's batches. A worker keeps its own copy of the model for the next call."""
+    _keep_only(still_open)
+    if distributed.rank() and serial not in _copies:
+        _copies[serial] = reopen()
+    with checkpoint.fast_matmul():
+        yield from getattr((_copies if distributed.rank() else _open)[serial], method)(*arguments)

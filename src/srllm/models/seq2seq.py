@@ -8,14 +8,14 @@ from typing import Any, Protocol
 import torch
 import transformers
 
-from srllm.core.console import warn
+from srllm.core.distributed import own_share
 from srllm.core.errors import ModelError
-from srllm.core.processes import own_share
+from srllm.core.logging import warn
 from srllm.models import checkpoint
 from srllm.models.amrbart import AmrBartFormat, is_amrbart
 from srllm.models.base import Conversation, Decoding, Reply, Request
-from srllm.models.in_process import InProcess, row_seed
-from srllm.models.spec import LocalSpec
+from srllm.models.config import LocalSpec
+from srllm.models.local import LocalModel, row_seed
 
 
 class Seq2SeqFormat(Protocol):
@@ -74,12 +74,12 @@ def open_format(source: checkpoint.Checkpoint, config: Any) -> Seq2SeqFormat:
     return PlainFormat(checkpoint.load_tokenizer(source), config)
 
 
-class Seq2SeqModel(InProcess):
+class Seq2SeqModel(LocalModel):
     """Sorts prompts by length and runs them in batches. The checkpoint's own generation settings are ignored."""
 
-    def __init__(self, spec: LocalSpec, source: checkpoint.Checkpoint, config: Any) -> None:
-        super().__init__(spec, source, config)
-        self.format = open_format(source, config)
+    def __init__(self, spec: LocalSpec) -> None:
+        super().__init__(spec)
+        self.format = open_format(self.checkpoint, self.config)
         self.is_amrbart = isinstance(self.format, AmrBartFormat)
 
     def prompt_ids(self, prompts: Sequence[Conversation]) -> list[list[int]]:

@@ -1,25 +1,125 @@
-"""A recipe as a whole: finding it, overriding its keys, and validating it before any work starts."""
+"""A recipe as a whole: finding it, overriding its dotted keys, and validating it before any work starts."""
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
 
-from srllm.builders.registry import DataSection
-from srllm.core.config import Section, SettingError
+from srllm.core.config import Section, SettingError, is_repo_id, line_of, load_yaml, split_revision
 from srllm.core.errors import RecipeError, unknown
-from srllm.core.files import read_text
-from srllm.core.shipped import shipped
-from srllm.core.yaml_text import line_of, load_yaml
-from srllm.methods.camr.config import PredictConfig
-from srllm.runs.dotted_keys import is_within, read_override, set_key
-from srllm.runs.publishing.config import HubConfig
-from srllm.scoring.config import EvalConfig
-from srllm.training.config import EarlyStopping, ModelSection, PretrainSection, TrainSection
-from srllm.training.job import TrainingJob
+from srllm.core.package import shipped
+from srllm.core.reading import read_text
+from srllm.jobs.base import Job
+from srllm.jobs.registry import JOBS, DataSection, PredictSection
+from srllm.scoring.scorer import EvalConfig
+from srllm.training.config import EarlyStopping, PretrainSection, TrainingJob, TrainSection, TrlModelSection
+
+#: The key that a section's value stands for when it is given as one word.
+_NAME_KEYS = {
+    "model": "model_name_or_path",
+    "dataset": "path",
+    "files": "train",
+    "parser": "model",
+    "refiner": "model",
+    "agents": "model",
+    "generator": "model",
+    "bertscore": "model_type",
+}
+
+
+def repo_id(name: str) -> str:
+    if not is_repo_id(name):
+        pinned = " A push goes to the main branch, so it takes no @revision." if "@" in name else ""
+        raise ValueError(f"{name!r} is not a repo's id. Write owner/name, in letters, digits, -, _ and dots.{pinned}")
+    return name
+
+
+def _pinned_id(name: str) -> str:
+    repo_id(split_revision(name)[0])
+    return name
+
+
+RepoId = Annotated[str, AfterValidator(repo_id)]
+
+
+class HubConfig(Section):
+    """The ``hub`` section. The flags of ``srllm push`` have the same names."""
+
+    dataset: RepoId | None = None
+    model: RepoId | None = None
+    #: Push whole weights, with the adapter merged into its base.
+    merged: bool = False
+    #: The Hub's id for a base model that the run read from a folder.
+    base_model: Annotated[str, AfterValidator(_pinned_id)] | None = None
+    public: bool = False
+    #: Push rows, and files made from them, although their source may forbid it.
+    allow_restricted: bool = False
+
+    @model_validator(mode="after")
+    def _names_a_repo(self) -> Self:
+        if not (self.dataset or self.model):
+            raise ValueError("names no repo. Add `dataset: owner/name`, `model: owner/name`, or both.")
+        for key in ("merged", "base_model"):
+            if getattr(self, key) and not self.model:
+                raise SettingError(key, "applies only when a model is pushed. Name its repo, or remove this.")
+        return self
+
+
+def is_within(key: str, section: str) -> bool:
+    """Whether a dotted key is ``section`` or lies in it."""
+    return f"{key}.".startswith(f"{section}.")
+
+
+def read_override(override: str) -> tuple[str, Any]:
+    dotted, equals, text = override.partition("=")
+    if not equals or not all(dotted.split(".")):
+        raise RecipeError(f"{override!r} is not key=value. Write, for example, train.max_steps=2.")
+    return dotted, load_yaml(text, f"the value of {dotted}")
+
+
+def set_key(values: dict[str, Any], dotted: str, value: Any) -> None:
+    """A number picks an item of a list; ``None`` unsets."""
+    *parents, last = _steps(values, dotted)
+    node: Any = values
+    for key in parents:
+        slot = _slot(node, key, dotted)
+        child = node[slot] if isinstance(node, list) else node.get(slot)
+        if child is None and value is None and "labels" not in parents:
+            return
+        if isinstance(child, str):  # a model, a task or a dataset that is given by its name alone
+            child = {_NAME_KEYS.get(key, "name"): child}
+        node[slot] = {} if child is None or child is True else child
+        node = node[slot]
+    slot = _slot(node, last, dotted)
+    if value is None and isinstance(node, dict) and parents[-1:] != ["labels"]:
+        node.pop(slot, None)
+    else:
+        node[slot] = value
+
+
+def _steps(values: Mapping[str, Any], dotted: str) -> list[str]:
+    """A grid's own keys are dotted, and so are those of its named settings."""
+    first, *rest = keys = dotted.split(".")
+    if first != "grid" or not rest:
+        return keys
+    named = values["grid"].get(rest[0]) if isinstance(values.get("grid"), dict) else None
+    if isinstance(named, dict) and rest[1:]:
+        within = ".".join(rest[1:])
+        label = next((str(label) for label in named if is_within(within, str(label))), within)
+        return [first, rest[0], label, *filter(None, [within[len(label) + 1 :]])]
+    return [first, ".".join(rest)]
+
+
+def _slot(node: Any, key: str, dotted: str) -> Any:
+    if isinstance(node, dict):
+        return next((known for known in node if str(known) == key), key)
+    if isinstance(node, list) and key.isdecimal() and len(key) < 10 and int(key) < len(node):
+        return int(key)
+    what = f"a list of {len(node)}, counted from 0" if isinstance(node, list) else "a single value"
+    raise RecipeError(f"cannot set {dotted}: what comes before {key!r} is {what}.")
 
 
 class Recipe(Section):
@@ -30,13 +130,13 @@ class Recipe(Section):
     #: What to do with a training row whose answer the tokenizer cannot spell.
     unspellable: Literal["refuse", "skip"] = "refuse"
     data: DataSection
-    model: ModelSection | None = None
+    model: TrlModelSection | None = None
     #: Continued pretraining on structures as plain text, before ``train`` or alone.
     pretrain: PretrainSection | None = None
     train: TrainSection | None = None
     early_stopping: EarlyStopping | None = None
     eval: EvalConfig = EvalConfig()
-    predict: PredictConfig | None = None
+    predict: PredictSection | None = None
     hub: HubConfig | None = None
 
     @field_validator("early_stopping", mode="before")
@@ -53,13 +153,16 @@ class Recipe(Section):
         quantized = model.get("load_in_4bit") or model.get("load_in_8bit")
         if self.trains and quantized and not model.get("use_peft"):
             raise SettingError("model", "a quantized model trains only through an adapter. Add `use_peft: true`.")
-        if self.predict is not None and self.data.builder != "camr":
-            raise SettingError("predict", "writes CAMR graphs, so it needs `data.builder: camr`. Remove it.")
         if self.hub and self.hub.model and not self.trains:
             raise SettingError("hub", "names a `model`, and the recipe trains none. Remove it, or add `train`.")
-        if self.eval.prompting.name != "zero_shot" and self.data.builder != "gen_sr":
-            raise SettingError("eval.prompting", "applies only to `data.builder: gen_sr`. Remove it.")
+        if self.eval.prompting.name != "zero_shot" and not self.job.check_prompting:
+            able = " or ".join(f"`data.builder: {name}`" for name, job in JOBS.items() if job.check_prompting)
+            raise SettingError("eval.prompting", f"applies only to {able}. Remove it.")
         return self
+
+    @property
+    def job(self) -> Job:
+        return JOBS[self.data.builder]
 
     @property
     def trains(self) -> bool:
@@ -115,7 +218,7 @@ def shipped_recipes() -> dict[str, Path]:
 
 
 def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
-    """The recipe of one run. :func:`srllm.runs.studies.grid.load_plan` also reads a study's."""
+    """The recipe of one run. :func:`srllm.runs.grid.load_plan` also reads a study's."""
     file = read_recipe(name, overrides)
     if file.values.get("grid") is not None:
         raise file.error(["grid"], "makes a study of many runs, and one is needed here. Name a cell's recipe.yaml.")

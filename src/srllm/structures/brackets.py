@@ -1,4 +1,4 @@
-"""The one parser of bracketed graph text, for AMR and CAMR, references and model output.
+"""Parsing bracketed graph text into nested nodes. Each fault is reported, and mended where it can be.
 
 One pass of one pattern cuts the text into units as large as ``:role (variable / concept``. The three units that clean
 text has are handled in the loop; any other is a fault, which is reported and then mended.
@@ -6,20 +6,25 @@ text has are handled in the loop; any other is a fault, which is reported and th
 
 import functools
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from srllm.structures.chatter import graph_span
-from srllm.structures.limits import MAX_DEPTH, MAX_EDGES, MAX_NODES, too_large
+from srllm.core.errors import InputError
+from srllm.structures.items import MAX_DEPTH, MAX_EDGES, MAX_NODES, too_large
+from srllm.structures.model_output import graph_span
 from srllm.structures.repairs import Faults, quoted
 
 # As in penman: a variable and its branches, of which ("/", concept) is the first. A target is a node or a string.
 Branch = tuple[str, Any]
-Nest = tuple[str, list[Branch]]
-
+Node = tuple[str, list[Branch]]
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"(?![^\s)(:~])'
 _ROLE_WITHOUT_COLON = re.compile(r"[A-Za-z][\w-]*+")
 _VARIABLE = re.compile(r"[a-z]{1,2}[0-9][0-9x_]*+|[a-z]")
+_MARK = r"(?:~(?:[a-z]\.?)?[0-9]++(?:,[0-9]++)*+)?+"
+# ":arg0(x4/对)" labels the role only if a target follows; otherwise it is the target.
+_LABEL = rf"(?: ?\(\s*+\)| ?\(\s*+x[0-9][0-9x_]*+\s*+(?:/\s*+(?:{_STRING}|[^\s()]*+)\s*+)?+\)(?=\s*+(?:\(|x[0-9])))?+"
+_SENSE = re.compile(r"(?<=.)-[0-9]{2,3}$")
 
 
 @dataclass(frozen=True)
@@ -41,27 +46,24 @@ class Dialect:
         return re.compile(rf"\s*+(?:(\)++)|({role})?+\s*+(?:{node}|({value}))|({odd}))")
 
 
-_MARK = r"(?:~(?:[a-z]\.?)?[0-9]++(?:,[0-9]++)*+)?+"
 AMR = Dialect(r'[^\s"()/:~#][^\s"()/:~]*+', _MARK, _MARK, joiner="-", has_aligned_names=False)
-# ":arg0(x4/对)" labels the role only if a target follows; otherwise it is the target.
-_LABEL = rf"(?: ?\(\s*+\)| ?\(\s*+x[0-9][0-9x_]*+\s*+(?:/\s*+(?:{_STRING}|[^\s()]*+)\s*+)?+\)(?=\s*+(?:\(|x[0-9])))?+"
 CAMR = Dialect(r'[^\s"()/:]++', "", _LABEL, joiner="", has_aligned_names=True)
 
 
 @dataclass(frozen=True, slots=True)
-class Parse:
+class ParsedGraph:
     """``nests`` are in the order of the text, root first. One may still lack its variable ("") or its concept."""
 
-    nests: list[Nest]
+    nests: list[Node]
     atoms: list[str]
 
 
-def parse(faults: Faults, dialect: Dialect) -> Parse:
+def parse(faults: Faults, dialect: Dialect) -> ParsedGraph:
     """Parse the text of ``faults.item``."""
     return _Parser(faults, dialect).run()
 
 
-def concept_of(nest: Nest) -> str | None:
+def concept_of(nest: Node) -> str | None:
     branches = nest[1]
     return branches[0][1] if branches and branches[0][0] == "/" else None
 
@@ -81,12 +83,12 @@ class _Parser:
         # Trailing space would be scanned again from each of its characters.
         self.end = self.start + len(self.text[self.start : end].rstrip())
         self.units: list[tuple[str, ...]] = dialect.units.findall(self.text, self.start, self.end)
-        self.nests: list[Nest] = []
+        self.nests: list[Node] = []
         self.atoms: list[str] = []
         self.open: list[list[Branch]] = []
         self.waiting_role = (-2, "")
 
-    def run(self) -> Parse:
+    def run(self) -> ParsedGraph:
         nests, atoms, stack = self.nests, self.atoms, self.open
         for at, (closers, role, opener, variable, concept, atom, _) in enumerate(self.units):
             if opener and (role if stack else at == 0):
@@ -105,7 +107,7 @@ class _Parser:
             elif not self._mend(at):
                 break
         self._finish()
-        return Parse(nests, atoms)
+        return ParsedGraph(nests, atoms)
 
     def _finish(self) -> None:
         if len(self.nests) > MAX_NODES:
@@ -252,3 +254,49 @@ class _Parser:
             branches.pop()
             self._open(role, variable, value)
         return True
+
+
+def walk(root: Node) -> Iterator[Node]:
+    """Each node in the order of the text. The branches of the node just given may be changed."""
+    stack = [(root, 1)]
+    while stack:
+        nest, depth = stack.pop()
+        if depth > MAX_DEPTH:
+            raise too_large(MAX_DEPTH, "levels")
+        yield nest
+        stack.extend((target, depth + 1) for _, target in reversed(nest[1]) if not isinstance(target, str))
+
+
+def without_empty_nodes(root: Node, faults: Faults) -> Node:
+    """Drop each node that has no concept. Its first child takes its place, and adopts the others."""
+    kept = _pruned(root, faults)
+    if kept is None:
+        raise InputError(f"{quoted(faults.item.text)} has no concept. Write a node as (variable / concept).")
+    return kept
+
+
+def _pruned(nest: Node, faults: Faults) -> Node | None:
+    variable, branches = nest
+    kept = []
+    for role, target in branches:
+        if isinstance(target, str) or (target := _pruned(target, faults)):
+            kept.append((role, target))
+    if concept_of(nest):
+        return variable, kept
+    if variable:
+        faults.add("missing-concept", f"{quoted(variable)} has no concept", "left the node out", faults.last(variable))
+    else:
+        faults.add("bracket", "a pair of brackets has no variable and no concept", "left it out")
+    for at, (role, heir) in enumerate(kept):
+        if not isinstance(heir, str) and role != ":ralign":
+            return heir[0], heir[1] + kept[:at] + kept[at + 1 :]
+    return None
+
+
+def without_sense(concept: str) -> str:
+    """``hunt-01`` gives ``hunt``. A concept that has no sense number stays as it is."""
+    return _SENSE.sub("", concept)
+
+
+def has_sense(concept: str) -> bool:
+    return _SENSE.search(concept) is not None

@@ -1,35 +1,237 @@
-"""Files of graphs in any format, recognised from their content and streamed an item at a time."""
+"""Cutting a file of graphs into items. The format is told from the content, and a broken graph moves no other."""
 
 import itertools
+import json
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from srllm.core.errors import InputError
-from srllm.core.files import first_lines, is_parquet, read_lines
-from srllm.core.tables import has_header, holds_records, is_jsonl
-from srllm.structures.blocks import ROOT, THOUGHT, Lines, block_items, is_continuation, line_items, with_gaps
-from srllm.structures.graph_rows import GRAPH_FIELDS, jsonl_items, table_items
-from srllm.structures.items import Item, is_tuple_header, is_tuples
+from srllm.core.reading import FENCE, first_lines, is_parquet, read_lines, well_formed
+from srllm.core.tables import ROUND_JSON, column_key, has_header, holds_records, is_jsonl, read_table
+from srllm.structures.base import cell_as_text
+from srllm.structures.items import (
+    NAMING_KEYS,
+    NO_GRAPH,
+    Item,
+    as_item,
+    is_tuple_header,
+    is_tuples,
+    read_metadata,
+    write_tokens,
+)
+from srllm.structures.model_output import THINKING_END, THINKING_START
 
+Lines = Iterable[tuple[int, str]]
+ROOT = re.compile(r'\(\s*+[^\s"()/:]++(?:\s++/|(?<![a-zA-Z]{2})/)')
+_AWAITS_TARGET = re.compile(r":[^\s():]++(?:\([^()]*+\))?+\s*+$")
+GRAPH_FIELDS = ("graph", "prediction", "amr", "camr", "linear", "penman", "tuples", "completion", "output")
+_SENTENCE_FIELDS = ("snt", "sentence", "tokens")
 Notation = Literal["penman", "camr", "linear", "tuples"]
-Layout = Literal["blocks", "lines", "rows", "jsonl"]
-_Cutting = tuple[Layout, Callable[[], Iterator[Item]]]
-
+FileLayout = Literal["blocks", "lines", "rows", "jsonl"]
+_Cutting = tuple[FileLayout, Callable[[], Iterator[Item]]]
 _LINES_SAMPLED = 50
 _LINES_ABOVE_TUPLES = 10
 _ITEMS_SAMPLED = 200
 _UMR_GRAPH = "# sentence level graph:"
 
 
+def with_gaps(items: Iterable[Item], length: int, path: str | Path) -> Iterator[Item]:
+    """Blocks of a file of ``length`` lines, with a missing graph wherever an empty one was joined in by blank lines."""
+    due = 1
+    for item in items:
+        yield from (Item("", {}, line, path) for line in range(due, item.line - 1, 2))
+        yield item
+        due = item.line + item.text.count("\n") + 2
+    yield from (Item("", {}, line, path) for line in range(due, length + 1, 2))
+
+
+def is_continuation(line: str) -> bool:
+    return line.lstrip().startswith((":", ")"))
+
+
+def line_items(lines: Lines, path: str | Path) -> Iterator[Item]:
+    """One graph a line. An empty line is a missing graph."""
+    comments = ""
+    for number, line in lines:
+        if line.startswith("#"):
+            comments += line + "\n"
+        else:
+            yield Item(line.strip(), {}, number, path, comments)
+            comments = ""
+
+
+@dataclass
+class _Block:
+    start: int = 0
+    metadata: dict[str, str] = field(default_factory=dict)
+    header: list[str] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+    last: str = ""  # the last line that is not blank
+    indent: int | None = None  # of the line on which the graph opens
+    has_prose: bool = False
+    in_fence: bool = False
+    in_thought: bool = False
+
+    def add(self, number: int, line: str) -> None:
+        if not self.lines:
+            self.start = number
+        self.lines.append(line)
+        self.last = line
+        if self.in_thought or line.strip() == THINKING_START:
+            self.has_prose, self.in_thought = True, THINKING_END not in line
+            line = line.partition(THINKING_END)[2]
+        if line.count(FENCE) % 2:
+            self.in_fence = not self.in_fence
+        if self.indent is None and (ROOT.search(line) or line == NO_GRAPH):
+            self.indent = len(line) - len(line.lstrip())
+        self.has_prose |= not line.lstrip().startswith(("(", ":", ")"))
+
+    def ends_before(self, line: str, *, prose_is_item: bool) -> bool:
+        """Whether a line that is neither blank nor a comment belongs to the next item."""
+        if not self.lines or is_continuation(line) or (self.has_prose and "id" in self.metadata):
+            return False
+        after_gap, text = not self.lines[-1], line.lstrip()
+        if self.in_thought or text.rstrip() == THINKING_START:
+            return text.rstrip() == THINKING_START and "id" not in self.metadata
+        if (ROOT.match(text) or line == NO_GRAPH) and self.indent is not None:
+            return len(line) - len(text) <= self.indent and (after_gap or not _AWAITS_TARGET.search(self.last))
+        if self.in_fence or "id" in self.metadata:
+            return False
+        if self.indent is None:
+            return after_gap and prose_is_item and not self.last.rstrip().endswith((":", "：", THINKING_END))
+        if text.startswith(FENCE) or text.rstrip().endswith((":", "：")):
+            return after_gap or self.last.rstrip().endswith(FENCE)
+        return after_gap and (prose_is_item or text.startswith("(") or bool(ROOT.search(text)))
+
+    def item(self, path: str | Path) -> Item:
+        return Item("\n".join(self.lines).rstrip(), self.metadata, self.start, path, "".join(self.header))
+
+
+def block_items(lines: Lines, path: str | Path, *, prose_is_item: bool) -> Iterator[Item]:
+    """Graphs of any number of lines, each with or without a ``# ::`` header.
+
+    A paragraph that has no graph and no id is an item of its own (a refusal, say) if ``prose_is_item``; otherwise it is
+    chatter round the graph next to it.
+    """
+    block, after_gap = _Block(), False
+    for number, line in lines:
+        text = line.strip()
+        metadata = read_metadata(text) if text.startswith("#") else {}
+        if metadata:
+            names_an_item = not NAMING_KEYS.isdisjoint(block.metadata)
+            if block.lines or (names_an_item and (after_gap or "id" in metadata.keys() & block.metadata.keys())):
+                yield block.item(path)
+                block = _Block()
+            block.start = block.start or number
+            block.metadata |= metadata
+            block.header.append(line + "\n")
+        elif text and not text.startswith("#"):
+            if block.ends_before(line, prose_is_item=prose_is_item):
+                yield block.item(path)
+                block = _Block()
+            block.add(number, line)
+        elif block.lines:
+            block.lines.append("")
+        elif text or block.header:
+            block.header.append(line + "\n")
+        after_gap = not text
+    if block.lines or not NAMING_KEYS.isdisjoint(block.metadata):
+        yield block.item(path)
+
+
+def jsonl_items(path: str | Path) -> Iterator[Item]:
+    return _with_graph_field(lambda: _line_items(path))
+
+
+def table_items(path: str | Path) -> Iterator[Item]:
+    return _with_graph_field(lambda: (_row_item(row.values, row.line, path) for row in read_table(path, GRAPH_FIELDS)))
+
+
+def _with_graph_field(read: Callable[[], Iterator[Item]]) -> Iterator[Item]:
+    """A row without the field, as a failed request leaves, is a missing graph. A file without it is an error."""
+    first = next((item for item in read() if item.row is not None), None)
+    if first and not any(item.row and _graph_field(item.row) for item in read()):
+        found = ", ".join(first.row or ()) or "none"
+        raise InputError(f'no field holds a graph: found {found}. Call it "graph".', first.path, first.line)
+    yield from read()
+
+
+def _line_items(path: str | Path) -> Iterator[Item]:
+    for number, line in read_lines(path):
+        if not line.strip() or line.lstrip().startswith(ROUND_JSON):
+            continue
+        try:
+            row = json.loads(line)
+            if "\\ud" in line.lower():
+                row = json.loads(well_formed(json.dumps(row, ensure_ascii=False)))
+        except (ValueError, RecursionError):
+            row = None
+        if isinstance(row, dict):
+            yield _row_item(row, number, path)
+        else:
+            # A row that was cut off keeps its place: a strict reader refuses it, and a tolerant one saves what it can.
+            found = re.search(r'"id":\s*"?([^",}]+)', line)
+            yield Item(line.strip(), {"id": found[1]} if found else {}, number, path)
+
+
+def _row_item(row: Mapping[str, Any], line: int, path: str | Path) -> Item:
+    name = _graph_field(row)
+    item = as_item(_graph_text(row[name]) if name else "")
+    values = {column_key(key): value for key, value in row.items()}
+    metadata = dict(item.metadata)
+    if isinstance(values.get("metadata"), dict):
+        metadata |= {key: str(value) for key, value in values["metadata"].items()}
+    if row_id := cell_as_text(values.get("id", values.get("sid"))):
+        metadata["id"] = row_id
+    for value in filter(None, map(values.get, _SENTENCE_FIELDS)):
+        if isinstance(value, list):
+            metadata["wid"] = write_tokens([cell_as_text(token) for token in value])
+        else:
+            metadata["wid" if str(value).startswith("x1_") else "snt"] = cell_as_text(value)
+    return replace(item, metadata=metadata, line=line, path=path, row=row)
+
+
+def with_graph(item: Item, graph: str) -> dict[str, Any]:
+    """The item's row with another graph in it, and every other field as it was."""
+    if item.row is None:
+        return ({"id": item.metadata["id"]} if item.id else {}) | {"graph": graph}
+    name = _graph_field(item.row) or "graph"
+    old, text = item.row[name], item.header + graph
+    if _is_chat(old):
+        return {**item.row, name: [*old[:-1], {**old[-1], "content": text}]}
+    if isinstance(old, list) and old:
+        rows = graph.split("\n")
+        return {**item.row, name: [row.split("\t") for row in rows] if isinstance(old[0], list) else rows}
+    return {**item.row, name: text}
+
+
+def _graph_field(row: Mapping[str, Any]) -> str | None:
+    names = {column_key(key): key for key in row}
+    return next((names[name] for name in GRAPH_FIELDS if name in names), None)
+
+
+def _is_chat(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[-1], dict)
+
+
+def _graph_text(value: Any) -> str:
+    """A graph field is text, rows of tuples, or chat messages of which the last is the answer."""
+    if _is_chat(value):
+        value = value[-1].get("content")
+    if isinstance(value, list):
+        return "\n".join("\t".join(map(str, row)) if isinstance(row, list) else str(row) for row in value)
+    return cell_as_text(value)
+
+
 @dataclass(frozen=True, slots=True)
-class Format:
+class GraphFormat:
     """How the graphs are spelt, and how the file holds them. Every notation but ``penman`` is CAMR."""
 
     notation: Notation
-    layout: Layout
+    layout: FileLayout
 
     @property
     def is_camr(self) -> bool:
@@ -46,9 +248,9 @@ def read_items(path: str | Path, expected: int | None = None, *, blank_end: bool
     return _chosen(path, expected, blank_end)[1]()
 
 
-def recognise(path: str | Path, expected: int | None = None) -> Format:
+def recognise(path: str | Path, expected: int | None = None) -> GraphFormat:
     layout, reader = _chosen(path, expected)
-    return Format(notation_of(itertools.islice(reader(), _ITEMS_SAMPLED)), layout)
+    return GraphFormat(notation_of(itertools.islice(reader(), _ITEMS_SAMPLED)), layout)
 
 
 def _chosen(path: str | Path, expected: int | None, blank_end: bool = False) -> _Cutting:
@@ -145,11 +347,11 @@ def _survey(lines: Lines) -> _Survey:
                 return _Survey(ids=True)
             survey.headers |= "::" in text
             continue
-        survey.thoughts |= text == THOUGHT
+        survey.thoughts |= text == THINKING_START
         if is_continuation(text):
             survey.continuations += 1
             survey.indented |= line[0].isspace()
-        elif text.startswith("```") and not ROOT.search(text):
+        elif text.startswith(FENCE) and not ROOT.search(text):
             survey.fences = True
         elif text and previous and not previous.endswith((":", "：")):
             survey.neighbours += 1
@@ -175,7 +377,7 @@ def _below_title(path: str | Path, head: list[str]) -> Lines:
     lines: Lines = read_lines(path)
     if is_tuple_header(next(filter(is_tuples, head))):
         lines = itertools.dropwhile(lambda pair: not is_tuple_header(pair[1]), lines)
-    return ((number, "" if line.startswith(("#", "```")) else line) for number, line in lines)
+    return ((number, "" if line.startswith(("#", FENCE)) else line) for number, line in lines)
 
 
 def _tuple_items(lines: Lines, path: str | Path) -> Iterator[Item]:

@@ -1,21 +1,45 @@
-"""One graph's text with its header, before it is parsed."""
+"""One graph's text with its header and its sentence, before it is parsed; and the largest that is read."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from srllm.structures.sentences import read_tokens, without_zero_width
+from srllm.core.errors import InputError
 
+_NUMBERED = re.compile(r"(?:^|\s)x([1-9][0-9]{0,3})_")
 #: PENMAN's empty graph. It holds a missing graph's place where blank lines or a header could not.
 NO_GRAPH = "()"
-
 _KEY = re.compile(r"(?<![^\s#])::(?=[^\s:])")
 #: The keys that say which sentence a graph is of. They are read in any letter case.
 NAMING_KEYS = frozenset({"id", "snt", "tok", "wid"})
 _CORPUS_PREFIX = re.compile(r"\A(?:export|test)_amr\.(?=.)")
 _COMMENT = re.compile(r"\s*+(#[^\n]*+)")
+MAX_CHARACTERS = 500_000
+MAX_NODES = 2_000
+MAX_EDGES = 10_000
+MAX_DEPTH = 200  # penman recurses a few frames for each level, and Python allows 1,000
+
+
+def without_zero_width(text: str) -> str:
+    """Corpora carry byte-order marks and zero-width spaces inside their lines."""
+    return text.replace("\ufeff", "").replace("\u200b", "")
+
+
+def read_tokens(sentence: str) -> tuple[str, ...]:
+    """Split a sentence in either spelling. A number that is skipped gives an empty token, so the rest keep theirs."""
+    sentence = without_zero_width(sentence).strip()
+    if not sentence.startswith("x1_"):
+        return tuple(sentence.split())
+    parts = _NUMBERED.split(sentence)
+    words = {int(number): word.strip() for number, word in zip(parts[1::2], parts[2::2], strict=True)}
+    return tuple(words.get(number, "") for number in range(1, max(words) + 1))
+
+
+def write_tokens(tokens: Sequence[str]) -> str:
+    """The numbered spelling, which prompts and ``# ::wid`` lines use."""
+    return " ".join(f"x{number}_{token}" for number, token in enumerate(tokens, 1))
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,3 +110,7 @@ def is_tuples(text: str) -> bool:
     """Whether text opens with a row of CAMR tuples, even one that has lost a few columns."""
     first = text.lstrip().partition("\n")[0]
     return first.count("\t") >= 6 and (is_tuple_header(first) or bool(re.match(r"[^\t(]*\t *x[0-9]", first)))
+
+
+def too_large(limit: int, unit: str) -> InputError:
+    return InputError(f"the graph is past the limit of {limit:,} {unit}. Split it, or leave it out.")

@@ -1,18 +1,16 @@
-"""The record of what was wrong with a graph's text. A reference raises it; a prediction is mended by it."""
+"""What is wrong with a graph: the repairs that reading it takes, and the findings of a check."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from srllm.core.console import warn
 from srllm.core.errors import InputError
-from srllm.structures.items import NO_GRAPH, Item
-from srllm.structures.limits import MAX_CHARACTERS, too_large
+from srllm.core.logging import warn
+from srllm.structures.items import MAX_CHARACTERS, NO_GRAPH, Item, too_large
 
 Graph = TypeVar("Graph")
 _MOST_REPAIRS = 5_000
-
 # Each kind of repair, with what the owner of a reference should do instead.
 ADVICE = {
     "chatter": "Remove it, or start its line with #.",
@@ -113,3 +111,31 @@ def quoted(text: str) -> str:
     """A piece of input, short enough for a message."""
     text = " ".join(text.split())
     return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """``fix`` says what the rule does about the ``problem``. It is None where a person or a model must decide."""
+
+    rule: str
+    problem: str
+    fix: str | None = None
+
+    @property
+    def settled(self) -> bool:
+        return self.fix is not None
+
+    def __str__(self) -> str:
+        return f"{self.rule}: {self.problem} ({f'fix: {self.fix}' if self.fix else 'no rule can settle it'})"
+
+
+@dataclass(frozen=True, slots=True)
+class Checked(Generic[Graph]):
+    """The graph with every settled finding mended, and all the findings of the graph as it was."""
+
+    graph: Graph
+    findings: tuple[Finding, ...]
+
+
+def from_repairs(repairs: Iterable[Repair]) -> tuple[Finding, ...]:
+    return tuple(Finding(repair.kind, repair.problem, repair.action) for repair in repairs)

@@ -3,21 +3,31 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
-from srllm.core.config import InputPath, InputPaths, Section, SettingError, as_list
+from srllm.core.config import InputPath, InputPaths, Section, SettingError, as_list, load_yaml, split_revision
 from srllm.core.errors import unknown
-from srllm.core.hub_ids import split_revision
+from srllm.core.registry import Registry
 from srllm.core.tables import column_key
-from srllm.core.yaml_text import load_yaml
 
 Split: TypeAlias = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 Names = Annotated[list[str], BeforeValidator(as_list), Field(min_length=1)]
-Metric: TypeAlias = Literal["classification", "multirc", "entity_f1", "bleu", "sql_match", "record", "exact_match"]
+TaskMetric: TypeAlias = Literal["classification", "multirc", "entity_f1", "bleu", "sql_match", "record", "exact_match"]
 #: The metrics whose answer is one of the task's labels.
-CHOOSING: tuple[Metric, ...] = ("classification", "multirc")
-LayoutName: TypeAlias = Literal["ag_news", "conll", "logic", "multirc", "parallel", "pubmed45", "record", "wic", "wsc"]
+CHOOSING: tuple[TaskMetric, ...] = ("classification", "multirc")
+LAYOUTS: Registry[Any] = Registry(
+    "layout",
+    ag_news="srllm.tasks.layouts:AG_NEWS",
+    conll="srllm.tasks.layouts:CONLL",
+    logic="srllm.tasks.layouts:LOGIC",
+    multirc="srllm.tasks.layouts:MULTIRC",
+    parallel="srllm.tasks.layouts:PARALLEL",
+    pubmed45="srllm.tasks.layouts:PUBMED45",
+    record="srllm.tasks.layouts:RECORD",
+    wic="srllm.tasks.layouts:WIC",
+    wsc="srllm.tasks.layouts:WSC",
+)
 
 
 def builtin_tasks() -> dict[str, Path]:
@@ -62,11 +72,11 @@ class TaskConfig(Section):
     structured_inputs: Names | None = None
     label: str = "label"
     #: Decides what the label is, how a reply is read, and how it is scored.
-    metric: Metric = "classification"
+    metric: TaskMetric = "classification"
     files: SplitFiles | None = None
     dataset: HubDataset | None = None
     #: How to read a corpus that is not a flat table with a header.
-    layout: LayoutName | None = None
+    layout: Annotated[str, AfterValidator(LAYOUTS.known)] | None = None
     #: Spider's ``tables.json``. It gives each row a column ``schema``, by the row's ``db_id``.
     schemas: InputPath | None = None
     #: The source's name for a column, to the name used here.

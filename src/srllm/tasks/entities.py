@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from srllm.core.errors import InputError
-from srllm.metrics.entity_f1 import squeezed
-from srllm.tasks.replies import final_answer
+from srllm.metrics.answers import squeezed
+from srllm.tasks.answers import final_answer
 
 NONE = "none"
 _TAG = re.compile(r"([BIESLU])-(.+)", re.IGNORECASE)

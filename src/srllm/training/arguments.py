@@ -12,10 +12,10 @@ from transformers.integrations import get_reporting_integration_callbacks
 from transformers.utils import is_liger_kernel_available
 from trl import SFTConfig
 
-from srllm.core.console import warn
 from srllm.core.errors import RecipeError, unknown
-from srllm.models.cpu import has_bfloat16, prefer_onednn
-from srllm.training.job import TrainingJob
+from srllm.core.logging import warn
+from srllm.models.checkpoint import has_bfloat16
+from srllm.training.config import TrainingJob
 
 #: What the trainer measures on the validation rows.
 _MEASURED = ("loss", "mean_token_accuracy", "entropy")
@@ -34,17 +34,10 @@ def seq2seq_arguments(job: TrainingJob, checkpoints: str | Path, *, has_validati
     )
 
 
-def join_group(job: TrainingJob, folder: str) -> None:
-    """Making arguments is what joins the other processes, and both kinds do it by the keys that they share."""
-    shared = {field.name for field in dataclasses.fields(TrainingArguments)}
-    train = {key: value for key, value in (job.train or job.pretrain or {}).items() if key in shared}
-    _arguments(SFTConfig, train, job, folder, has_validation=True)
-
-
 def _arguments(
     kind: type, train: dict[str, Any], job: TrainingJob, checkpoints: str | Path, has_validation: bool
 ) -> Any:
-    for key in train.keys() - {field.name for field in dataclasses.fields(kind)}:
+    if key := min(train.keys() - {field.name for field in dataclasses.fields(kind)}, default=None):
         raise RecipeError(f"train.{key}: is not a key of {kind.__name__}, which this model trains with. Remove it.")
     on_cpu = train.get("use_cpu", not torch.accelerator.is_available())
     defaults: dict[str, Any] = {
@@ -55,7 +48,6 @@ def _arguments(
         "per_device_eval_batch_size": train.get("per_device_train_batch_size", 8),
     }
     if on_cpu:
-        prefer_onednn()
         # TRL's defaults trade time for a GPU's memory, and older CPUs emulate bfloat16.
         defaults |= {"bf16": has_bfloat16(), "activation_checkpointing": False, "dataloader_pin_memory": False}
     strategy = train.get("eval_strategy", defaults["eval_strategy"])
@@ -63,14 +55,14 @@ def _arguments(
         raise RecipeError("early stopping and `train.eval_strategy` need validation rows, and the dataset has none.")
     if job.early_stopping:
         defaults |= _early_stopping_defaults(train, strategy)
-    with _blaming("train"):
+    with _as_recipe_error("train"):
         args = kind(**defaults | train, output_dir=str(checkpoints), seed=job.seed)
     _check_what_would_fail_late(args)
     return args
 
 
 def check_optimizer(args: TrainingArguments, model: Any) -> None:
-    with _blaming("train.optim"):
+    with _as_recipe_error("train.optim"):
         Trainer.get_optimizer_cls_and_kwargs(args, model)
 
 
@@ -80,16 +72,16 @@ def _check_what_would_fail_late(args: TrainingArguments) -> None:
         raise RecipeError(f"train.metric_for_best_model: {unknown('metric', metric, measured)}")
     if args.use_liger_kernel and not is_liger_kernel_available():
         raise RecipeError("train.use_liger_kernel: needs `pip install liger-kernel`.")
-    with _blaming("train.report_to"):
+    with _as_recipe_error("train.report_to"):
         for callback in get_reporting_integration_callbacks(args.report_to):
             callback()
-    with _blaming("train.lr_scheduler_type"):
+    with _as_recipe_error("train.lr_scheduler_type"):
         optimizer = torch.optim.SGD([torch.zeros(1)], lr=args.learning_rate)
         get_scheduler(args.lr_scheduler_type, optimizer, 1, 10**6, scheduler_specific_kwargs=args.lr_scheduler_kwargs)
 
 
 @contextmanager
-def _blaming(key: str) -> Iterator[None]:
+def _as_recipe_error(key: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, ImportError, RuntimeError) as error:

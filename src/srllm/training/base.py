@@ -1,6 +1,8 @@
-"""What training a causal model and training an encoder-decoder share."""
+"""What every training method shares: its model, its trainer's settings, resuming, progress and saving."""
 
+import json
 import re
+import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -11,21 +13,57 @@ import datasets
 import torch
 import transformers
 import trl
+from transformers import TrainerCallback
 
-from srllm.builders.dataset import BuiltDataset, DatasetRow
-from srllm.core.console import inform
 from srllm.core.errors import InputError, ModelError, RecipeError
+from srllm.core.logging import inform, progress
+from srllm.data.dataset import BuiltDataset, DatasetRow
 from srllm.models import checkpoint
 from srllm.tasks.config import Split
 from srllm.training.arguments import check_optimizer
-from srllm.training.checkpoints import last_whole_checkpoint, stop_if_finished
-from srllm.training.job import TrainingJob
-from srllm.training.reporting import Reporter
-from srllm.training.rows import Encoded, Limit, TokenisedSplit, tokenise
+from srllm.training.config import TrainingJob
+from srllm.training.data import Encode, Encoded, Limit, TokenisedSplit, tokenise
 
 Splits: TypeAlias = dict[Split, TokenisedSplit]
 #: How safetensors and tokenizers, and then torch.save, word a write that failed. None of them raises an OSError.
 _FAILED_WRITE = re.compile(r"\(os error \d+\)|PytorchStreamWriter failed|unexpected pos \d+ vs \d+")
+
+
+def last_whole_checkpoint(folder: Path, processes: int = 1) -> Path | None:
+    """The latest checkpoint that was saved to its end, which the trainer's state marks, or ``None``."""
+    steps = [int(path.name[11:]) for path in folder.glob("checkpoint-*") if re.fullmatch(r"checkpoint-\d+", path.name)]
+    for step in sorted(steps, reverse=True):
+        checkpoint = folder / f"checkpoint-{step}"
+        try:
+            _state(checkpoint)
+        except (OSError, ValueError):
+            continue
+        # Each of several processes saves its own random state, and the main one does not wait for the others.
+        states = [zipfile.is_zipfile(file) for file in checkpoint.glob("rng_state_*.pth")]
+        if not states or sum(states) == processes:
+            return checkpoint
+    return None
+
+
+def _state(checkpoint: Path) -> dict[str, Any]:
+    return json.loads((checkpoint / "trainer_state.json").read_bytes())
+
+
+class Reporter(TrainerCallback):
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack = stack
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self._advance = self._stack.enter_context(progress("Training", state.max_steps))
+        self._advance(state.global_step)
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self._advance(1)
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
+        for key, name in (("loss", "loss"), ("eval_loss", "validation loss")):
+            if key in logs:
+                inform(f"Step {state.global_step:,} of {state.max_steps:,}: {name} {float(logs[key]):.4f}")
 
 
 def base_checkpoint(job: TrainingJob) -> checkpoint.Checkpoint:
@@ -47,7 +85,7 @@ def require_training_rows(dataset: BuiltDataset) -> None:
         raise RecipeError("the dataset has no training rows. Give a task `train` rows, or remove `train`.")
 
 
-class Tuning(ABC):
+class TrainingMethod(ABC):
     """Making one checks the settings, the rows and the model, and writes nothing outside ``scratch``."""
 
     def __init__(
@@ -60,11 +98,21 @@ class Tuning(ABC):
         self._config = checkpoint.load_config(self._base)
         self._limit = Limit.of(job, self._config)
         self.splits = dict(tokenised or {})
-        datasets.disable_progress_bars()
-        self.trainer = self._prepare(dataset, scratch)
+        with _without_dataset_bars():
+            self.trainer = self._prepare(dataset, scratch)
         self.trainer.remove_callback(transformers.PrinterCallback)
         self.trainer.remove_callback(transformers.ProgressCallback)
         check_optimizer(self.trainer.args, self.trainer.model)
+
+    @staticmethod
+    @abstractmethod
+    def arguments(job: TrainingJob, checkpoints: str | Path, *, has_validation: bool) -> Any:
+        """The trainer's arguments. Raises :class:`RecipeError` for settings that it would not take."""
+
+    @staticmethod
+    @abstractmethod
+    def encoder(job: TrainingJob, dataset: BuiltDataset) -> Encode:
+        """How rows become tokens, without the weights."""
 
     @abstractmethod
     def _prepare(self, dataset: BuiltDataset, scratch: Path) -> Any:
@@ -117,9 +165,16 @@ class Tuning(ABC):
         resumed = last_whole_checkpoint(self._checkpoints, trainer.args.world_size)
         if resumed:
             inform(f"Resuming from {resumed.name}.")
-            stop_if_finished(trainer, resumed)
+        if planned := resumed and _steps_planned_if_finished(resumed):
+            # From the checkpoint at which it stopped, the trainer would take one more step before it noticed.
+            trainer.args.max_steps, trainer.args.num_train_epochs = -1, 0
         try:
-            with self._stack, _explaining_failed_writes(self._checkpoints):
+            with (
+                self._stack,
+                checkpoint.fast_matmul(),
+                checkpoint.quiet_libraries(),
+                _as_write_error(self._checkpoints),
+            ):
                 outcome = trainer.train(resume_from_checkpoint=str(resumed) if resumed else None)
         except torch.OutOfMemoryError as error:
             advice = "Lower train.per_device_train_batch_size and raise train.gradient_accumulation_steps to match."
@@ -129,12 +184,12 @@ class Tuning(ABC):
         if trainer.is_fsdp_enabled:
             trainer.accelerator.state.fsdp_plugin.set_state_dict_type("FULL_STATE_DICT")
         trainer.model.config.use_cache = True
-        with _explaining_failed_writes(self._checkpoints.parent):
+        with checkpoint.quiet_libraries(), _as_write_error(self._checkpoints.parent):
             trainer.save_model(str(target))
         state = trainer.state
         return {
             "steps": state.global_step,
-            "stopped_early": state.global_step < state.max_steps,
+            "stopped_early": state.global_step < (planned or state.max_steps),
             "best_step": state.best_global_step if trainer.args.load_best_model_at_end else None,
             "resumed_from": resumed.name if resumed else None,
             "processes": trainer.args.world_size,
@@ -151,7 +206,7 @@ class Tuning(ABC):
 
 
 @contextmanager
-def _explaining_failed_writes(folder: Path) -> Iterator[None]:
+def _as_write_error(folder: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -163,3 +218,21 @@ def _explaining_failed_writes(folder: Path) -> Iterator[None]:
 def _own_shards(model: Any) -> Iterator[torch.Tensor]:
     trained = (weights.detach() for weights in model.parameters() if weights.requires_grad)
     return (weights.to_local() if hasattr(weights, "to_local") else weights for weights in trained)
+
+
+def _steps_planned_if_finished(folder: Path) -> int | None:
+    """If training stopped at this checkpoint, the steps that it was given."""
+    state = _state(folder)
+    control = state.get("stateful_callbacks", {}).get("TrainerControl", {})
+    return state["max_steps"] if control.get("args", {}).get("should_training_stop") else None
+
+
+@contextmanager
+def _without_dataset_bars() -> Iterator[None]:
+    were_shown = not datasets.are_progress_bars_disabled()
+    datasets.disable_progress_bars()
+    try:
+        yield
+    finally:
+        if were_shown:
+            datasets.enable_progress_bars()

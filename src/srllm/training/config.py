@@ -1,8 +1,10 @@
-"""The ``model``, ``pretrain``, ``train`` and ``early_stopping`` sections. All but the last pass through to TRL."""
+"""The sections of a recipe that decide how a model is trained. All but ``early_stopping`` pass through to TRL."""
 
 import dataclasses
 import os
 from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import (
@@ -17,8 +19,8 @@ from pydantic import (
 
 from srllm.core.config import InputPaths, Section, SettingError, home_path
 from srllm.core.errors import unknown
-from srllm.models.spec import LocalSpec, ModelSpec, model_spec
-from srllm.structures.kinds import KINDS
+from srllm.models.config import LocalSpec, ModelSpec, model_spec
+from srllm.structures.registry import STRUCTURES
 
 #: Keys that TRL or transformers have renamed. Recipes that use the old names keep working.
 _RENAMED = {
@@ -79,7 +81,7 @@ def _check_train(section: dict[str, Any]) -> dict[str, Any]:
     from transformers import Seq2SeqTrainingArguments
     from trl import SFTConfig
 
-    for key in section.keys() & _REFUSED.keys():
+    if key := min(section.keys() & _REFUSED.keys(), default=""):
         raise SettingError(key, f"cannot be set here: {_REFUSED[key]}.")
     # Which of the two applies is known only once the model is found.
     values = _checked(section, _field_types(Seq2SeqTrainingArguments) | _field_types(SFTConfig))
@@ -100,12 +102,12 @@ def _check_pretrain(section: dict[str, Any], info: ValidationInfo) -> dict[str, 
         files = TypeAdapter(dict[str, InputPaths]).validate_python(section["files"], context=info.context)
     except ValidationError:
         raise SettingError("files", "should give each structure its files, as in {amr: graphs.txt}.") from None
-    for kind in files.keys() - KINDS.keys():
-        raise SettingError("files", unknown("structure", kind, KINDS))
+    if kind := min(files.keys() - STRUCTURES.keys(), default=None):
+        raise SettingError("files", unknown("structure", kind, STRUCTURES))
     return settings | {"files": files}
 
 
-ModelSection = Annotated[dict[str, Any], BeforeValidator(_check_model)]
+TrlModelSection = Annotated[dict[str, Any], BeforeValidator(_check_model)]
 TrainSection = Annotated[dict[str, Any], AfterValidator(_check_train)]
 PretrainSection = Annotated[dict[str, Any], AfterValidator(_check_pretrain)]
 
@@ -140,3 +142,20 @@ def _checked(section: Mapping[str, Any], types: Mapping[str, Any]) -> dict[str, 
         # A whole number stays one: `eval_steps: 1` is a count, and an enum stays its name.
         values[key] = checked if isinstance(value, str) and type(checked) in (bool, int, float) else value
     return values
+
+
+@dataclass(frozen=True)
+class TrainingJob:
+    model: dict[str, Any]
+    #: ``None`` where there is only pretraining.
+    train: dict[str, Any] | None
+    early_stopping: EarlyStopping | None = None
+    seed: int = 42
+    #: Leave out rows that are too long, instead of refusing to train.
+    skip_overlong: bool = False
+    #: Leave out rows whose answer the tokenizer cannot spell, instead of refusing to train.
+    skip_unspellable: bool = False
+    #: The settings of continued pretraining on structures, which comes before ``train``.
+    pretrain: dict[str, Any] | None = None
+    #: The weights, or the adapter, that pretraining left.
+    start_from: Path | None = None

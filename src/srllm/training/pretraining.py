@@ -8,18 +8,16 @@ from typing import Any
 
 from accelerate import PartialState
 
-from srllm.builders.dataset import PLAIN, BuiltDataset, DatasetRow
-from srllm.core.atomic import replace_folder
-from srllm.core.chunks import chunks
-from srllm.core.console import inform, is_main_process
-from srllm.core.digest import file_digest
 from srllm.core.errors import InputError
-from srllm.core.records import MANIFEST, read_record, write_record
-from srllm.models.chat import ChatFormat
-from srllm.structures.kinds import KINDS
-from srllm.tasks.sources import find_files
-from srllm.training.job import TrainingJob
-from srllm.training.rows import Encoded, tokenise
+from srllm.core.logging import inform, is_main_process
+from srllm.core.reading import chunks, file_digest
+from srllm.core.writing import MANIFEST, read_record, replace_folder, write_record
+from srllm.data.dataset import PLAIN, BuiltDataset, DatasetRow
+from srllm.models.chat_template import ChatFormat
+from srllm.structures.registry import STRUCTURES
+from srllm.tasks.loading import find_files
+from srllm.training.config import TrainingJob
+from srllm.training.data import Encoded, tokenise
 from srllm.training.sft import FineTuning
 
 _ROWS_AT_ONCE = 2000
@@ -58,7 +56,7 @@ def documents(job: TrainingJob, dataset: BuiltDataset) -> tuple[Iterator[list[Da
     """What pretraining reads, in chunks, and how many rows that is."""
     if not (corpus := _files(job)):
         return dataset.chunks("train"), dataset.count("train")
-    rows, total = _structures(corpus), sum(1 for kind, file in corpus for _ in KINDS[kind].read(file))
+    rows, total = _structures(corpus), sum(1 for kind, file in corpus for _ in STRUCTURES[kind].read(file))
     return chunks(rows, _ROWS_AT_ONCE), total
 
 
@@ -72,9 +70,9 @@ def encode_documents(chat: ChatFormat, rows: Sequence[DatasetRow]) -> Iterator[E
 
 def _structures(corpus: Sequence[tuple[str, Path]]) -> Iterator[DatasetRow]:
     for kind, file in corpus:
-        for entry in KINDS[kind].read(file):
+        for entry in STRUCTURES[kind].read(file):
             try:
-                text = KINDS[kind].normalise(entry.text)
+                text = STRUCTURES[kind].normalise(entry.text)
             except InputError as error:
                 raise InputError(error.problem, file, entry.line) from None
             prompt = [{"role": "user", "content": text}]

@@ -1,6 +1,7 @@
-"""Fine-tuning an encoder-decoder on a built dataset with ``Seq2SeqTrainer``."""
+"""Fine-tuning an encoder-decoder with ``Seq2SeqTrainer``, with one token for each of a dataset's symbols."""
 
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,24 +9,62 @@ from typing import Any
 import peft
 import torch
 import transformers
+from transformers import AddedToken
 
-from srllm.builders.dataset import BuiltDataset, DatasetRow
 from srllm.core.errors import RecipeError
+from srllm.data.dataset import BuiltDataset, DatasetRow
 from srllm.models import checkpoint
-from srllm.models.chat import unspellable
+from srllm.models.chat_template import unspellable
 from srllm.models.seq2seq import PlainFormat, Seq2SeqFormat, open_format
 from srllm.training.arguments import seq2seq_arguments
-from srllm.training.base import Tuning
-from srllm.training.rows import IGNORED, Encoded
-from srllm.training.sampler import Bucketing
-from srllm.training.vocabulary import add_symbols, grow_embeddings
+from srllm.training.base import TrainingMethod, base_checkpoint
+from srllm.training.config import TrainingJob
+from srllm.training.data import IGNORED, Bucketing, Encode, Encoded
+
+
+def add_symbols(tokenizer: Any, symbols: Sequence[str]) -> dict[int, list[int]]:
+    """Add the symbols, each with the space before it. Gives each new token with the tokens that spelt it until now."""
+    known = tokenizer.get_vocab()
+    spellings = {
+        f" {symbol}": tokenizer(symbol.lstrip(":"), add_special_tokens=False)["input_ids"]
+        for symbol in symbols
+        if f" {symbol}" not in known
+    }
+    tokenizer.add_tokens([AddedToken(symbol, normalized=False) for symbol in spellings])
+    return {tokenizer.convert_tokens_to_ids(symbol): pieces for symbol, pieces in spellings.items()}
+
+
+@torch.no_grad()
+def grow_embeddings(network: Any, pieces: Mapping[int, list[int]]) -> None:
+    """A new token starts as the mean of the tokens that spelt it."""
+    if not pieces:
+        return
+    head = network.get_output_embeddings().weight
+    own_head = None if head is network.get_input_embeddings().weight else head.clone()
+    size = max(len(head), max(pieces) + 1)
+    network.resize_token_embeddings(size, mean_resizing=False)
+    if own_head is not None:  # Flan-T5's config says that its head is tied, so resizing replaces it with the embeddings
+        rows = torch.cat([own_head, own_head.new_zeros(size - len(own_head), own_head.shape[1])])
+        network.get_output_embeddings().weight = torch.nn.Parameter(rows)
+    for table in (network.get_input_embeddings().weight, network.get_output_embeddings().weight):
+        for token, spelling in pieces.items():
+            table[token] = table[spelling].mean(0)
 
 
 class _BucketingTrainer(Bucketing, transformers.Seq2SeqTrainer):
     pass
 
 
-class Seq2SeqTuning(Tuning):
+class Seq2SeqTraining(TrainingMethod):
+    arguments = staticmethod(seq2seq_arguments)
+
+    @staticmethod
+    def encoder(job: TrainingJob, dataset: BuiltDataset) -> Encode:
+        base = base_checkpoint(job)
+        format = open_format(base, checkpoint.load_config(base))
+        fit_format(format, dataset, has_adapter=bool(job.model.get("use_peft")))
+        return functools.partial(encode_pairs, format)
+
     def _prepare(self, dataset: BuiltDataset, scratch: Path) -> Any:
         args = seq2seq_arguments(self._job, self._checkpoints, has_validation=self._validates(dataset))
         options, quantization, adapter = self._model_settings(args)
@@ -33,7 +72,7 @@ class Seq2SeqTuning(Tuning):
         pieces = fit_format(self._format, dataset, has_adapter=bool(adapter))
         self._tokenise(dataset, scratch)
         transformers.set_seed(args.seed)
-        with checkpoint.explaining_failure(self._base.name):
+        with checkpoint.as_model_error(self._base.name):
             quantized = {"quantization_config": quantization} if quantization else {}
             network = transformers.AutoModelForSeq2SeqLM.from_pretrained(self._base.name, **options, **quantized)
             grow_embeddings(network, pieces)

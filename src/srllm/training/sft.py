@@ -1,5 +1,6 @@
 """Fine-tuning a causal model on a built dataset with TRL's ``SFTTrainer``."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,20 +8,26 @@ from typing import Any
 import peft
 import trl
 
-from srllm.builders.dataset import BuiltDataset, DatasetRow
+from srllm.data.dataset import BuiltDataset, DatasetRow
 from srllm.models import checkpoint
-from srllm.models.chat import ChatFormat, unspellable
+from srllm.models.chat_template import ChatFormat, unspellable
 from srllm.training.arguments import sft_config
-from srllm.training.base import Tuning
-from srllm.training.rows import IGNORED, Encoded
-from srllm.training.sampler import Bucketing
+from srllm.training.base import TrainingMethod, base_checkpoint
+from srllm.training.config import TrainingJob
+from srllm.training.data import IGNORED, Bucketing, Encode, Encoded
 
 
 class _BucketingTrainer(Bucketing, trl.SFTTrainer):
     pass
 
 
-class FineTuning(Tuning):
+class FineTuning(TrainingMethod):
+    arguments = staticmethod(sft_config)
+
+    @staticmethod
+    def encoder(job: TrainingJob, dataset: BuiltDataset) -> Encode:
+        return functools.partial(encode_chats, ChatFormat(checkpoint.load_tokenizer(base_checkpoint(job))))
+
     def _prepare(self, dataset: BuiltDataset, scratch: Path) -> Any:
         args = sft_config(self._job, self._checkpoints, has_validation=self._validates(dataset))
         if not (args.packing or args.eval_packing):
@@ -31,7 +38,7 @@ class FineTuning(Tuning):
         options, quantization, adapter = self._model_settings(args)
         args.model_init_kwargs = options | (args.model_init_kwargs or {})
         start = self._job.start_from
-        with checkpoint.explaining_failure(self._base.name):
+        with checkpoint.as_model_error(self._base.name):
             trainer = (_BucketingTrainer if self._buckets else trl.SFTTrainer)(
                 model=str(start) if start and not adapter else self._base.name,
                 args=args,

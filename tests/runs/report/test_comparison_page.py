@@ -2,8 +2,8 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from srllm.runs.report.comparison_page import comparison_page
-from srllm.runs.studies.comparison import tabulate
+from srllm.runs.compare import tabulate
+from srllm.runs.report.pages import comparison_page
 from tests.support.pages import MARKUP, page_of, parse
 from tests.support.recipes import reviews, write_recipe
 from tests.support.stand_in import stand_in

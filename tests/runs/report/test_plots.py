@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from srllm.runs.report.plots import Axis, Bar, interval_plot, loss_plot
+from srllm.runs.report.plots import Bar, PlotAxis, interval_plot, loss_plot
 from srllm.runs.report.tables import Table
 
 TABLE = Table("", [], [], 0)
@@ -11,7 +11,7 @@ TABLE = Table("", [], [], 0)
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.floats(-1e5, 1e5), min_size=1, max_size=4))
 def test_an_axis_holds_its_values_in_a_few_steps(values):
-    axis = Axis.over(values, finest=0.01)
+    axis = PlotAxis.over(values, finest=0.01)
     assert 2 <= len({label for _, label in axis.labels}) == len(axis.ticks) <= 6
     assert all(0 <= axis.place(value) <= 100 for value in values)
 

@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-from srllm.core.records import write_record
-from srllm.core.yaml_text import dump_yaml
+from srllm.core.config import dump_yaml
+from srllm.core.writing import write_record
 from srllm.runs.folder import RunFolder
-from srllm.runs.report import writing
-from srllm.runs.report.writing import write_run_report
+from srllm.runs.report import pages
+from srllm.runs.report.pages import write_run_report
 from tests.support import amr_corpus, coref, simplifying
 from tests.support.camr_corpus import write_camr_recipe
 from tests.support.cards import ROOT
@@ -96,14 +96,14 @@ def test_each_kind_of_task_shows_its_wrong_row_only(cli, tmp_path, metric, refer
 @pytest.mark.slow
 def test_simplifications_show_their_subgraphs_and_ratios_stay_ratios(cli, tmp_path):
     pytest.importorskip("en_core_web_sm")
-    from tests.metrics.test_bertscore_recall import save_encoder
+    from tests.support.tiny import save_tiny_encoder
 
     (tmp_path / "encoder").mkdir()
     data = {
         "builder": "simplify",
         "sentences": coref.save(tmp_path, "long.txt", f"{simplifying.SENTENCE}\nNothing parses this.\n"),
         "methods": ["amrs3"],
-        "bertscore": {"model_type": save_encoder(tmp_path / "encoder", "roberta"), "num_layers": 2},
+        "bertscore": {"model_type": save_tiny_encoder(tmp_path / "encoder", "roberta"), "num_layers": 2},
     }
     with stand_in(simplifying.owl_model(hoot="It hooted at dusk.")) as server:
         recipe = {"output_dir": str(tmp_path / "run"), "data": data | {"parser": server.spec, "generator": server.spec}}
@@ -221,7 +221,7 @@ def test_a_damaged_predictions_file_costs_only_its_examples(cli, tmp_path):
 
 def test_a_fault_in_drawing_keeps_the_results_and_leaves_no_outdated_page(cli, tmp_path, monkeypatch):
     run_task(cli, tmp_path, MOODS, lambda text: "up")
-    monkeypatch.setattr(writing, "run_page", lambda folder: 1 / 0)
+    monkeypatch.setattr(pages, "run_page", lambda folder: 1 / 0)
     outcome = run_task(cli, tmp_path, MOODS, MOODS.get, name="another")
     assert "the results are saved, but" in outcome.err and "ZeroDivisionError" in outcome.err and "100.0" in outcome.out
     assert record(tmp_path / "run" / "results.json")["scores"][0]["metrics"]["accuracy"]["score"] == 1

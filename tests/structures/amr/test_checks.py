@@ -1,5 +1,4 @@
-from srllm.structures.amr.checks import check_amr
-from srllm.structures.amr.text import read_amr, write_amr
+from srllm.structures.amr.codec import check_amr, read_amr, write_amr
 
 
 def test_repeats_and_loops_go_but_a_definition_stays():

@@ -3,8 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from srllm.metrics.smatch import METRIC
-from srllm.structures.amr.linear import read_graph, write_graph
-from srllm.structures.amr.text import read_amr, write_amr
+from srllm.structures.amr.codec import read_amr, read_graph, write_amr, write_graph
 from srllm.structures.graph_files import read_items
 
 

@@ -1,5 +1,5 @@
+from srllm.structures.amr.codec import read_amr, write_amr
 from srllm.structures.amr.masking import Restored, mask_graph, mask_pair, names, restore
-from srllm.structures.amr.text import read_amr, write_amr
 
 TRIP = read_amr("""
 (t / travel-01

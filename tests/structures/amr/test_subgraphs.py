@@ -5,8 +5,8 @@ import pytest
 from penman.models.amr import model
 
 from srllm import InputError
+from srllm.structures.amr.codec import read_amr, without_mark, write_amr
 from srllm.structures.amr.subgraphs import Rules, split_graph
-from srllm.structures.amr.text import read_amr, without_mark, write_amr
 from srllm.structures.graph_files import read_items
 
 GIVE = "(g / give-01 :ARG0 (o / owl) :ARG1 (m / mouse) :ARG2 (c / chick))"

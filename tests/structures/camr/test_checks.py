@@ -2,9 +2,8 @@ import re
 
 import pytest
 
-from srllm.structures.camr.checks import check_camr
-from srllm.structures.camr.grounding import is_chinese, without_sense
-from srllm.structures.camr.lexicon import Lexicon, load_lexicon
+from srllm.structures.brackets import without_sense
+from srllm.structures.camr.checks import Lexicon, check_camr, is_chinese, load_lexicon
 from srllm.structures.camr.reader import read_camr, repair_camr
 from srllm.structures.camr.writer import write_linear
 from srllm.structures.graph_files import read_items

@@ -4,10 +4,9 @@ import llguidance
 import pytest
 import torch
 
-from srllm.models.constraints import Constraint, accepts
+from srllm.models.generation import Constraint, accepts
+from srllm.structures.camr.checks import Lexicon, learn_lexicon, load_lexicon, ungrounded
 from srllm.structures.camr.grammar import Grammars
-from srllm.structures.camr.grounding import ungrounded
-from srllm.structures.camr.lexicon import Lexicon, learn_lexicon, load_lexicon
 from srllm.structures.camr.reader import read_camr, repair_camr
 from srllm.structures.camr.writer import write_linear
 from srllm.structures.graph_files import read_items

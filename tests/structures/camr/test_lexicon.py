@@ -1,7 +1,7 @@
 import pytest
 
 from srllm.core.errors import InputError
-from srllm.structures.camr.lexicon import LEXICON_FILE, Lexicon, load_lexicon, save_lexicon
+from srllm.structures.camr.checks import LEXICON_FILE, Lexicon, load_lexicon, save_lexicon
 
 CORPUS = "".join(
     f"# ::snt 象 在 云 里\n(x1 / {concept} :arg1(x2_x4/在里) (x3 / 云) :arg0() (x9 / thing))\n\n"

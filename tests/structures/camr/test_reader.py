@@ -1,10 +1,8 @@
 import pytest
 
 from srllm.core.errors import InputError
-from srllm.structures.camr.anchors import anchor_text
-from srllm.structures.camr.graph import Edge, Node
-from srllm.structures.camr.reader import read_camr, repair_camr
-from srllm.structures.camr.tuples import HEADER, write_tuples
+from srllm.structures.camr.graph import CamrEdge, CamrNode, anchor_text
+from srllm.structures.camr.reader import HEADER, read_camr, repair_camr, write_tuples
 from srllm.structures.camr.writer import write_linear, write_text
 from srllm.structures.graph_files import read_items
 
@@ -34,8 +32,8 @@ def rows(*lines):
 def test_every_dialect_gives_the_same_graph(text):
     graph = read_camr(text, TOKENS)
     assert write_linear(graph) == LINEAR
-    assert Node("x7", "自己", "x20") in graph.nodes
-    assert Edge("x6", "location", "x4", "x3_x5", "在里") in graph.edges
+    assert CamrNode("x7", "自己", "x20") in graph.nodes
+    assert CamrEdge("x6", "location", "x4", "x3_x5", "在里") in graph.edges
 
 
 def test_graph_text_is_written_as_the_corpus_has_it():
@@ -87,11 +85,11 @@ def test_a_node_straight_after_its_role_is_not_a_function_word():
 
 def test_an_abstract_coreference_has_its_antecedents_concept():
     graph = read_camr("(x6 / 舔 :arg0() (x25 / x26) :arg1() (x26 / x2) :arg2() (x2 / name :op1 x2/花 ))", TOKENS)
-    assert graph.nodes[1:3] == (Node("x25", "花", "x26"), Node("x26", "花", "x2"))
+    assert graph.nodes[1:3] == (CamrNode("x25", "花", "x26"), CamrNode("x26", "花", "x2"))
 
 
 def test_a_dangling_coreference_is_a_warning_in_a_reference(caplog):
-    assert read_camr("(x6 / 舔 :arg0() (x7 / x44))", TOKENS).nodes[1] == Node("x7", "自己")
+    assert read_camr("(x6 / 舔 :arg0() (x7 / x44))", TOKENS).nodes[1] == CamrNode("x7", "自己")
     assert "x7 corefers with x44" in caplog.text
 
 

@@ -3,11 +3,18 @@ import re
 import pytest
 
 from srllm.core.errors import InputError
-from srllm.core.files import read_text
-from srllm.models.constraints import accepts
-from srllm.structures.coref.chain_text import read_chains, repair_chains
-from srllm.structures.coref.chains import LABELS, Chain, Mention, write_linear, write_submission
-from srllm.structures.coref.grammar import chain_grammar
+from srllm.core.reading import read_text
+from srllm.models.generation import accepts
+from srllm.structures.coref.chains import (
+    LABELS,
+    Chain,
+    Mention,
+    read_chains,
+    repair_chains,
+    write_linear,
+    write_submission,
+)
+from srllm.structures.coref.documents import chain_grammar
 from tests.support.coref import STORY_CHAINS, marks, parade
 
 

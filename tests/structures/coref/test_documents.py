@@ -3,9 +3,9 @@ import re
 import pytest
 
 from srllm.core.errors import InputError
-from srllm.core.files import read_text
-from srllm.structures.coref.document_files import read_documents, read_linear_document
+from srllm.core.reading import read_text
 from srllm.structures.coref.documents import write_sentences
+from srllm.structures.coref.files import read_documents, read_linear_document
 from tests.support.coref import STORY, UMR, marks, save
 
 

@@ -1,51 +1,27 @@
-"""How one line of a predictions file is shown, for each kind of task."""
+"""Finding the worst rows of a predictions file, and showing each as its job says."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import heapq
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-import penman
-
-from srllm.metrics import align_smatch, smatch
-from srllm.metrics.graph_metric import GraphMetric
-from srllm.runs.report.chains import chain_sides
-from srllm.runs.report.graphs import graph_sides
-from srllm.runs.report.marks import Sides
-from srllm.scoring.base import Prediction, Task
-from srllm.structures.amr.linear import as_penman, read_graph
-from srllm.structures.camr.writer import write_header
-from srllm.structures.coref.document_files import read_linear_document
-from srllm.structures.sentences import read_tokens
-from srllm.tasks.entities import Entity, write_entities
+from srllm.core.reading import chunks
+from srllm.data.dataset import Prediction, Task
+from srllm.jobs.registry import scorer_of
+from srllm.scoring.examples import (
+    RowView,
+)
 
 _MOST_PROBLEMS = 5
-_MOST_SUBGRAPHS = 12
-_MOST_LABELS = 5
+_ROWS_AT_ONCE = 1000
+#: Rows without an answer all score nothing and look alike, so they would crowd out the rest.
+_MOST_UNANSWERED = 2
+#: A copy's BERTScore is 1 only to single precision.
+_FULL = 1 - 1e-5
 
 
-@dataclass(frozen=True)
-class Subgraph:
-    title: str
-    graph: str
-    text: str | None
-    problems: Sequence[str]
-
-
-@dataclass(frozen=True)
-class Example:
-    #: By heading, what is shown at once; and what is folded away.
-    texts: Mapping[str, str | None]
-    folded: Mapping[str, str | None] = field(default_factory=dict)
-    detail: str = ""
-    #: A graph that was the input.
-    graph: str | None = None
-    sides: Sides | None = None
-    subgraphs: Sequence[Subgraph] = ()
-    faults: Sequence[str] = ()
-    problems: Sequence[str] = ()
-
-
-def example_of(task: Task, line: Prediction) -> Example:
-    example = _VIEWS.get(task["metric"], _answer)(task, line)
+def view_of(task: Task, line: Prediction) -> RowView:
+    example = scorer_of(task).view(task, line)
     faults = dict.fromkeys(filter(None, [*line.get("faults", ()), line.get("fault")]))
     problems = [*example.problems, *line.get("problems", ())]
     if len(problems) > _MOST_PROBLEMS:
@@ -54,88 +30,49 @@ def example_of(task: Task, line: Prediction) -> Example:
     return replace(example, faults=list(faults), problems=problems, folded=folded)
 
 
-def _answer(task: Task, line: Prediction) -> Example:
-    texts = {"Input": line["input"], "Reference": line["reference"], "Prediction": line["prediction"]}
-    reply = line.get("output")
-    if line["prediction"] is None and reply:
-        return Example(texts | {"Reply": reply})
-    likelihoods = sorted(line.get("likelihoods", {}).items(), key=lambda pair: -pair[1])[:_MOST_LABELS]
-    if likelihoods:
-        texts["Log-likelihoods"] = ", ".join(f"{label} {value:.2f}" for label, value in likelihoods)
-    return Example(texts, {"The model's reply": reply if reply != line["prediction"] else None})
+class Ranked(NamedTuple):
+    """These sort from the worst, and in the order of the file where they tie."""
+
+    score: float
+    #: Orders the rows that score the same.
+    margin: float
+    position: int
+    line: Prediction
 
 
-def _entities(task: Task, line: Prediction) -> Example:
-    found = line["prediction"]
-    written = None if found is None else write_entities([Entity(*entity) for entity in found])
-    return replace(_answer(task, line | {"prediction": written}), detail=_counts(line, "entities"))
+@dataclass(frozen=True)
+class Worst:
+    #: What the rows' scores are. ``None`` where a row is only right or wrong.
+    metric: str | None
+    rows: int
+    imperfect: int
+    unanswered: int
+    shown: Sequence[Ranked]
 
 
-def _amr(task: Task, line: Prediction) -> Example:
-    return _parse(line, smatch.METRIC, as_penman(line["reference"]))
+def find_worst(task: Task, lines: Iterable[Prediction], most: int) -> Worst:
+    """At most ``most`` of the rows that fall short of the full score."""
+    kept: dict[bool, list[Ranked]] = {True: [], False: []}
+    found = dict.fromkeys(kept, 0)
+    metric, rows, margin = None, 0, scorer_of(task).margin
+    for chunk in chunks(lines, _ROWS_AT_ONCE):
+        metric, scores = _row_scores(task, chunk)
+        for position, (line, score) in enumerate(zip(chunk, scores, strict=True), rows):
+            is_answered = line["prediction"] is not None and not line.get("problem") and line.get("fault") != "failed"
+            if score < _FULL or not is_answered:
+                found[is_answered] += 1
+                kept[is_answered].append(Ranked(score, margin(line), position, line))
+        kept = {is_answered: heapq.nsmallest(most, ranked) for is_answered, ranked in kept.items()}
+        rows += len(chunk)
+    unanswered = kept[False][: max(min(_MOST_UNANSWERED, most // 2), most - len(kept[True]))]
+    return Worst(metric, rows, sum(found.values()), found[False], [*kept[True][: most - len(unanswered)], *unanswered])
 
 
-def _camr(task: Task, line: Prediction) -> Example:
-    return _parse(line, align_smatch.METRIC, write_header(None, read_tokens(line["input"])) + line["reference"])
-
-
-def _parse(line: Prediction, metric: GraphMetric, reference: str) -> Example:
-    sides = graph_sides(metric, reference, line["prediction"], line["matched"])
-    texts = {"Sentence": line["input"]}
-    if sides.predicted:
-        return Example(texts, {"The model's reply": line["output"]}, _counts(line, "triples"), sides=sides)
-    return Example(texts | {"Reply": line["output"]}, detail=_counts(line, "triples"), sides=sides)
-
-
-def _realisation(task: Task, line: Prediction) -> Example:
-    return Example({"Reference": line["reference"], "Prediction": line["prediction"]}, graph=_indented(line["input"]))
-
-
-def _coreference(task: Task, line: Prediction) -> Example:
-    document = read_linear_document(line["input"], line["id"])
-    sides = chain_sides(document, line["reference"], line["prediction"], labelled=task["labelled"])
-    words = "\n".join(f"s{sentence.number} {sentence.words}" for sentence in document.sentences)
-    replies = "\n\n".join(f"{window['sentences']}:\n{window['output']}" for window in line.get("windows", ()))
-    folded = {"The document": words, "The model's replies": replies}
-    return Example({}, folded, f"{len(document.sentences):,} sentence(s)", sides=sides)
-
-
-def _simplification(task: Task, line: Prediction) -> Example:
-    texts = {"Source": line["input"], "Output": line["prediction"]}
-    if line["reference"]:
-        texts["Reference"] = line["reference"]
-    if checks := line.get("checks"):
-        texts["Checks"] = ", ".join(f"{check} {100 * value:.0f}%" for check, value in checks.items())
-    parts = line.get("subgraphs", [])
-    folded = {"The whole graph": line.get("graph") and _indented(line["graph"]), "The model's reply": line.get("reply")}
-    shown = [_subgraph(number, part) for number, part in enumerate(parts[:_MOST_SUBGRAPHS], 1)]
-    cut = f", of which the first {len(shown)} are shown" if len(shown) < len(parts) else ""
-    detail = f"{len(parts):,} subgraph(s){cut}" if parts else ""
-    return Example(texts, folded, detail, subgraphs=shown, problems=[line["problem"]] if line.get("problem") else [])
-
-
-def _subgraph(number: int, part: Prediction) -> Subgraph:
-    title = f"{number}. {part['split']}" + (f", under {part['under']}" if part["under"] else "")
-    names = [f"{kind}: {', '.join(part[kind])}" for kind in ("dropped", "invented") if part[kind]]
-    return Subgraph(title, _indented(part["graph"]), part["text"], [*filter(None, [part["problem"]]), *names])
-
-
-def _counts(line: Prediction, unit: str) -> str:
-    matched = line["matched"]
-    return f"{unit}: {matched:,} matched, {line['gold'] - matched:,} missed, {line['predicted'] - matched:,} extra"
-
-
-def _indented(text: str) -> str:
-    """A graph with faults is shown as it was written."""
-    reading = read_graph(text)
-    return text if reading.graph is None or reading.repairs else penman.format(penman.Tree(reading.graph.node), 3)
-
-
-_VIEWS: dict[str, Callable[[Task, Prediction], Example]] = {
-    "align_smatch": _camr,
-    "amr_bleu": _realisation,
-    "camr_coref": _coreference,
-    "entity_f1": _entities,
-    "simplification": _simplification,
-    "smatch": _amr,
-}
+def _row_scores(task: Task, lines: Sequence[Prediction]) -> tuple[str | None, list[float]]:
+    if own := scorer_of(task).row_scores:
+        return own(lines)
+    tally = scorer_of(task).tally(task, lines)
+    metric, score = next(iter(tally.scores.items()))
+    # F1 is 0 where there was nothing to find and nothing was found, though no answer could be better.
+    values = [value if counts.any() else 1.0 for value, counts in zip(score(tally.counts), tally.counts, strict=True)]
+    return metric.removesuffix("_mean"), list(map(float, values))

@@ -10,8 +10,8 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from srllm.core.console import visible
-from srllm.core.version import VERSION
+from srllm.core.logging import visible
+from srllm.core.package import VERSION
 
 REPORT = "report.html"
 _TEMPLATES = Path(__file__).parent / "templates"

@@ -12,13 +12,13 @@ _LOSSES = {"loss": "training", "eval_loss": "validation"}
 
 
 @dataclass(frozen=True)
-class Axis:
+class PlotAxis:
     """Its first and last ticks are its ends."""
 
     ticks: Sequence[float]
 
     @classmethod
-    def over(cls, values: Iterable[float], finest: float) -> "Axis":
+    def over(cls, values: Iterable[float], finest: float) -> "PlotAxis":
         """At most five steps of a round size, which is no less than ``finest``."""
         low, *_, high = sorted([*values] * 2)
         rough = max((high - low) / 4, finest)
@@ -50,7 +50,7 @@ class IntervalPlot:
     """A table with a bar beside each row."""
 
     table: Table
-    axis: Axis
+    axis: PlotAxis
     bars: Sequence[Bar]
     zero: float | None
 
@@ -62,7 +62,7 @@ def interval_plot(
     spans = [[(1 if one.get("ratio") else 100) * value for value in (one[key], *one["interval"])] for one in records]
     has_zero = key == "difference"
     values = [value for span in spans for value in span] + [0.0] * has_zero
-    axis = Axis.over(values, finest=0.01 if records[0].get("ratio") else 0.1)
+    axis = PlotAxis.over(values, finest=0.01 if records[0].get("ratio") else 0.1)
     bars = [
         Bar(axis.place(value), axis.place(low), axis.place(high), bool(hollow and hollow[at]))
         for at, (value, low, high) in enumerate(spans)
@@ -80,8 +80,8 @@ class Curve:
 
 @dataclass(frozen=True)
 class LossPlot:
-    steps: Axis
-    loss: Axis
+    steps: PlotAxis
+    loss: PlotAxis
     curves: Sequence[Curve]
     kept: float | None
     notes: Sequence[str]
@@ -97,8 +97,8 @@ def loss_plot(summary: Record) -> LossPlot | None:
     drawn = {name: _thinned(points) for name, points in finite.items() if points}
     if not drawn:
         return None
-    steps = Axis.over([0, summary["steps"]], finest=1)
-    loss = Axis.over([0, *(value for points in drawn.values() for _, value in points)], finest=1e-6)
+    steps = PlotAxis.over([0, summary["steps"]], finest=1)
+    loss = PlotAxis.over([0, *(value for points in drawn.values() for _, value in points)], finest=1e-6)
     curves, notes = [], []
     for name, points in drawn.items():
         step, value = finite[name][-1]

@@ -1,12 +1,22 @@
-"""A run's figures as text, worded once for the terminal and the page."""
+"""The figures of a run or a comparison as tables of text, worded once for the terminal and the page."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
+from srllm.metrics.verdict import verdict_of
+
 Record: TypeAlias = Mapping[str, Any]
-SIGNIFICANT = 0.05
 _SUBMISSION_COUNTS = ("no_reply", "cut_off", "unreadable", "repaired", "fixed", "unsettled")
+#: Builders' reports also hold these, which count nothing that was lost or mended.
+_NO_LOSS = ("documents", "references")
+_WORDS = {
+    "fell_back_to_text": "fell back to plain text",
+    "further_references": "left out as a further reference",
+    "over_the_cap": "left out by the row cap",
+    "test_inputs_seen_in_training": "test inputs that also occur in training or validation",
+}
+_UNTRAINED = {"overlong": "too long for the model", "unspellable": "beyond the tokenizer's vocabulary"}
 
 
 @dataclass(frozen=True)
@@ -98,6 +108,103 @@ def submission_table(report: Record) -> Table:
 
 def _difference(comparison: Record) -> list[str]:
     against = next(value for key, value in comparison["against"].items() if value != comparison[key])
-    direction = "better" if comparison["difference"] > 0 else "worse"
-    verdict = direction if comparison["p_value"] < SIGNIFICANT else "no detectable difference"
+    verdict = verdict_of(comparison["difference"], comparison["p_value"])
     return [against, verdict, estimate(comparison, "difference"), p_value(comparison["p_value"])]
+
+
+def systems_table(comparison: Record) -> Table:
+    systems, tasks = comparison["systems"], comparison["tasks"]
+    names = system_columns(comparison)
+    columns = dict(names)
+    columns["seeds"] = [str(system["seeds"]) for system in systems]
+    columns["steps"] = [_range(system["steps"]) for system in systems]
+    for task in dict.fromkeys([*(task["name"] for task in tasks), *(key for one in systems for key in one["scores"])]):
+        columns[f"{task} "] = [estimate(system["scores"].get(task)) for system in systems]
+    columns["tokens in"], columns["tokens out"] = (
+        [f"{system['tokens'][kind]:,.0f}" if system["tokens"] else "" for system in systems]
+        for kind in ("prompt", "completion")
+    )
+    for fault in dict.fromkeys(fault for system in systems for fault in system["faults"]):
+        columns[fault] = [f"{system['faults'].get(fault, 0):,}" for system in systems]
+    measured = "; ".join(f"{task['name']}: {task['metric']} by {task['mode']}, {task['rows']:,} rows" for task in tasks)
+    caption = f"Scores in percent, with 95% intervals over test rows and seeds, and tokens a row ({measured})"
+    return from_columns(caption, columns, len(names))
+
+
+def tests_table(comparison: Record) -> Table:
+    tests = comparison["tests"]
+    names = {name: [cells[test["system"] - 1] for test in tests] for name, cells in system_columns(comparison).items()}
+    names["against"] = [f"{test['against']} ({test['control']})" for test in tests]
+    names["task"] = [test["task"] for test in tests]
+    names["verdict"] = [verdict(test) for test in tests]
+    figures = {
+        "difference": [estimate(test, "difference") for test in tests],
+        "p (Holm)": [p_value(test["p_holm"]) for test in tests],
+    }
+    caption = f"Paired differences, with 95% intervals. Verdicts and p are corrected for {len(tests):,} test(s)"
+    return from_columns(caption, names | figures, len(names))
+
+
+def system_columns(comparison: Record) -> dict[str, list[str]]:
+    """The columns that say what each row is. A space keeps a user's name for a column apart from one of ours."""
+    systems = comparison["systems"]
+    columns = {"row": [str(system["id"]) for system in systems]}
+    columns |= {f" {name}": [system["settings"][name] or "" for system in systems] for name in comparison["settings"]}
+    columns["stage"] = [system["model"] for system in systems]
+    columns["trained on"] = [_trained_on(system) for system in systems]
+    columns["condition"] = [_listed(system["conditions"]) for system in systems]
+    return columns
+
+
+def _trained_on(system: Record) -> str:
+    if system["trained_on"]:
+        return f"{100 * system['sr_ratio']:.4g}% {_listed(system['trained_on'])}"
+    return "" if system["sr_ratio"] is None else "text"
+
+
+def _listed(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else f"mean({', '.join(names)})"
+
+
+def _range(values: Sequence[int]) -> str:
+    return "-".join(dict.fromkeys(f"{value:,}" for value in (*values[:1], *values[-1:])))
+
+
+def verdict(test: Record) -> str:
+    return test["verdict"] + (" (one seed)" if test["one_seed"] else "")
+
+
+def building_counts(report: Record) -> Table:
+    """Every count in the builder's report that is not zero, so that a new builder needs nothing here."""
+    rows = [
+        [task, _WORDS.get(kind, kind.replace("_", " ")), ", ".join(path), f"{count:,}"]
+        for task, found in report.items()
+        for kind, value in found.items()
+        if kind not in _NO_LOSS
+        for path, count in _counts(value)
+    ]
+    columns = {name: [row[at] for row in rows] for at, name in enumerate(("task", "what", "which", "count"))}
+    return from_columns("Building", columns, 3)
+
+
+def training_counts(stages: dict[str, Record]) -> Table:
+    rows = [
+        [stage, split, reason, f"{count:,}"]
+        for stage, summary in stages.items()
+        for kind, reason in _UNTRAINED.items()
+        for split, count in summary.get(kind, {}).items()
+        if count
+    ]
+    return Table("Training", ["stage", "split", "left out as", "rows"], rows, 3)
+
+
+def scoring_counts(scores: Sequence[Record], names: Sequence[str]) -> Table:
+    faulty = [score for score in scores if any(score["faults"].values())]
+    return replace(scores_table(faulty, names, [], faults=True), caption="Scoring")
+
+
+def _counts(value: Any) -> Iterator[tuple[tuple[str, ...], int]]:
+    if isinstance(value, dict):
+        yield from (((key, *path), count) for key, inner in value.items() for path, count in _counts(inner))
+    elif isinstance(value, int) and value:
+        yield (), value

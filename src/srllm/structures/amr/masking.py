@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import penman
 
-from srllm.structures.amr.text import plain
-from srllm.structures.brackets import Branch, Nest, concept_of, unquote
-from srllm.structures.nests import walk
+from srllm.structures.amr.codec import plain
+from srllm.structures.brackets import Branch, Node, concept_of, unquote, walk
 
 _PART = re.compile(r":op([0-9]+)(?:~.*)?")
 #: A model may space a mask, lose its number or change its case. "identity1" is none.
@@ -42,7 +41,7 @@ def mask_graph(tree: penman.Tree, wanted: Callable[[str], object] = bool) -> Mas
     variables = {variable for variable, _ in walk(root)}
     masks: dict[str, str] = {}
 
-    def masked(nest: Nest) -> Nest:
+    def masked(nest: Node) -> Node:
         variable, branches = nest
         parts = _parts(nest, variables)
         name = " ".join(" ".join(unquote(value) for _, value in parts).split())
@@ -88,7 +87,7 @@ def _mask(found: re.Match[str]) -> str:
     return re.sub("[ _]", "", found[0].upper())
 
 
-def _parts(nest: Nest, variables: set[str]) -> list[Branch]:
+def _parts(nest: Node, variables: set[str]) -> list[Branch]:
     if concept_of(nest) != "name":
         return []
     constants = [(role, value) for role, value in nest[1] if isinstance(value, str) and value not in variables]

@@ -1,22 +1,170 @@
-"""Splitting an AMR graph into one subgraph for each simple sentence: Algorithm 1 of AMRS³.
+"""Splitting an AMR graph into the subgraphs of AMRS³, one for each simple sentence.
 
 docs/subgraphs.md gives the rules, and what is decided here that the paper leaves open.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
 import penman
 
-from srllm.structures.amr.relations import Relation, Relations
-from srllm.structures.brackets import Branch, Nest
-from srllm.structures.limits import MAX_DEPTH, too_large
+from srllm.structures.amr.codec import without_mark
+from srllm.structures.brackets import Branch, Node, has_sense, walk
+from srllm.structures.items import MAX_DEPTH, too_large
 
+_CORE_ROLE = re.compile(r":arg\d+(-of)?")
+_MEMBER_ROLE = re.compile(r":(?:op|snt)(\d+)")
+_CONJUNCTIONS = ("and", "multi-sentence")
+_ALTERNATIVES = ("or", "either", "neither", "amr-choice")
+#: The first leave their target unasserted; the second, the node that has them.
+_UNASSERTED_ROLES = (":condition", ":purpose")
+_UNASSERTING_ROLES = (":polarity", ":mode", ":condition")
+#: A statement with one of these is itself the condition or the purpose.
+_UNASSERTED_INVERSES = tuple(f"{role}-of" for role in _UNASSERTED_ROLES)
+#: Predicates that take statements as arguments and leave them asserted.
+_DISCOURSE = ("cause-01", "contrast-01", "have-concession-91", "infer-01")
+#: These end in -of without being inverses.
+_DIRECT_ROLES = (":consist-of", ":prep-on-behalf-of", ":prep-out-of", ":prep-instead-of", ":prep-in-front-of")
 Reason = Literal["root", "member", "predicate", "inverse"]
-
 #: These point at places in the whole graph, and would be wrong above a part of it.
 _POSITIONAL_METADATA = ("alignments", "node", "edge", "root")
+
+
+def is_inverse_role(role: str) -> bool:
+    return role.endswith("-of") and role not in _DIRECT_ROLES
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """As written, alignment marks included. ``node`` is the target's variable, or None for a constant."""
+
+    source: str
+    role: str
+    target: str
+    node: str | None
+
+    @property
+    def name(self) -> str:
+        return without_mark(self.role).lower()
+
+    @property
+    def is_core(self) -> bool:
+        return bool(_CORE_ROLE.fullmatch(self.name))
+
+    @property
+    def is_inverse(self) -> bool:
+        return self.node is not None and is_inverse_role(self.name)
+
+    @property
+    def position(self) -> int | None:
+        """The number of :op1, :snt2 and so on."""
+        return int(match[1][:9]) if (match := _MEMBER_ROLE.fullmatch(self.name)) else None
+
+    def reversed(self) -> "Link":
+        """An inverse relation, seen from its other end."""
+        role, tilde, mark = self.role.partition("~")
+        return Link(self.node or "", role[: -len("-of")] + tilde + mark, self.source, self.source)
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """What keeps a node from being asserted: ``under`` names the nearest cause, and ``is_bound`` forbids a split."""
+
+    under: str | None = None
+    is_bound: bool = False
+
+
+class Relations:
+    """A valid tree, by variable. Each node has the relations that were written under it."""
+
+    def __init__(self, tree: penman.Tree) -> None:
+        nests = list(walk(tree.node))
+        self.top: str = tree.node[0]
+        self.written = {variable: dict(branches)["/"] for variable, branches in nests}
+        self.below = {
+            variable: [self._relation(variable, role, target) for role, target in branches if role != "/"]
+            for variable, branches in nests
+        }
+        self.above: dict[str, list[Link]] = {variable: [] for variable in self.written}
+        for relations in self.below.values():
+            for relation in relations:
+                if relation.node is not None:
+                    self.above[relation.node].append(relation)
+        self._statements: set[str] = set()
+        for variable, _ in reversed(nests):
+            if self._states_something(variable):
+                self._statements.add(variable)
+        self._opened = {variable: self._scope_opened(variable) for variable in self.written}
+        self.scopes = {self.top: Scope()}
+        for variable, branches in nests:
+            for role, target in branches:
+                if not isinstance(target, str):
+                    self.scopes[target[0]] = self.scope_after(self._relation(variable, role, target))
+
+    def concept(self, variable: str) -> str:
+        return without_mark(self.written[variable])
+
+    def is_predicate(self, variable: str | None) -> bool:
+        """Whether the node is what the paper calls a core concept: one with a sense number."""
+        return variable is not None and has_sense(self.concept(variable))
+
+    def members(self, variable: str) -> list[Link]:
+        return sorted((r for r in self.below[variable] if r.position is not None), key=lambda r: r.position or 0)
+
+    def is_divisible(self, variable: str) -> bool:
+        """Whether the node only joins statements, so that its members with its modifiers say all that it does."""
+        return (
+            self.concept(variable) in _CONJUNCTIONS
+            and variable in self._statements
+            and len(self.above[variable]) == (variable != self.top)
+            and not self._binds(variable)
+            and all(member.node is not None for member in self.members(variable))
+            and not any(r.is_core or r.name in (":domain", ":quant") for r in self.below[variable])
+        )
+
+    def scope_after(self, relation: Link) -> Scope:
+        """The scope that a relation's target is in. Entities open none: "the owl that hoots wants" asserts hooting."""
+        source, outer = relation.source, self.scopes[relation.source]
+        concept = self.concept(source)
+        if own := self._opened[source]:
+            return Scope(own.under, own.is_bound or outer.is_bound)
+        if relation.name in _UNASSERTED_ROLES:
+            return Scope(relation.name, outer.is_bound)
+        if relation.node is None or not relation.is_core:
+            return outer
+        taker, taken = (relation.node, source) if relation.is_inverse else (source, relation.node)
+        if taken not in self._statements or self.concept(taker) in _DISCOURSE:
+            return outer
+        return Scope(f"{concept} {without_mark(relation.role)}", outer.is_bound)
+
+    def _scope_opened(self, variable: str) -> Scope | None:
+        """The scope that a node casts over everything below it, if it does."""
+        if self._binds(variable):
+            return Scope(self.concept(variable), is_bound=True)
+        roles = _UNASSERTING_ROLES + (_UNASSERTED_INVERSES if variable in self._statements else ())
+        role = next((r.name for r in self.below[variable] if r.name in roles), None)
+        return Scope(f"{self.concept(variable)} {role}") if role else None
+
+    def _binds(self, variable: str) -> bool:
+        """Whether this is a connective whose members need not each be true: "or", "not both", "possibly both"."""
+        if self.concept(variable) not in _CONJUNCTIONS:
+            return self.concept(variable) in _ALTERNATIVES
+        is_statement = variable in self._statements
+        return any(r.name == ":polarity" or (is_statement and r.is_inverse) for r in self.below[variable])
+
+    def _states_something(self, variable: str) -> bool:
+        concept, members = self.concept(variable), self.members(variable)
+        if concept in _CONJUNCTIONS + _ALTERNATIVES:
+            is_text = concept == "multi-sentence"
+            return any(is_text or r.node in self._statements or self.is_predicate(r.node) for r in members)
+        return self.is_predicate(variable) or any(r.name == ":domain" for r in self.below[variable])
+
+    def _relation(self, source: str, role: str, target: object) -> Link:
+        written = str(target[0] if isinstance(target, tuple) else target)
+        bare = without_mark(written)
+        return Link(source, role, written, bare if bare in self.written else None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +208,7 @@ class _Draft:
     """The subgraph being copied: the variables and relations in it, and the roots that it has come across."""
 
     defined: set[str] = field(default_factory=set)
-    relations: set[Relation] = field(default_factory=set)
+    relations: set[Link] = field(default_factory=set)
     found: list[str] = field(default_factory=list)
 
 
@@ -85,7 +233,7 @@ class _Splitter:
             queued.update(found)
             waiting += reversed(found)
 
-    def _starts(self, variable: str, shared: tuple[Relation, ...]) -> Iterator[tuple[str, tuple[Relation, ...]]]:
+    def _starts(self, variable: str, shared: tuple[Link, ...]) -> Iterator[tuple[str, tuple[Link, ...]]]:
         """The top, or the members of a conjunction there, each with the modifiers of the conjunctions above it."""
         if not self.graph.is_divisible(variable):
             yield variable, shared
@@ -104,7 +252,7 @@ class _Splitter:
         count = sum(relation.node is not None and relation not in self.cut for relation in self.graph.below[variable])
         return count > self.rules.sigma and self._may_split(variable)
 
-    def _is_cut(self, relation: Relation) -> bool:
+    def _is_cut(self, relation: Link) -> bool:
         """Rule 3."""
         if not (self.rules.rule3 and relation.is_inverse and relation.node and self._may_split(relation.node)):
             return False
@@ -118,7 +266,7 @@ class _Splitter:
             waiting += new
         return len(seen) > self.rules.min_descendants
 
-    def _copy_root(self, root: str, draft: _Draft) -> Nest:
+    def _copy_root(self, root: str, draft: _Draft) -> Node:
         draft.defined.add(root)
         # A predicate that was written below its argument would otherwise leave that argument behind.
         inverses = [r for r in self.graph.above[root] if r.is_inverse and (r in self.cut or root not in self.starts)]
@@ -130,7 +278,7 @@ class _Splitter:
         # "If the owl hoots" must be whole in each member, so Rule 2 does not shorten it.
         return root, [("/", self.graph.written[root]), *branches, *self._branches(shared, draft, 1, in_full=True)]
 
-    def _branches(self, relations: list[Relation], draft: _Draft, depth: int, *, in_full: bool) -> list[Branch]:
+    def _branches(self, relations: list[Link], draft: _Draft, depth: int, *, in_full: bool) -> list[Branch]:
         if depth > MAX_DEPTH:
             raise too_large(MAX_DEPTH, "levels")
         branches: list[Branch] = []
@@ -147,7 +295,7 @@ class _Splitter:
             branches.append((relation.role, (variable, [("/", self.graph.written[variable]), *inner])))
         return branches
 
-    def _kept(self, variable: str, draft: _Draft, in_full: bool) -> list[Relation]:
+    def _kept(self, variable: str, draft: _Draft, in_full: bool) -> list[Link]:
         """The relations that a node has in a subgraph whose root it is not."""
         below = self.graph.below[variable]
         if variable in self.roots:
@@ -157,7 +305,7 @@ class _Splitter:
             return [r for r in below if not (r.is_core or (r.is_inverse and self.graph.is_predicate(r.node)))]
         return self._all_relations(variable, draft)
 
-    def _all_relations(self, variable: str, draft: _Draft) -> list[Relation]:
+    def _all_relations(self, variable: str, draft: _Draft) -> list[Link]:
         self.visited.add(variable)
         below = self.graph.below[variable]
         draft.found += [relation.node for relation in below if relation in self.cut and relation.node]

@@ -1,15 +1,291 @@
-"""Reading one CAMR graph, whichever format it is in."""
+"""Reading one CAMR graph: bracketed text of 2022 or 2016, the linear form, or the shared task's tuples."""
 
-from collections.abc import Sequence
+import functools
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from srllm.structures.camr.anchors import fresh_anchors, is_aligned
-from srllm.structures.camr.graph import CamrGraph, with_ids
-from srllm.structures.camr.text import read_text
-from srllm.structures.camr.tuples import read_tuples
-from srllm.structures.items import Item, as_item, is_tuples
-from srllm.structures.repairs import Faults, Reading, strictly, tolerantly
-from srllm.structures.sentences import without_zero_width
+from srllm.core.errors import InputError
+from srllm.structures.brackets import CAMR, Branch, Node, concept_of, parse, quote, unquote, walk, without_empty_nodes
+from srllm.structures.camr.graph import (
+    CamrEdge,
+    CamrGraph,
+    CamrNode,
+    GraphDraft,
+    anchor_text,
+    fresh_anchors,
+    is_aligned,
+    is_anchor,
+    with_ids,
+)
+from srllm.structures.items import (
+    MAX_EDGES,
+    MAX_NODES,
+    Item,
+    as_item,
+    is_tuple_header,
+    is_tuples,
+    too_large,
+    without_zero_width,
+)
+from srllm.structures.repairs import Faults, Reading, quoted, strictly, tolerantly
+
+HEADER = (
+    "句子编号\t节点编号1\t概念1\t同指节点1\t关系\t关系编号\t关系对齐词\t节点编号2\t概念2\t同指节点2\n"
+    "sid\tnid1\tconcept1\tcoref1\trel\trid\tralign\tnid2\tconcept2\tcoref2\n\n"
+)
+_TOP = "x0\troot\t-\t:top\t-\t-"
+_ROLE = re.compile(r':(?!ralign$)[^\W\d][^\s"()/:~]*')
+
+
+def read_text(faults: Faults, tokens: Sequence[str]) -> CamrGraph:
+    parsed = parse(faults, CAMR)
+    if not any(is_anchor(variable) for variable, _ in parsed.nests):
+        advice = "For English AMR, score with smatch, and ask for no CAMR format, sentences or lexicon."
+        raise InputError(f"no variable is an anchor such as x1, so this is not CAMR. {advice}")
+    taken = [*(variable for variable, _ in parsed.nests), *parsed.atoms]
+    fresh = fresh_anchors(taken, tokens)
+    root = parsed.nests[0]
+    if not all(is_anchor(nest[0]) and concept_of(nest) not in (None, '""') for nest in parsed.nests):
+        root = without_empty_nodes(_Completion(root, tokens, fresh, faults).completed(root), faults)
+    return _Reader(root, tokens, fresh, faults).graph()
+
+
+@functools.lru_cache(maxsize=4096)
+def split_role(written: str) -> tuple[str, str, str]:
+    """``:arg0(x4/对)`` as its role, its function word's anchor and the word."""
+    role, _, label = written[1:].partition("(")
+    anchor, _, word = label[:-1].partition("/")
+    return role.strip(), anchor.strip(), _value(word.strip())
+
+
+def _value(written: str) -> str:
+    """Tuples are cut at tabs and line ends, so no value may hold one."""
+    return " ".join(unquote(written).split()) if written.startswith('"') and written.count('"') > 1 else written
+
+
+def _definitions(root: Node) -> dict[str, str]:
+    """The first concept written for each variable. A function word defines none."""
+    concepts: dict[str, str] = {}
+    labels: set[int] = set()
+    for nest in walk(root):
+        if id(nest) not in labels and (concept := concept_of(nest)):
+            concepts.setdefault(nest[0], concept)
+        labels.update(id(target) for role, target in nest[1] if role == ":ralign")
+    return concepts
+
+
+class _Completion:
+    """Supplies the half of ``anchor / concept`` that the text or the sentence settles."""
+
+    def __init__(self, root: Node, tokens: Sequence[str], fresh: Iterator[str], faults: Faults) -> None:
+        self.tokens, self.fresh, self.faults = tokens, fresh, faults
+        self.concepts = {variable: concept for variable, concept in _definitions(root).items() if concept != '""'}
+        self.renamed = {variable: next(fresh) for variable in self.concepts if variable and not is_anchor(variable)}
+
+    def completed(self, nest: Node) -> Node:
+        variable, concept = nest[0], concept_of(nest)
+        branches = nest[1][1:] if concept else nest[1]
+        if concept in (None, '""'):
+            variable, concept = self._supplied(variable)
+        if concept and not is_anchor(variable):
+            name = variable or concept
+            problem = f"{quoted(name)} has no anchor such as x1"
+            self.faults.add("bad-variable", problem, "made it an abstract node", self.faults.last(name))
+            variable = self.renamed.get(variable) or next(self.fresh)
+        branches = [
+            (role, self.renamed.get(target, target) if isinstance(target, str) else self.completed(target))
+            for role, target in branches
+        ]
+        return variable, [("/", concept), *branches] if concept else branches
+
+    def _supplied(self, variable: str) -> tuple[str, str | None]:
+        if variable and not is_anchor(variable) and variable not in self.concepts:
+            return "", variable
+        word = anchor_text(variable, self.tokens) if is_anchor(variable) else None
+        concept = (variable and self.concepts.get(variable)) or (word and quote(word))
+        if concept:
+            action = f"read {quoted(unquote(concept))}"
+            self.faults.add("missing-concept", f"{variable} has no concept", action, self.faults.last(variable))
+        return variable, concept or None
+
+
+class _Reader:
+    def __init__(self, root: Node, tokens: Sequence[str], fresh: Iterator[str], faults: Faults) -> None:
+        self.root, self.tokens, self.fresh, self.faults = root, tokens, fresh, faults
+        self.draft = GraphDraft()
+
+    def graph(self) -> CamrGraph:
+        root, branches, words = self._node(self.root)
+        if words:
+            self.faults.add("function-word", "the root has a function word but no relation", "left the word out")
+        self._relations(root, branches)
+        draft = self.draft
+        for edge in [edge for edge in draft.edges if edge.target not in draft.nodes]:
+            problem = f"the variable {edge.target} is not defined"
+            self.faults.add("undefined-variable", problem, f"left out its :{edge.role}", self.faults.last(edge.target))
+            draft.edges.remove(edge)
+        return draft.finish(root, self.tokens, self.faults)
+
+    def _relations(self, source: str, branches: list[Branch]) -> None:
+        for written, target in branches:
+            role, anchor, word = split_role(written)
+            words = [(anchor, word)] if anchor else []
+            below: list[Branch] = []
+            if not isinstance(target, str):
+                target, below, more = self._node(target)
+                words += more
+            elif not is_anchor(target) and not (target := self._constant(target)):
+                continue
+            self.draft.edges.append(CamrEdge(source, role, target, *(self._function_word(words) if words else ())))
+            if below:
+                self._relations(target, below)
+
+    def _node(self, nest: Node) -> tuple[str, list[Branch], list[tuple[str, str]]]:
+        """Record a mention. Give its id, its relations, and the function words of the edge that leads to it."""
+        anchor, ((_, concept), *branches) = nest
+        coref = concept if is_anchor(concept) else None
+        relations, words, parts = [], [], []
+        for role, target in branches:  # grows while it is read
+            is_atom = isinstance(target, str)
+            if role.startswith(":ralign") and split_role(role)[0] == "ralign":
+                words.append((target, "") if is_atom else (target[0], _value(target[1][0][1])))
+                branches.extend(() if is_atom else self._under_word(target))
+            elif is_atom and role in (":coref", ":coref()") and is_anchor(target):
+                coref = target
+            elif is_atom and concept == "name" and "/" in target and is_anchor(target.partition("/")[0]):
+                parts.append((target.partition("/")[0], _value(target.partition("/")[2])))
+            else:
+                relations.append((role, target))
+        concept = "".join(word for _, word in parts) or self._concept(anchor, concept)
+        node_id = self.draft.mention(anchor, concept, coref)
+        if parts:
+            self.draft.nodes[node_id] = replace(self.draft.nodes[node_id], name_parts=tuple(parts))
+        return node_id, relations, words
+
+    def _under_word(self, word: Node) -> list[Branch]:
+        if branches := word[1][1:]:
+            problem = f"the function word {word[0]} has relations"
+            self.faults.add("function-word", problem, "gave them to the node above it", self.faults.last(word[0]))
+        return branches
+
+    @functools.cached_property
+    def _written(self) -> dict[str, Node]:
+        words = {id(target) for _, branches in walk(self.root) for role, target in branches if role == ":ralign"}
+        return {nest[0]: nest for nest in reversed(list(walk(self.root))) if id(nest) not in words}
+
+    def _concept(self, anchor: str, written: str) -> str:
+        """``(x11 / x9)`` has token 11's word for its concept; an abstract node has its antecedent's concept."""
+        seen = set()
+        while is_anchor(written) and anchor not in seen:
+            if word := anchor_text(anchor, self.tokens):
+                return word
+            if written not in self._written:
+                break
+            seen.add(anchor)
+            anchor, ((_, written), *branches) = self._written[written]
+            parts = [target.partition("/")[2] for _, target in branches if isinstance(target, str)]
+            if written == "name" and (name := "".join(map(_value, parts))):
+                return name
+        return _value(written) or "-"
+
+    def _constant(self, atom: str) -> str:
+        concept = _value(atom)
+        action = "made it an abstract node" if concept else "left it out"
+        self.faults.add("bad-variable", f"the constant {quoted(atom)} is not a node", action, self.faults.last(atom))
+        return concept and self.draft.mention(next(self.fresh), concept)
+
+    def _function_word(self, words: list[tuple[str, str]]) -> tuple[str, str]:
+        (anchor, word), *others = words
+        if others:
+            problem = f"a relation has a second function word, {quoted(others[0][0])}"
+            self.faults.add("function-word", problem, "kept the first", self.faults.last(others[0][0]))
+        if not is_anchor(anchor):
+            problem = f"the function word {quoted(anchor)} has no anchor such as x1"
+            self.faults.add("function-word", problem, "left it out", self.faults.last(anchor))
+            return "", ""
+        return anchor, word or anchor_text(anchor, self.tokens) or ""
+
+
+def write_tuples(graph: CamrGraph | None, sentence_id: str | None = None) -> str:
+    """One sentence's rows and the blank line that ends them. A file is ``HEADER`` and then these.
+
+    The official scorer stops at a sentence that is left out, so None gives a row whose root points at itself. That row
+    reads back as a missing graph.
+    """
+    sid = " ".join((sentence_id or (graph and graph.id) or "1").split())
+    if graph is None:
+        return f"{sid}\t{_TOP}\tx0\troot\t-\n\n"
+    cells = {node.id: _cells(node) for node in graph.nodes}
+    place = {node_id: at for at, node_id in enumerate(cells)}
+    rows = [f"{_TOP}\t{cells[graph.root]}"]
+    for edge in sorted(graph.edges, key=lambda edge: place[edge.source]):
+        label = f":{edge.role}\t{edge.word_anchor or '-'}\t{edge.word or '-'}"
+        rows.append(f"{cells[edge.source]}\t{label}\t{cells[edge.target]}")
+    return "".join(f"{sid}\t{row}\n" for row in rows) + "\n"
+
+
+def _cells(node: CamrNode) -> str:
+    return f"{node.anchor}\t{node.concept}\t{(node.coref or '-').partition('#')[0]}"
+
+
+def read_tuples(faults: Faults, tokens: Sequence[str]) -> CamrGraph:
+    draft, root = GraphDraft(), None
+    for at, (_, source, concept1, coref1, role, anchor, word, target, concept2, coref2) in _rows(faults):
+        if (concept1.lower(), role.lower()) != ("root", ":top"):
+            source = draft.mention(source, concept1, _filled(coref1))
+            target = draft.mention(target, concept2, _filled(coref2))
+            words = (anchor, _filled(word) or "") if anchor != "-" else ()
+            draft.edges.append(CamrEdge(source, role[1:], target, *words))
+        elif (target, concept2) == ("x0", "root"):
+            continue
+        elif root is None:
+            root = draft.mention(target, concept2, _filled(coref2))
+        elif (target, concept2) != (draft.nodes[root].anchor, draft.nodes[root].concept):
+            faults.add("missing-top", "the sentence has a second :top row", "left it out", at)
+    if not draft.nodes:
+        raise InputError("the graph is missing: no row names a node. Add its rows, or remove the item.")
+    if len(draft.nodes) > MAX_NODES:
+        raise too_large(MAX_NODES, "nodes")
+    if len(draft.edges) > MAX_EDGES:
+        raise too_large(MAX_EDGES, "relations")
+    if root is None:
+        root = next(iter(draft.nodes))
+        faults.add("missing-top", "the sentence has no :top row", f"made {root} the root")
+    return draft.finish(root, tokens, faults)
+
+
+def _filled(cell: str) -> str | None:
+    return None if cell == "-" else cell
+
+
+def _rows(faults: Faults) -> Iterator[tuple[int, list[str]]]:
+    """Each usable row's offset and cells."""
+    at, sid = 0, None
+    for line in faults.item.text.split("\n"):
+        if line.strip() and not is_tuple_header(line):
+            cells = [cell.strip() for cell in line.rstrip().split("\t")]
+            if problem := _fault(cells, sid):
+                faults.add("bad-row", problem, "left the row out", at)
+            else:
+                sid = cells[0]
+                yield at, cells
+        at += len(line) + 1
+
+
+def _fault(cells: list[str], sid: str | None) -> str | None:
+    if len(cells) != 10:
+        return f"the row has {len(cells)} columns"
+    if "" in cells:
+        return f"column {cells.index('') + 1} is empty"
+    if sid not in (None, cells[0]):
+        return f"a row of sentence {quoted(cells[0])} stands in sentence {quoted(sid or '')}"
+    if not _ROLE.fullmatch(cells[4]):
+        return f"{quoted(cells[4])} is not a role such as :arg0"
+    for anchor in (cells[1], cells[7], *(() if cells[5] == "-" else (cells[5],))):
+        if not is_anchor(anchor):
+            return f"{quoted(anchor)} is not an anchor such as x1"
+    return None
 
 
 def read_camr(source: Item | str, tokens: Sequence[str] = ()) -> CamrGraph:

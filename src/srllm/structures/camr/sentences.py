@@ -6,15 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from srllm.core.console import warn
 from srllm.core.errors import InputError
-from srllm.core.files import first_lines, unfenced_lines
+from srllm.core.logging import warn
+from srllm.core.reading import FENCE, first_lines, unfenced_lines
 from srllm.core.tables import has_header, holds_records, read_table
-from srllm.structures.entries import as_text
+from srllm.structures.base import cell_as_text
 from srllm.structures.graph_files import read_items
-from srllm.structures.items import is_tuples, plain_id
+from srllm.structures.items import is_tuples, plain_id, read_tokens
 from srllm.structures.repairs import quoted
-from srllm.structures.sentences import read_tokens
 
 _WITH_ID = re.compile(
     r'\s*+"?([\w.-]++(?="?[\s,;|]++"?x1_)|(?=[\w.-]*[0-9])[\w.-]++(?="? *+\t)|[0-9]++(?="?[,;|][^\s0-9]))'
@@ -43,7 +42,7 @@ def read_sentences(path: str | Path) -> Iterator[Sentence]:
     """
     if holds_records(path) or has_header(path, _COLUMNS, alone=True):
         return _table_sentences(path)
-    head = [line for line in first_lines(path) if not line.startswith("```")]
+    head = [line for line in first_lines(path) if not line.startswith(FENCE)]
     if not head:
         raise InputError("is empty. Write one tokenised sentence a line.", path)
     if is_tuples(head[0]) or re.match(r"\(\s*x[0-9x_]+\s*/", head[0]):
@@ -109,8 +108,10 @@ def _table_sentences(path: str | Path) -> Iterator[Sentence]:
         name = next((name for name in _COLUMNS if name in row.values), None)
         if name is None:
             raise InputError('no field holds a sentence. Call it "sentence" or "tokens".', path, row.line)
-        value, row_id = row.values[name], as_text(row.values.get("id", row.values.get("sid")))
-        tokens = tuple(map(as_text, value)) if isinstance(value, list) else _tokens(as_text(value), path, row.line)
+        value, row_id = row.values[name], cell_as_text(row.values.get("id", row.values.get("sid")))
+        tokens = (
+            tuple(map(cell_as_text, value)) if isinstance(value, list) else _tokens(cell_as_text(value), path, row.line)
+        )
         yield Sentence(plain_id(row_id) or None, tokens, row.line)
 
 

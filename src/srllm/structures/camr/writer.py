@@ -7,11 +7,8 @@ from dataclasses import replace
 
 from srllm.core.errors import InputError
 from srllm.structures.brackets import quote
-from srllm.structures.camr.anchors import anchor_text, is_anchor
-from srllm.structures.camr.graph import CamrGraph, Edge, Node, inverse_role
-from srllm.structures.items import write_metadata
-from srllm.structures.limits import MAX_DEPTH, too_large
-from srllm.structures.sentences import write_tokens
+from srllm.structures.camr.graph import CamrEdge, CamrGraph, CamrNode, anchor_text, inverse_role, is_anchor
+from srllm.structures.items import MAX_DEPTH, too_large, write_metadata, write_tokens
 
 _BARE = re.compile(r'[^\s"()/:~#`][^\s"()/:~`]*')
 _INDENT = " " * 6
@@ -44,7 +41,7 @@ def spell(value: str) -> str:
     return value if _BARE.fullmatch(value) and not is_anchor(value) else quote(value)
 
 
-def oriented_edges(graph: CamrGraph) -> tuple[list[Edge], set[str]]:
+def oriented_edges(graph: CamrGraph) -> tuple[list[CamrEdge], set[str]]:
     """The edges, with as few as it takes inverted so that they lead from the root; and the nodes that they reach."""
     edges = list(graph.edges)
     touching: dict[str, list[int]] = {node.id: [] for node in graph.nodes}
@@ -81,14 +78,14 @@ class _Linear:
                 f"{loose[0]} is not connected to the root, and only tuples can hold such a graph. "
                 "`srllm check --fix` connects it."
             )
-        self.unwritten: dict[str, list[Edge]] = {node.id: [] for node in graph.nodes}
+        self.unwritten: dict[str, list[CamrEdge]] = {node.id: [] for node in graph.nodes}
         for edge in edges:
             self.unwritten[edge.source].append(edge)
 
     def text(self) -> str:
-        return self._mention(Edge("", "", self.graph.root), 1)
+        return self._mention(CamrEdge("", "", self.graph.root), 1)
 
-    def _mention(self, edge: Edge, depth: int) -> str:
+    def _mention(self, edge: CamrEdge, depth: int) -> str:
         node, edges = self.nodes[edge.target], self.unwritten.pop(edge.target, None)
         if edges is None and self.anchors[node.anchor] == 1 and edge.role != "coref" and self._may_be_bare(edge):
             return node.anchor
@@ -98,13 +95,13 @@ class _Linear:
         relations = [f"{gap}{self._role(below)} {self._mention(below, depth + 1)}" for below in edges or ()]
         return f"({node.anchor} / {self._head(node, edge, is_first=edges is not None)}{''.join(relations)})"
 
-    def _may_be_bare(self, edge: Edge) -> bool:
+    def _may_be_bare(self, edge: CamrEdge) -> bool:
         return not edge.word_anchor
 
-    def _role(self, edge: Edge) -> str:
+    def _role(self, edge: CamrEdge) -> str:
         return f":{edge.role}"
 
-    def _head(self, node: Node, edge: Edge, *, is_first: bool) -> str:
+    def _head(self, node: CamrNode, edge: CamrEdge, *, is_first: bool) -> str:
         head = spell(node.concept)
         if edge.word_anchor:
             head += (
@@ -116,13 +113,13 @@ class _Linear:
 
 
 class _Text(_Linear):
-    def _may_be_bare(self, edge: Edge) -> bool:
+    def _may_be_bare(self, edge: CamrEdge) -> bool:
         return False
 
-    def _role(self, edge: Edge) -> str:
+    def _role(self, edge: CamrEdge) -> str:
         return f":{edge.role}({edge.word_anchor}{'/' + spell(edge.word) if edge.word else ''})"
 
-    def _head(self, node: Node, edge: Edge, *, is_first: bool) -> str:
+    def _head(self, node: CamrNode, edge: CamrEdge, *, is_first: bool) -> str:
         if node.coref:
             antecedent, tokens = self.nodes[node.coref], self.graph.tokens
             implied = anchor_text(node.anchor, tokens) or (tokens and not antecedent.coref and antecedent.concept)

@@ -1,28 +1,40 @@
-"""A document as a model is shown it: each sentence's words, and its graph on one line without function words."""
+"""A document as a model is shown it, and the grammar of the chains that it can have."""
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from srllm.core.console import warn
 from srllm.core.errors import InputError
-from srllm.structures.brackets import Dialect, Nest, concept_of, parse, unquote
-from srllm.structures.camr.anchors import anchor_text, is_anchor
-from srllm.structures.camr.grounding import without_sense
-from srllm.structures.camr.text import split_role
-from srllm.structures.coref.chains import ROOT, Chain, Mention, Place
-from srllm.structures.items import NO_GRAPH, Item
-from srllm.structures.nests import walk, without_empty_nodes
+from srllm.core.logging import warn
+from srllm.structures.brackets import (
+    Dialect,
+    Node,
+    concept_of,
+    parse,
+    unquote,
+    walk,
+    without_empty_nodes,
+    without_sense,
+)
+from srllm.structures.camr.grammar import choice
+from srllm.structures.camr.graph import anchor_text, is_anchor
+from srllm.structures.camr.reader import split_role
+from srllm.structures.coref.chains import ENTITY, EVENT, NO_CHAINS, ROOT, Chain, Mention, Place, linear_mention
+from srllm.structures.items import NO_GRAPH, Item, read_tokens
 from srllm.structures.repairs import Faults, strictly
-from srllm.structures.sentences import read_tokens
 
 #: A function word is no node, though the linear form of a sentence writes it as one.
 _FUNCTION_WORD = "ralign"
+_SYNTAX = rf"""
+start: "{NO_CHAINS}" | chain ("\n" chain)*
+chain: HEADER MENTION (LABEL MENTION)+
+HEADER: /({ENTITY}|{EVENT})_[1-9][0-9]{{0,3}}/ " :{ROOT}("
+"""
 
 
 @dataclass(frozen=True, slots=True)
-class Node:
+class DocumentNode:
     sentence: int
     variable: str
     concept: str
@@ -43,20 +55,20 @@ class Node:
 
 
 @dataclass(frozen=True, slots=True)
-class Sentence:
+class DocumentSentence:
     number: int
     #: Numbered as ``x1_猫`` where the variables are anchors.
     words: str
     graph: str
     #: By variable, in the order of the graph.
-    nodes: Mapping[str, Node]
+    nodes: Mapping[str, DocumentNode]
     line: int = 1
 
 
 @dataclass(frozen=True)
 class Document:
     id: str
-    sentences: tuple[Sentence, ...]
+    sentences: tuple[DocumentSentence, ...]
     path: str | Path | None = None
     #: ``None`` where the file does not annotate coreference.
     chains: tuple[Chain, ...] | None = None
@@ -65,7 +77,7 @@ class Document:
     dangling: int = 0
 
     @functools.cached_property
-    def nodes(self) -> dict[Place, Node]:
+    def nodes(self) -> dict[Place, DocumentNode]:
         return {node.place: node for sentence in self.sentences for node in sentence.nodes.values()}
 
     @functools.cached_property
@@ -78,18 +90,18 @@ class Document:
         return sorted(ordered, key=lambda group: self.order[group[0]])
 
 
-def write_sentences(sentences: Iterable[Sentence]) -> str:
+def write_sentences(sentences: Iterable[DocumentSentence]) -> str:
     return "\n".join(f"sentence#{one.number} {one.words}\nCAMR#{one.number} {one.graph}" for one in sentences)
 
 
-def read_graph(item: Item, dialect: Dialect, skip_broken: bool) -> Nest | None:
+def read_graph(item: Item, dialect: Dialect, skip_broken: bool) -> Node | None:
     """A sentence that a parser failed on has no graph, and keeps its number. So does a broken one, if skipped."""
     if item.text.strip() in ("", NO_GRAPH):
         if item.path is not None:
             warn(f"{item.path}:{item.line}: the sentence has no graph, so nothing in it can be a mention.", once=True)
         return None
 
-    def read(faults: Faults) -> Nest:
+    def read(faults: Faults) -> Node:
         nests = parse(faults, dialect).nests
         if not all(variable for variable, _ in nests):
             raise InputError("a node has no variable. Write it as (variable / concept).")
@@ -104,7 +116,7 @@ def read_graph(item: Item, dialect: Dialect, skip_broken: bool) -> Nest | None:
         return None
 
 
-def _with_repeated_concepts(nests: Sequence[Nest]) -> Nest:
+def _with_repeated_concepts(nests: Sequence[Node]) -> Node:
     """CAMR may write a re-entrancy as ``(x4)``."""
     concepts = {nest[0]: concept for nest in reversed(nests) if (concept := concept_of(nest))}
     for nest in nests:
@@ -113,14 +125,14 @@ def _with_repeated_concepts(nests: Sequence[Nest]) -> Nest:
     return nests[0]
 
 
-def make_sentence(number: int, words: str, root: Nest | None, line: int) -> Sentence:
+def make_sentence(number: int, words: str, root: Node | None, line: int) -> DocumentSentence:
     if root is None:
-        return Sentence(number, words, NO_GRAPH, {}, line)
+        return DocumentSentence(number, words, NO_GRAPH, {}, line)
     root = _without_function_words(root)
     roles = {id(target): role[1:] for _, branches in walk(root) for role, target in branches}
     variables = {variable for variable, _ in walk(root)}
     tokens = read_tokens(words) if words.startswith("x1_") else ()
-    nodes: dict[str, Node] = {}
+    nodes: dict[str, DocumentNode] = {}
     for nest in walk(root):
         variable, ((_, concept), *branches) = nest
         if variable in nodes:
@@ -131,11 +143,11 @@ def make_sentence(number: int, words: str, root: Nest | None, line: int) -> Sent
         if concept == antecedent:
             word = (is_anchor(variable) and anchor_text(variable, tokens)) or ""
         wording = name or ("" if word.isascii() else word)
-        nodes[variable] = Node(number, variable, concept, roles.get(id(nest), ""), name, wording, antecedent)
-    return Sentence(number, words, _written(root), nodes, line)
+        nodes[variable] = DocumentNode(number, variable, concept, roles.get(id(nest), ""), name, wording, antecedent)
+    return DocumentSentence(number, words, _written(root), nodes, line)
 
 
-def _without_function_words(nest: Nest) -> Nest:
+def _without_function_words(nest: Node) -> Node:
     variable, (concept, *branches) = nest
     kept = [
         (f":{role}", target if isinstance(target, str) else _without_function_words(target))
@@ -145,7 +157,7 @@ def _without_function_words(nest: Nest) -> Nest:
     return variable, [concept, *kept]
 
 
-def _name(nest: Nest) -> str:
+def _name(nest: Node) -> str:
     if concept_of(nest) == "name":
         parts = (target for role, target in nest[1] if role.startswith(":op") and isinstance(target, str))
         return "".join(unquote(_name_part(part)[1]) for part in parts)
@@ -160,7 +172,7 @@ def _name_part(atom: str) -> tuple[str, str]:
     return (anchor, word) if slash and is_anchor(anchor) else ("", atom)
 
 
-def _written(nest: Nest) -> str:
+def _written(nest: Node) -> str:
     variable, ((_, concept), *branches) = nest
     relations = (
         f" {role} {' / '.join(filter(None, _name_part(target)))}"
@@ -169,3 +181,11 @@ def _written(nest: Nest) -> str:
         for role, target in branches
     )
     return f"({variable} / {concept}{''.join(relations)})"
+
+
+def chain_grammar(nodes: Iterable[DocumentNode], labels: Iterable[str]) -> str:
+    """``labels`` are those of the mentions after a chain's root."""
+    mentions = [f"{linear_mention(node.mention())})" for node in nodes]
+    if len(mentions) < 2:
+        return f'start: "{NO_CHAINS}"\n'
+    return f"{_SYNTAX}LABEL: {choice(f' :{label}(' for label in labels)}\nMENTION: {choice(mentions)}\n"

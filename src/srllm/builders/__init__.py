@@ -1,1 +1,0 @@
-"""Corpora and tasks to a dataset with its card."""

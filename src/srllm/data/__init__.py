@@ -1,0 +1,1 @@
+"""What every builder shares: rows, splits, conditions and the card."""

@@ -1,0 +1,150 @@
+"""A dataset folder: a Parquet file for each split, a card, and a manifest that says what the rows are."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypedDict
+
+from srllm.core.package import VERSION
+from srllm.core.reading import chunks, digest, file_digest
+from srllm.core.templates import render
+from srllm.core.writing import MANIFEST, read_record, write_record, write_text
+from srllm.models.base import Message
+from srllm.tasks.config import SPLITS, Split
+
+if TYPE_CHECKING:
+    pass
+
+PLAIN = "none"
+_ROWS_AT_ONCE = 2000
+Task: TypeAlias = Mapping[str, Any]
+#: One row's line in a predictions file.
+Prediction: TypeAlias = dict[str, Any]
+
+
+class DatasetRow(TypedDict):
+    #: The same for one example under every condition.
+    id: str
+    task: str
+    #: What the prompt carries beside the text.
+    structure: str
+    #: What it was meant to carry. It differs from ``structure`` where a row fell back to plain text.
+    condition: str
+    prompt: list[Message]
+    completion: list[Message]
+
+
+def plain_row(name: str, task: str, prompt: list[Message], answer: str) -> DatasetRow:
+    """A row whose prompt carries no structure beside its input."""
+    completion = [{"role": "assistant", "content": answer}]
+    return DatasetRow(id=name, task=task, structure=PLAIN, condition=PLAIN, prompt=prompt, completion=completion)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What a builder says of its dataset."""
+
+    #: By name, what it takes to prompt and score a task: ``instruction``, ``metric``, ``conditions`` and the
+    #: builder's own keys. A model trained on the dataset keeps a copy.
+    tasks: dict[str, dict[str, Any]]
+    #: By task, what was left out or mended, for the card and the results.
+    report: dict[str, Any] = field(default_factory=dict)
+    #: A server may have failed for the moment, so the next run should build again, from the cache where it can.
+    provisional: bool = False
+
+
+class DatasetWriter:
+    """Streams rows to disk, so that memory does not grow with the dataset."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.counts: Counter[tuple[Split, str, str]] = Counter()
+        self._writers: dict[Split, Any] = {}
+        self._assets: list[str] = []
+        self._open = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._open.close()
+
+    def write(self, split: Split, rows: Iterable[DatasetRow]) -> None:
+        for chunk in chunks(rows, _ROWS_AT_ONCE):
+            self.counts.update((split, row["task"], row["structure"]) for row in chunk)
+            self._writer(split).write_batch({key: [row[key] for row in chunk] for key in chunk[0]})  # type: ignore[literal-required]
+
+    def asset(self, name: str) -> Path:
+        """Where to write a further file that belongs with the dataset and with every model trained on it."""
+        self._assets.append(name)
+        return self.folder / name
+
+    def finish(self, manifest: Manifest, *, builder: str, card: Path, seed: int, key: str) -> None:
+        for writer in self._writers.values():
+            writer.finalize()
+        counts = [
+            {"split": split, "task": task, "structure": structure, "rows": rows}
+            for (split, task, structure), rows in self.counts.items()
+        ]
+        splits = {split: file_digest(_split_file(self.folder, split)) for split in SPLITS if split in self._writers}
+        record = {"builder": builder, "version": VERSION, "seed": seed, "key": key, "splits": splits}
+        values = record | {"counts": counts, "assets": self._assets} | asdict(manifest)
+        write_record(self.folder / MANIFEST, values)
+        write_text(self.folder / "README.md", render(card, **values) + "\n")
+
+    def _writer(self, split: Split) -> Any:
+        if split not in self._writers:
+            from datasets import Features, List, Value
+            from datasets.arrow_writer import ParquetWriter
+
+            text = Value("string")
+            messages = List({"role": text, "content": text})
+            columns = dict.fromkeys(("id", "task", "structure", "condition"), text)
+            features = Features(columns | {"prompt": messages, "completion": messages})
+            path = _split_file(self.folder, split)
+            path.parent.mkdir(exist_ok=True)
+            self._writers[split] = self._open.enter_context(ParquetWriter(features=features, path=str(path)))
+        return self._writers[split]
+
+
+@dataclass(frozen=True)
+class BuiltDataset:
+    """A finished dataset folder. Its manifest is empty if there is none."""
+
+    folder: Path
+    manifest: dict[str, Any]
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        return cls(folder, read_record(folder / MANIFEST))
+
+    def is_whole(self) -> bool:
+        files = {_split_file(self.folder, split): known for split, known in self.manifest["splits"].items()}
+        return all(file.is_file() and file_digest(file) == known for file, known in files.items())
+
+    @property
+    def test_key(self) -> str:
+        """The same for two datasets on which a model would get the same predictions."""
+        assets = [file_digest(self.folder / name) for name in self.manifest["assets"]]
+        return digest(self.manifest["splits"].get("test"), self.manifest["tasks"], *assets)
+
+    def file(self, split: Split) -> Path | None:
+        return _split_file(self.folder, split) if split in self.manifest["splits"] else None
+
+    def count(self, split: Split) -> int:
+        return sum(count["rows"] for count in self.manifest["counts"] if count["split"] == split)
+
+    def chunks(self, split: Split) -> Iterator[list[DatasetRow]]:
+        import pyarrow.parquet
+
+        if file := self.file(split):
+            with pyarrow.parquet.ParquetFile(file) as table:
+                for batch in table.iter_batches(_ROWS_AT_ONCE):
+                    yield batch.to_pylist()
+
+
+def _split_file(folder: Path, split: Split) -> Path:
+    return folder / "data" / f"{split}.parquet"

@@ -1,0 +1,1 @@
+"""Parsing English into AMR, and generating from it."""

@@ -1,0 +1,105 @@
+"""Silver pairs: sentences of plain text, each with the graph that a parser gives it (AMRS³, section 4.2)."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Self
+
+import penman
+from pydantic import Field, model_validator
+
+from srllm.core.config import InputPaths, Section, home_path
+from srllm.core.errors import InputError, unknown
+from srllm.core.logging import progress, warn
+from srllm.core.reading import file_digest
+from srllm.core.tables import column_key
+from srllm.models.config import LocalSpec
+from srllm.parsing.parser import Parser, ParserConfig, read_texts
+from srllm.structures.amr.codec import read_amr
+from srllm.tasks.config import HubDataset, TaskConfig
+from srllm.tasks.loading import Source, find_files, open_sources
+
+#: Anything shorter is mostly a heading, and anything longer a list or a table that lost its line breaks.
+_WORDS = range(3, 101)
+_ENDINGS = (".", "!", "?")
+
+
+class Silver(Section):
+    files: InputPaths | None = None
+    dataset: HubDataset | None = None
+    #: Where a table or a dataset has its text.
+    column: str | None = None
+    max_sentences: int | None = Field(default=None, gt=0)
+    parser: ParserConfig = ParserConfig()
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.files is None) == (self.dataset is None):
+            raise ValueError("needs either `files` or `dataset`.")
+        return self
+
+    @property
+    def parser_name(self) -> str:
+        model = self.parser.model_for("amr")
+        if isinstance(model, LocalSpec):  # a folder's whole path would say whose machine it is
+            name = home_path(model.model_name_or_path)
+            return "/".join(name.parts[-2 if name.name == "model" or not name.is_absolute() else -1 :])
+        return model if isinstance(model, str) else model.name
+
+    def fingerprints(self) -> list[str]:
+        files = map(file_digest, find_files(self.files or []))
+        return [*files, *(source.fingerprint() for source in self._hub()), Parser("amr", self.parser).fingerprint]
+
+    def pairs(self, is_allowed: Callable[[str], bool]) -> tuple[list[tuple[str, penman.Tree]], dict[str, int]]:
+        """The first distinct sentences that are allowed, less those that are not parsed; and the counts of all."""
+        counts = Counter(dict.fromkeys(("not_sentences", "repeated", "held_out"), 0))
+        sentences: dict[str, None] = {}
+        for text in _sentences(self._texts()):
+            if len(text.split()) not in _WORDS or not text.rstrip("\"'”’)").endswith(_ENDINGS):
+                counts["not_sentences"] += 1
+            elif text in sentences:
+                counts["repeated"] += 1
+            elif not is_allowed(text):
+                counts["held_out"] += 1
+            else:
+                sentences[text] = None
+                if len(sentences) == self.max_sentences:
+                    break
+        with progress("Parsing silver sentences", len(sentences)) as advance:
+            parses = Parser("amr", self.parser).parse(list(sentences), advance)
+        # A parse of several graphs says that the text was not one sentence.
+        graphs = {text: one.structure for text, one in zip(sentences, parses, strict=True) if one.structure}
+        pairs = [(text, read_amr(graph)) for text, graph in graphs.items() if "\n" not in graph]
+        if not pairs:
+            cause = f"none was parsed: {parses[0].problem}" if parses else "it holds no sentence of 3 to 100 words."
+            raise InputError(f"data.silver: the text gives no pair; {cause}")
+        if left_out := len(sentences) - len(pairs):
+            warn(f"{left_out:,} of {len(sentences):,} silver sentences were not parsed, and are left out.")
+        counts["failed"] = sum(one.failed for one in parses)
+        counts["repaired"] = sum(one.repaired for one in parses)
+        return pairs, {"pairs": len(pairs), "not_parsed": left_out, **counts}
+
+    def _hub(self) -> list[Source]:
+        if self.dataset is None:
+            return []
+        task = TaskConfig(name="silver", instruction="-", inputs=[self.column or "text"], dataset=self.dataset)
+        return next(iter(open_sources(task).values()))
+
+    def _texts(self) -> Iterator[str]:
+        column = column_key(self.column or "text")
+        for source in self._hub():
+            for row in source.rows([column]):
+                if column not in row.values:
+                    raise InputError(f"{unknown('column', column, row.values)} Set `data.silver.column`.", source.name)
+                yield str(row.values[column] or "")
+        for file in find_files(self.files or []):
+            yield from (item.text for item in read_texts(file, self.column))
+
+
+def _sentences(texts: Iterator[str]) -> Iterator[str]:
+    import spacy
+
+    splitter = spacy.blank("en")
+    splitter.add_pipe("sentencizer")
+    splitter.max_length = 1 << 30  # the limit guards a parser's memory, and there is no parser here
+    for line in splitter.pipe(line for text in texts for line in text.splitlines()):
+        yield from filter(None, (" ".join(sentence.text.split()) for sentence in line.sents))

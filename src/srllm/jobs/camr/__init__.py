@@ -1,0 +1,1 @@
+"""Parsing Chinese into CAMR, up to a submission."""

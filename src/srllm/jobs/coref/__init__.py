@@ -1,0 +1,1 @@
+"""Coreference across the graphs of a document."""

@@ -1,0 +1,1 @@
+"""Whether a structure helps a model on a task (SR-LLM)."""

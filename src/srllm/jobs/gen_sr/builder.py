@@ -1,0 +1,322 @@
+"""The ``data`` section for ``builder: gen_sr``: tasks' examples as a mixture of rows with and without structures."""
+
+import itertools
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from srllm.core.config import SettingError, as_list
+from srllm.core.errors import InputError
+from srllm.core.logging import inform, progress, warn
+from srllm.core.reading import file_digest
+from srllm.core.writing import write_json
+from srllm.data.builder import Builder
+from srllm.data.conditions import Part, parts_of
+from srllm.data.dataset import PLAIN, DatasetRow, DatasetWriter, Manifest
+from srllm.jobs.gen_sr.splits import OVER_THE_CAP, REPEATS_A_TEST_ROW, TEXT_ONLY, Mixture, plan_task
+from srllm.jobs.gen_sr.structures import (
+    Missing,
+    StructureProvider,
+    heading,
+    structured_inputs,
+    system_message,
+    user_message,
+)
+from srllm.parsing.parser import Parser, ParserConfig, parser_problem
+from srllm.parsing.refiner import Refiner, RefinerConfig
+from srllm.tasks.config import CHOOSING, SPLITS, Split, TaskConfig
+from srllm.tasks.loading import SEVERAL_ANSWERS, Example, TaskReader, group_of, open_sources, split_of
+from srllm.tasks.spider import schema_to_json
+
+_EXAMPLES_AT_ONCE = 4000
+_EXAMPLES_SHOWN = 10
+#: An optional column that says who or what gave a row its label. A model stands as ``model:NAME``.
+_LABELLED_BY = "labelled_by"
+
+
+def check_labels(reader: TaskReader) -> None:
+    task, labels = reader.task, reader.labels.answers
+    if task.metric in CHOOSING and len(labels) < 2:
+        raise InputError(f"the task {task.name} has the one label {labels[0]!r}. List all under `labels`.")
+    if task.metric == "multirc" and len(labels) > 2:
+        raise InputError(f"the task {task.name} has {len(labels)} labels, but multirc takes two: wrong, then right.")
+    if task.metric == "entity_f1" and not labels:
+        raise InputError(f"the task {task.name} has no entity in its first split. Check its `label` column.")
+
+
+def checked_databases(reader: TaskReader, test_examples: Iterable[Example]) -> list[str]:
+    """The databases of the test rows. A gold query that cannot be scored stops the build, not a later scoring."""
+    from srllm.metrics.sql import check_gold
+
+    databases = set()
+    for example in test_examples:
+        databases.add(database := group_of(example.id))
+        try:
+            check_gold(example.answer, reader.schemas[database])
+        except InputError as error:
+            raise InputError(error.problem, example.source, example.line) from None
+    return sorted(databases)
+
+
+def write_schemas(reader: TaskReader, databases: list[str], writer: DatasetWriter) -> None:
+    write_json(writer.asset(_schemas_file(reader.task)), [schema_to_json(reader.schemas[name]) for name in databases])
+
+
+def completion(task: TaskConfig, example: Example, split: Split) -> str:
+    """Where several answers are right, a test row keeps all, and a model is trained on the first."""
+    return example.answer.partition("\n")[0] if task.metric in SEVERAL_ANSWERS and split != "test" else example.answer
+
+
+def scoring_keys(reader: TaskReader) -> dict[str, Any]:
+    task, labels = reader.task, reader.labels
+    if task.metric in CHOOSING:
+        return {"labels": labels.answers} | ({"aliases": labels.aliases} if task.labels and labels.aliases else {})
+    if task.metric == "entity_f1":
+        return {"types": labels.answers, "aliases": labels.aliases}
+    if task.metric == "sql_match":
+        return {"schemas": _schemas_file(task)}
+    return {"answer_name": heading(task.label)}
+
+
+def _schemas_file(task: TaskConfig) -> str:
+    return f"{task.name}.tables.json"
+
+
+class TaskMixer:
+    """Making one reads and checks the whole task; :meth:`write` reads it again and emits its rows."""
+
+    def __init__(
+        self, task: TaskConfig, conditions: Sequence[str], provider: StructureProvider, mixture: Mixture
+    ) -> None:
+        self.task, self._provider = task, provider
+        self._conditions = list(conditions)
+        self._fields: dict[str, list[tuple[Part, str]]] = {
+            condition: [(part, name) for part in parts_of(condition) for name in structured_inputs(task)]
+            for condition in conditions
+        }
+        self._fields[PLAIN] = []
+        needs = [provider.need(*field) for fields in self._fields.values() for field in fields]
+        self._reader = TaskReader(task, [*needs, ([_LABELLED_BY], None)])
+        self._plan = plan_task(self._reader, mixture, self._can_carry)
+        self._labels = self._reader.labels.answers
+        check_labels(self._reader)
+        tested = (example for example, split, _ in self._planned() if split == SPLITS.index("test"))
+        self._databases = checked_databases(self._reader, tested) if task.schemas else []
+        self._system = {
+            condition: system_message(task, self._labels, list(dict.fromkeys(part for part, _ in fields)))
+            for condition, fields in self._fields.items()
+        }
+        self._shuffler = random.Random(0)
+        self._fallbacks: Counter[str] = Counter()
+        self._fallback_reasons: list[str] = []
+        self._carried: set[str] = set()
+        self._seen: list[str] = []
+        self._answers: Counter[str] = Counter()
+        self._model_labelled: dict[Split, Counter[str]] = {}
+
+    def write(self, writer: DatasetWriter) -> dict[str, Any]:
+        """Returns the task's report."""
+        self._provider.refinements.clear()
+        if self._databases:
+            write_schemas(self._reader, self._databases, writer)
+        waiting: dict[tuple[Split, str], list[Example]] = {}
+        with progress(f"Building {self.task.name}", int((self._plan.split >= 0).sum())) as advance:
+            for example, split, conditions in self._placed():
+                for condition in conditions:
+                    chunk = waiting.setdefault((split, condition), [])
+                    chunk.append(example)
+                    if len(chunk) == _EXAMPLES_AT_ONCE:
+                        writer.write(split, self._rows(waiting.pop((split, condition)), split, condition))
+                advance(1)
+            for (split, condition), chunk in waiting.items():
+                writer.write(split, self._rows(chunk, split, condition))
+        for condition in self._conditions:
+            if condition not in self._carried:
+                raise InputError(f"no row of {self.task.name} has a valid {condition}. {self._fallback_reasons[-1]}")
+        self._warn()
+        return self._report()
+
+    def description(self) -> dict[str, Any]:
+        example = {name: f"{{{name}}}" for name in self._reader.inputs}
+        prompts = {
+            condition: {
+                "system": self._system[condition],
+                "user": user_message(example, {(part, name): f"{{{name}_{part.suffix}}}" for part, name in fields}),
+            }
+            for condition, fields in self._fields.items()
+        }
+        return {
+            "metric": self.task.metric,
+            "instruction": self.task.instruction,
+            **scoring_keys(self._reader),
+            "conditions": [PLAIN, *self._conditions],
+            "prompts": prompts,
+            "structured_inputs": structured_inputs(self.task),
+            "source": self.task.dataset.path if self.task.dataset else None,
+            "credit": self.task.credit,
+            "license": self.task.license,
+        }
+
+    def _report(self) -> dict[str, Any]:
+        return {
+            "left_out": {split: dict(reasons) for split, reasons in self._reader.skipped.items() if reasons},
+            "over_the_cap": int((self._plan.split == OVER_THE_CAP).sum()),
+            "model_labelled": {split: dict(models) for split, models in self._model_labelled.items()},
+            "fell_back_to_text": dict(self._fallbacks),
+            "fallback_examples": self._fallback_reasons[:_EXAMPLES_SHOWN],
+            "descriptions": dict(self._provider.refinements),
+            "test_inputs_seen_in_training": int(self._plan.seen_in_training.sum()),
+            "seen_examples": self._seen,
+        }
+
+    def _can_carry(self, example: Example) -> list[bool]:
+        return [
+            all(self._provider.can_give(part, name, example) for part, name in self._fields[condition])
+            for condition in self._conditions
+        ]
+
+    def _planned(self) -> Iterator[tuple[Example, int, int]]:
+        examples = itertools.chain.from_iterable(map(self._reader.examples, self._reader.sources))
+        return zip(examples, self._plan.split.tolist(), self._plan.condition.tolist(), strict=True)
+
+    def _placed(self) -> Iterator[tuple[Example, Split, list[str]]]:
+        for position, (example, split, condition) in enumerate(self._planned()):
+            if self.task.metric in CHOOSING:
+                self._answers[example.answer] += 1
+            if split == REPEATS_A_TEST_ROW:
+                self._reader.skipped[split_of(example.id)]["also a test row"] += 1
+            if split < 0:
+                continue
+            if (labeller := example.cells.get(_LABELLED_BY, "")).startswith("model:"):
+                self._model_labelled.setdefault(SPLITS[split], Counter())[labeller.removeprefix("model:")] += 1
+            if self._plan.seen_in_training[position] and len(self._seen) < _EXAMPLES_SHOWN:
+                self._seen.append(_place(example))
+            if SPLITS[split] == "test":
+                yield example, "test", [PLAIN, *self._conditions]
+            else:
+                yield example, SPLITS[split], [PLAIN if condition == TEXT_ONLY else self._conditions[condition]]
+
+    def _rows(self, examples: list[Example], split: Split, condition: str) -> Iterator[DatasetRow]:
+        found = {
+            field: self._provider.give(field[0], field[1], examples, self._shuffler)
+            for field in self._fields[condition]
+        }
+        for at, example in enumerate(examples):
+            structures: dict[tuple[Part, str], str] = {}
+            carried = condition
+            for field, items in found.items():
+                if isinstance(item := items[at], Missing):
+                    self._note_fallback(example, split, item)
+                    structures, carried = {}, PLAIN
+                    break
+                structures[field] = item
+            self._carried.add(carried)
+            user = user_message({name: example.cells[name] for name in self._reader.inputs}, structures)
+            yield {
+                "id": example.id,
+                "task": self.task.name,
+                "structure": carried,
+                "condition": condition,
+                "prompt": [{"role": "system", "content": self._system[carried]}, {"role": "user", "content": user}],
+                "completion": [{"role": "assistant", "content": completion(self.task, example, split)}],
+            }
+
+    def _note_fallback(self, example: Example, split: Split, missing: Missing) -> None:
+        self._fallbacks[split] += 1
+        self._fallback_reasons[_EXAMPLES_SHOWN:] = []
+        self._fallback_reasons.append(f"{_place(example)}: {missing.reason}")
+
+    def _warn(self) -> None:
+        name = self.task.name
+        for split, reasons in self._reader.skipped.items():
+            for reason, count in reasons.items():
+                warn(f"{name}: left out {count:,} {split} row(s): {reason}.")
+        if self.task.labels is None and self._answers:
+            inform(f"{name}: the labels are {', '.join(f'{one} ({self._answers[one]:,})' for one in self._labels)}.")
+            usual = self._answers.total() / len(self._labels)
+            if rare := [label for label in self._labels if self._answers[label] < usual / 10]:
+                warn(f"{name}: the label {rare[0]!r} is rare. If it is a slip, rename it under `labels`, or to null.")
+        if self._fallbacks:
+            count, first = self._fallbacks.total(), self._fallback_reasons[0]
+            warn(f"{name}: {count:,} row(s) fell back to plain text. The first is {first}")
+        if kept := self._provider.refinements["kept_rule_text"]:
+            warn(f"{name}: {kept:,} description(s) keep their rule text, because no rewording was faithful.")
+        if self._seen:
+            count = int(self._plan.seen_in_training.sum())
+            warn(f"{name}: {count:,} test input(s) also occur in training or validation. The first is {self._seen[0]}.")
+
+
+def _place(example: Example) -> str:
+    # The report may be published, so it names the file without its folder.
+    return f"{example.source.rpartition('/')[2]}:{example.line}"
+
+
+class GenSr(Builder):
+    tasks: Annotated[list[TaskConfig], BeforeValidator(as_list)] = Field(min_length=1)
+    structure: list[str] = Field(default_factory=list, max_length=100)
+    sr_ratio: float = Field(default=0.5, ge=0, le=1)
+    validation_fraction: float = Field(default=0.05, ge=0, lt=1)
+    parser: ParserConfig | None = None
+    refiner: RefinerConfig | None = None
+
+    @field_validator("structure", mode="before")
+    @classmethod
+    def _known_structures(cls, value: Any) -> list[str]:
+        names = ["".join(str(name).lower().split()) for name in as_list(value)]
+        conditions = [name for name in dict.fromkeys(names) if name != PLAIN]
+        for condition in conditions:
+            parts_of(condition)
+        return conditions
+
+    @field_validator("tasks")
+    @classmethod
+    def _distinct_names(cls, tasks: list[TaskConfig]) -> list[TaskConfig]:
+        names = [task.name.casefold() for task in tasks]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f"two tasks are called {name!r}. Rename one.")
+        return tasks
+
+    @model_validator(mode="after")
+    def _parser_can_help(self) -> Self:
+        problems = [parser_problem(part.kind, self.parser) for part in self._parts if self.parser]
+        if problems and all(problems):
+            raise SettingError("parser", str(problems[0]))
+        return self
+
+    def without_models(self) -> Self:
+        return self.model_copy(update={"structure": [], "parser": None, "refiner": None})
+
+    def fingerprints(self) -> list[str]:
+        sources = [source for task in self.tasks for split in open_sources(task).values() for source in split]
+        provider = self._provider()
+        return [
+            *(source.fingerprint() for source in sources),
+            *(file_digest(task.schemas) for task in self.tasks if task.schemas),
+            *(parser.fingerprint for parser in provider.parsers.values()),
+            *(refiner.fingerprint for refiner in provider.refiners.values()),
+        ]
+
+    def build(self, writer: DatasetWriter, seed: int) -> Manifest:
+        provider = self._provider()
+        mixture = Mixture(len(self.structure), self.sr_ratio, self.validation_fraction, seed)
+        # Every task is read and checked before any is parsed, which may take hours.
+        mixers = [TaskMixer(task, self.structure, provider, mixture) for task in self.tasks]
+        report = {mixer.task.name: mixer.write(writer) for mixer in mixers}
+        return Manifest({mixer.task.name: mixer.description() for mixer in mixers}, report, bool(provider.unanswered))
+
+    @property
+    def _parts(self) -> list[Part]:
+        return [part for condition in self.structure for part in parts_of(condition)]
+
+    def _provider(self) -> StructureProvider:
+        parser, refiner = self.parser, self.refiner
+        kinds = dict.fromkeys(part.kind for part in self._parts)
+        described = dict.fromkeys(part.kind for part in self._parts if part.described)
+        return StructureProvider(
+            {kind: Parser(kind, parser) for kind in kinds if parser and not parser_problem(kind, parser)},
+            {kind: Refiner(kind, refiner) for kind in described if refiner},
+        )

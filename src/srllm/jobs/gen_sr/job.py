@@ -1,0 +1,18 @@
+"""What a run needs to know of Gen-SR."""
+
+from srllm.core.package import shipped
+from srllm.jobs.base import Job
+from srllm.jobs.gen_sr.builder import GenSr
+from srllm.jobs.gen_sr.inference import check_prompting
+from srllm.jobs.gen_sr.scorers import SCORERS
+from srllm.tasks.config import builtin_tasks
+
+JOB = Job(
+    card=shipped("data_cards") / "gen_sr.md",
+    builder=GenSr,
+    scorers=SCORERS,
+    check_prompting=check_prompting,
+    compares_structures=True,
+    greedy_ignores_seed=True,
+    published_tasks=builtin_tasks(),
+)

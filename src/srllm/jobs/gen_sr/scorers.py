@@ -1,0 +1,152 @@
+"""A scorer for each kind of answer: labels, entities, free text, short answers and SQL."""
+
+import functools
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from srllm.core.errors import RecipeError
+from srllm.data.dataset import DatasetRow, Prediction, Task
+from srllm.jobs.gen_sr.inference import (
+    fault_counts,
+    first_input,
+    generating_mode,
+    mean_of,
+    rank,
+    ranker_of,
+    read_replies,
+    structure_conditions,
+    with_ones,
+)
+from srllm.jobs.gen_sr.report import entities_view, label_margin, right_or_wrong
+from srllm.metrics.answers import (
+    accuracy,
+    entity_counts,
+    exact_match,
+    f1a,
+    label_counts,
+    macro_f1,
+    positive_f1,
+    question_counts,
+    question_exact_match,
+    record_scores,
+)
+from srllm.metrics.bleu import bleu, bleu_counts
+from srllm.metrics.significance import f1, precision, recall
+from srllm.metrics.sql import judge
+from srllm.models.base import Model
+from srllm.scoring.examples import answer_view, sentence_bleus
+from srllm.scoring.scorer import EvalConfig, EvalJob, ItemStats, Scorer
+from srllm.tasks.answers import read_answer, read_phrase, read_text
+from srllm.tasks.entities import Entity, read_entities, written_entities
+from srllm.tasks.loading import group_of
+from srllm.tasks.spider import query_in, read_schemas
+
+_COUNTS = ("matched", "predicted", "gold")
+
+
+def _label_mode(model: Model, config: EvalConfig) -> str:
+    if config.mode == "likelihood" and not ranker_of(model):
+        raise RecipeError("eval.mode: a server cannot score given labels. Use `generate`.")
+    return config.mode or ("likelihood" if ranker_of(model) else "generate")
+
+
+def _predict_labels(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
+    ranker = ranker_of(job.model)
+    if ranker and job.mode == "likelihood":
+        return rank(ranker, job, rows, advance)
+    labels, aliases = job.task["labels"], job.task.get("aliases")
+    return read_replies(job, rows, advance, lambda reply, _: read_answer(reply, labels, aliases))
+
+
+def _label_stats(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
+    answers, references = ([row[key] for row in predictions] for key in ("prediction", "reference"))
+    counts = label_counts(answers, references, task["labels"])
+    if task["metric"] == "multirc":
+        counts = question_counts(counts, [group_of(row["id"]) for row in predictions])
+        return ItemStats(counts, {"f1a": f1a, "exact_match": question_exact_match}, fault_counts(predictions))
+    scores = {"accuracy": accuracy, "macro_f1": macro_f1}
+    if len(task["labels"]) == 2:
+        scores["positive_f1"] = positive_f1
+    return ItemStats(counts, scores, fault_counts(predictions))
+
+
+def _predict_entities(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
+    types = job.task["aliases"] | {kind: kind for kind in job.task["types"]}
+
+    def read(reply: str, row: DatasetRow) -> list[Entity] | None:
+        return read_entities(reply, types, first_input(job.task, row))
+
+    predictions = read_replies(job, rows, advance, read)
+    for row, found in zip(rows, predictions, strict=True):
+        gold = written_entities(row["completion"][0]["content"])
+        found.update(zip(_COUNTS, entity_counts(found["prediction"], gold, first_input(job.task, row)), strict=True))
+    return predictions
+
+
+def _entity_stats(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
+    counts = np.array([[row[count] for count in _COUNTS] for row in predictions], float)
+    return ItemStats(counts, {"entity_f1": f1, "precision": precision, "recall": recall}, fault_counts(predictions))
+
+
+def _predict_texts(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
+    def read(reply: str, row: DatasetRow) -> str | None:
+        quotes = re.search('["“”„«»]', first_input(job.task, row))
+        return read_text(reply, job.task["answer_name"], quoted_input=bool(quotes))
+
+    return read_replies(job, rows, advance, read)
+
+
+def _text_stats(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
+    counts = np.array([bleu_counts(row["prediction"] or "", row["reference"]) for row in predictions], float)
+    return ItemStats(counts, {"bleu": bleu}, fault_counts(predictions))
+
+
+def _predict_short_answers(
+    job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]
+) -> list[Prediction]:
+    return read_replies(job, rows, advance, lambda reply, _: read_phrase(reply))
+
+
+def _short_answer_stats(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
+    pairs = [(row["prediction"], row["reference"].split("\n")) for row in predictions]
+    if task["metric"] == "record":
+        counts = with_ones([record_scores(*pair) for pair in pairs])
+        return ItemStats(counts, {"token_f1": mean_of(0), "exact_match": mean_of(1)}, fault_counts(predictions))
+    return ItemStats(
+        with_ones([[exact_match(*pair)] for pair in pairs]), {"exact_match": mean_of(0)}, fault_counts(predictions)
+    )
+
+
+def _predict_queries(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
+    schemas = read_schemas(job.assets / job.task["schemas"])
+    predictions = read_replies(job, rows, advance, lambda reply, _: query_in(reply))
+    for row, found in zip(rows, predictions, strict=True):
+        query = found["prediction"]
+        verdict = query and judge(query, row["completion"][0]["content"], schemas[group_of(row["id"])])
+        found["match"] = verdict == "match"
+        if verdict == "unparsable":
+            found["fault"] = "unreadable"
+    return predictions
+
+
+def _query_stats(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
+    counts = with_ones([[row["match"]] for row in predictions])
+    return ItemStats(counts, {"exact_set_match": mean_of(0)}, fault_counts(predictions))
+
+
+_task_scorer = functools.partial(Scorer, conditions=structure_conditions, mode=generating_mode, view=answer_view)
+_LABELS = _task_scorer(
+    predict=_predict_labels, tally=_label_stats, mode=_label_mode, row_scores=right_or_wrong, margin=label_margin
+)
+_SHORT_ANSWERS = _task_scorer(predict=_predict_short_answers, tally=_short_answer_stats)
+SCORERS = {
+    "classification": _LABELS,
+    "multirc": _LABELS,
+    "entity_f1": _task_scorer(predict=_predict_entities, tally=_entity_stats, view=entities_view),
+    "bleu": _task_scorer(predict=_predict_texts, tally=_text_stats, row_scores=sentence_bleus),
+    "exact_match": _SHORT_ANSWERS,
+    "record": _SHORT_ANSWERS,
+    "sql_match": _task_scorer(predict=_predict_queries, tally=_query_stats),
+}

@@ -1,0 +1,1 @@
+"""Splitting long sentences (AMRS³)."""

@@ -1,1 +1,0 @@
-"""Chinese AMR from tokenised sentences: parsing, mending by rules and by agents, and voting."""

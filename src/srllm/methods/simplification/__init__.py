@@ -1,1 +1,0 @@
-"""Turning a long sentence into short ones: by the graph rules of AMRS³, or by one of that paper's six prompts."""

@@ -1,0 +1,319 @@
+"""What Smatch and Align-smatch share: pairing, aligning, counting and summing up."""
+
+import functools
+import operator
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, get_args
+
+from srllm.core.errors import InputError, unknown
+from srllm.core.logging import progress, warn
+from srllm.core.package import VERSION
+from srllm.matching.graph import INSTANCE, TOP, LabelledGraph, Triples, labelled
+from srllm.matching.solver import TIME_LIMIT, align
+from srllm.metrics.base import check_options, paired_texts
+from srllm.structures.camr.sentences import read_lengths
+from srllm.structures.graph_files import read_items
+from srllm.structures.items import Item, as_item
+from srllm.structures.pairing import Pairing, pair_file, read_index
+from srllm.structures.repairs import Reading
+
+Status = Literal["unreadable", "missing", "extra", "skipped", "repaired", "unproven"]
+_NOTHING = Triples(labelled(0, (), ()), ())
+
+
+class Counts(NamedTuple):
+    """No mapping matches more triples than ``bound``. It equals ``matched`` unless the time limit was reached."""
+
+    matched: int
+    predicted: int
+    gold: int
+    bound: int
+
+
+class Problem(NamedTuple):
+    id: str
+    status: Status
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class ItemScore:
+    id: str
+    counts: Counts
+    #: One for each part of the breakdown, if that was asked for.
+    parts: tuple[Counts, ...]
+
+
+def summary(counts: Iterable[Counts]) -> dict[str, Any]:
+    """Micro-averaged scores. A score with nothing to count is 0."""
+    matched, predicted, gold, bound = map(sum, zip(*counts, strict=True))
+    return {
+        "precision": matched / max(predicted, 1),
+        "recall": matched / max(gold, 1),
+        "f1": 2 * matched / max(predicted + gold, 1),
+        "matched": matched,
+        "predicted": predicted,
+        "gold": gold,
+        "bound": bound,
+    }
+
+
+def tally(problems: Sequence[Problem]) -> dict[str, Any]:
+    statuses = Counter(problem.status for problem in problems)
+    counts = {status: statuses[status] for status in get_args(Status)}
+    return {**counts, "problems": [problem._asdict() for problem in problems]}
+
+
+def item_rows(items: Iterable[ItemScore]) -> list[dict[str, Any]]:
+    return [
+        {"id": item.id, "matched": item.counts.matched, "predicted": item.counts.predicted, "gold": item.counts.gold}
+        for item in items
+    ]
+
+
+def f1_interval(items: Sequence[ItemScore]) -> list[float]:
+    from srllm.metrics.significance import bootstrap_interval, f1
+
+    return list(bootstrap_interval([item.counts for item in items], f1))
+
+
+def comparison(items: Sequence[ItemScore], others: Sequence[ItemScore]) -> dict[str, Any]:
+    from srllm.metrics.significance import f1, paired_test
+
+    return paired_test([item.counts for item in items], [item.counts for item in others], f1).as_result()
+
+
+def triple_rows(predicted: Triples, gold: Triples, mapping: Sequence[int]) -> list[dict[str, str]]:
+    """Rows of ``status``, ``predicted`` and ``gold``. Each side spells a triple with its own variables."""
+    unmatched = dict(_spelt(gold, range(gold.graph.size)))
+    matched, extra = [], []
+    for key, text in _spelt(predicted, mapping):
+        if key in unmatched:
+            matched.append({"status": "matched", "predicted": text, "gold": unmatched.pop(key)})
+        else:
+            extra.append({"status": "extra", "predicted": text, "gold": ""})
+    return matched + [{"status": "missed", "predicted": "", "gold": text} for text in unmatched.values()] + extra
+
+
+def _spelt(triples: Triples, mapping: Sequence[int]) -> Iterator[tuple[Hashable, str]]:
+    """Each triple as it is under the mapping, and as text."""
+    concepts = {node: value for node, (role, value) in triples.graph.labels if role == INSTANCE}
+    names = [f"{variable}/{concepts[node]}" for node, variable in enumerate(triples.variables)]
+    for node, (role, value) in triples.graph.labels:
+        text = names[node] if role == INSTANCE else f"{names[node]} :{role.lstrip('/')} {value}".rstrip()
+        yield (mapping[node], (role, value)), text
+    for source, label, target in triples.graph.edges:
+        role = label if isinstance(label, str) else label[0]
+        text = f"{names[source]} :top" if role == TOP else f"{names[source]} :{role} {names[target]}"
+        yield (mapping[source], label, mapping[target]), text
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keywords that ``compute`` and ``compute_files`` share. docs/scoring.md explains them."""
+
+    per_item: bool = False
+    breakdown: bool = False
+    interval: bool = False
+    skip_broken: bool = False
+    time_limit: float = TIME_LIMIT
+    show: str | None = None
+
+
+@dataclass(frozen=True)
+class Reference:
+    """``id`` is the item's own, or its position from 1. ``length`` is its sentence's, if that was given apart."""
+
+    id: str
+    item: Item
+    length: int | None
+
+    @functools.cached_property
+    def tokens(self) -> tuple[str, ...]:
+        return self.item.tokens
+
+
+@dataclass
+class _System:
+    pairing: Pairing
+    items: list[ItemScore] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    shown: list[dict[str, str]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class GraphMetric:
+    name: str
+    #: Raises :class:`InputError` at any fault.
+    read_reference: Callable[[Reference], Triples]
+    #: Raises :class:`InputError` only for a graph that is too large to align.
+    read_prediction: Callable[[Item, Reference], Reading[Triples]]
+    #: Each part of the breakdown is the score of the graphs as changed by a function, with a mapping of its own.
+    parts: Mapping[str, Callable[[LabelledGraph], LabelledGraph]]
+    needs_lengths: bool = False
+
+    @property
+    def file_options(self) -> set[str]:
+        return {"against", *Options.__annotations__, *(["max_len"] if self.needs_lengths else [])}
+
+    def compute(
+        self,
+        predictions: Iterable[str | None],
+        references: Iterable[str],
+        *,
+        against: Iterable[str | None] | None = None,
+        lengths: Iterable[int] | None = None,
+        **options: Any,
+    ) -> dict[str, Any]:
+        """Score lists that have one graph a string, paired by position."""
+        texts = paired_texts(references=references, predictions=predictions, against=against)
+        gold, *systems = ([as_item(text) for text in column] for column in texts.values())
+        if any(_ids_differ(*pair) for items in systems for pair in zip(items, gold, strict=True)):
+            warn("lists pair by position, but some predictions have another id than their references.")
+        sizes = [None] * len(gold) if lengths is None else self._checked_lengths(lengths, gold)
+        listed = (Reference(item.id or str(at + 1), item, sizes[at]) for at, item in enumerate(gold))
+        return self._result(listed, [Pairing(items) for items in systems], _options(options))
+
+    def compute_files(
+        self,
+        predictions: str | Path,
+        references: str | Path | None,
+        *,
+        against: str | Path | None = None,
+        max_len: str | Path | None = None,
+        **options: Any,
+    ) -> dict[str, Any]:
+        """Score files in any format. The references are streamed."""
+        if references is None:
+            raise InputError(f"{self.name} needs references. Name their file after that of the predictions.")
+        index = read_index(references)
+        pairings = [pair_file(path, index) for path in (predictions, against) if path is not None]
+        return self._result(_file_references(references, max_len), pairings, _options(options))
+
+    def _checked_lengths(self, lengths: Iterable[int], references: Sequence[Item]) -> Sequence[int | None]:
+        if not self.needs_lengths:
+            raise InputError(f"{self.name} takes no lengths. Leave them out, or use align_smatch.")
+        try:
+            sizes = [operator.index(length) for length in lengths]
+        except TypeError:
+            sizes = []
+        if len(sizes) != len(references) or min(sizes) < 0:
+            raise InputError(f"lengths must be a list of {len(references):,} whole numbers: each sentence's tokens.")
+        return sizes
+
+    def _result(self, references: Iterable[Reference], pairings: list[Pairing], options: Options) -> dict[str, Any]:
+        systems = [_System(pairing) for pairing in pairings]
+        with progress("Scoring", len(pairings[0].partners)) as advance:
+            for position, reference in enumerate(references):
+                if gold := self._gold(reference, position, systems[0].problems, options):
+                    for system in systems:
+                        self._score(system, system.pairing.partners[position], reference, gold, options)
+                advance(1)
+        system, *others = systems
+        if not system.items:
+            raise InputError(f"every reference is broken. The first: {system.problems[0].detail}")
+        result = self._summary(system, options)
+        for other in others:
+            result["against"] = self._summary(other, options) | comparison(system.items, other.items)
+        skipping = "|broken:skipped" if options.skip_broken else ""
+        settings = f"solver:exact|limit:{options.time_limit:g}s|average:micro|repair:yes{skipping}"
+        return result | {"signature": f"{self.name}|{settings}|srllm:{VERSION}"}
+
+    def _gold(self, reference: Reference, position: int, problems: list[Problem], options: Options) -> Triples | None:
+        item = reference.item
+        if self.needs_lengths and reference.length is None and item.text and not reference.tokens:
+            fix = "--max-len FILE" if item.path else "`lengths`"
+            problem = f"the reference has no sentence, so its length is unknown. Give {fix}, or add a `# ::wid` line."
+            raise InputError(problem, item.path or f"references[{position}]", item.line)
+        try:
+            return self.read_reference(reference)
+        except InputError as error:
+            place = item.path or f"references[{position}]", error.line or item.line
+            if options.skip_broken:
+                problems.append(Problem(reference.id, "skipped", str(InputError(error.problem, *place))))
+                return None
+            option = "--skip-broken" if item.path else "skip_broken=True"
+            raise InputError(f"{error.problem} To leave broken references out, give {option}.", *place) from None
+
+    def _score(self, system: _System, item: Item | None, reference: Reference, gold: Triples, options: Options) -> None:
+        predicted = self._predicted(item, reference, system.problems)
+        pairs = [(predicted.graph, gold.graph)]
+        if options.breakdown:
+            pairs += [(part(predicted.graph), part(gold.graph)) for part in self.parts.values()]
+        alignments = [align(first, second, options.time_limit) for first, second in pairs]
+        counts = [
+            Counts(alignment.matched, first.triples, second.triples, alignment.bound)
+            for alignment, (first, second) in zip(alignments, pairs, strict=True)
+        ]
+        system.items.append(ItemScore(reference.id, counts[0], tuple(counts[1:])))
+        if not all(alignment.proven for alignment in alignments):
+            gaps = (
+                f"{name}: {alignment.matched} triples matched, and at most {alignment.bound} can"
+                for name, alignment in zip([self.name, *self.parts], alignments, strict=False)
+                if not alignment.proven
+            )
+            system.problems.append(Problem(reference.id, "unproven", "; ".join(gaps)))
+        if options.show is not None and options.show in (reference.id, reference.item.metadata.get("id")):
+            system.shown += triple_rows(predicted, gold, alignments[0].mapping)
+
+    def _predicted(self, item: Item | None, reference: Reference, problems: list[Problem]) -> Triples:
+        if item is None:
+            problems.append(Problem(reference.id, "missing", "no prediction has this id"))
+            return _NOTHING
+        try:
+            reading = self.read_prediction(item, reference)
+        except InputError as error:
+            reading = Reading(None, (), error.problem)
+        if reading.graph is None:
+            problems.append(Problem(reference.id, "unreadable", f"{_place(item)}{reading.problem}"))
+        elif reading.repairs:
+            problems.append(Problem(reference.id, "repaired", _place(item) + "; ".join(map(str, reading.repairs))))
+        return reading.graph or _NOTHING
+
+    def _summary(self, system: _System, options: Options) -> dict[str, Any]:
+        items = system.items
+        extra = [
+            Problem(item.id or "", "extra", f"{_place(item)}no reference has its id") for item in system.pairing.extra
+        ]
+        result = summary(item.counts for item in items) | tally(system.problems + extra)
+        if options.interval:
+            result["f1_interval"] = f1_interval(items)
+        if options.breakdown:
+            result["breakdown"] = {
+                name: summary(item.parts[at] for item in items) for at, name in enumerate(self.parts)
+            }
+        if options.per_item:
+            result["items"] = item_rows(items)
+        if options.show is not None:
+            if not system.shown:
+                raise InputError(unknown("item", options.show, (item.id for item in items)))
+            result["triples"] = system.shown
+        return result
+
+
+def _options(given: Mapping[str, Any]) -> Options:
+    check_options(given, [*Options.__annotations__, "against", "lengths"])
+    options = Options(**given)
+    if not (isinstance(options.time_limit, int | float) and options.time_limit > 0):
+        raise InputError(f"the time limit is {options.time_limit!r}. Give a number of seconds above 0.")
+    return options if options.show is None else replace(options, show=str(options.show))
+
+
+def _file_references(path: str | Path, max_len: str | Path | None) -> Iterator[Reference]:
+    lengths = {} if max_len is None else read_lengths(max_len)
+    for position, item in enumerate(read_items(path), 1):
+        item_id = item.id or str(position)
+        if max_len is not None and item_id not in lengths and not item.tokens:
+            raise InputError(f"has no length for sentence {item_id} ({path}:{item.line}). Add a line for it.", max_len)
+        yield Reference(item_id, item, lengths.get(item_id))
+
+
+def _ids_differ(first: Item, second: Item) -> bool:
+    return bool(first.metadata and first.id and second.id and first.id != second.id)
+
+
+def _place(item: Item) -> str:
+    return f"{item.path}:{item.line}: " if item.path else ""

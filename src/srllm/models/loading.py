@@ -1,0 +1,41 @@
+"""Opening the model that a spec names."""
+
+from typing import TYPE_CHECKING, Literal
+
+from srllm.models.base import Model
+from srllm.models.cache import Cached
+from srllm.models.config import LocalSpec, ModelSpec
+from srllm.models.server import ServerModel, ServerSpec
+
+if TYPE_CHECKING:
+    from srllm.models.local import LocalModel
+
+
+def open_uncached(spec: ModelSpec) -> Model:
+    """Check that the model can be had. A local one's weights load when they are first needed."""
+    return ServerModel(spec) if isinstance(spec, ServerSpec) else open_local(spec)
+
+
+def open_local(spec: LocalSpec) -> "LocalModel":
+    from srllm.models import checkpoint
+    from srllm.models.causal import CausalModel
+    from srllm.models.seq2seq import Seq2SeqModel
+
+    return (Seq2SeqModel if checkpoint.load_config(checkpoint.checkpoint_of(spec)).is_encoder_decoder else CausalModel)(
+        spec
+    )
+
+
+def open_model(spec: ModelSpec) -> Model:
+    """A model whose replies are kept on disk, so that an interrupted job resumes where it stopped."""
+    return Cached(open_uncached(spec))
+
+
+def require_ready(model: ModelSpec | Literal["spacy"]) -> None:
+    """A key or the weights are needed only with the first request, which may come after hours of other work."""
+    if isinstance(model, ServerSpec):
+        ServerModel(model).require_key()
+    elif isinstance(model, LocalSpec):
+        from srllm.models.checkpoint import require_weights
+
+        require_weights(open_local(model).checkpoint)

@@ -1,0 +1,1 @@
+"""From text to a structure, and from a graph back to text."""

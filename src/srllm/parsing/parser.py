@@ -1,0 +1,280 @@
+"""From raw text to a structure: by spaCy, AMRBART, a fine-tuned checkpoint, or a chat model shown examples."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal, Protocol
+
+from pydantic import BeforeValidator, Field
+
+from srllm.core.config import load_yaml
+from srllm.core.errors import InputError
+from srllm.core.reading import chunks, digest, read_text, well_formed
+from srllm.core.tables import is_table
+from srllm.core.templates import render
+from srllm.models.base import Conversation, Message, Model, Reply, Request
+from srllm.models.cache import Store, knows_amr_natively, trained_task
+from srllm.models.config import LocalSpec, LongDecoding, ModelSection, ModelSpec, model_spec
+from srllm.models.loading import open_model
+from srllm.parsing.spacy_parser import MAX_CHARACTERS, SpacyParser
+from srllm.structures.base import NO_PARSE, Entry, line_entries, read_entries
+from srllm.structures.items import write_metadata
+from srllm.structures.pst.codec import write_tree
+from srllm.structures.registry import STRUCTURES
+from srllm.structures.words import stems, words
+
+MAX_EXAMPLES = 3
+_FOLDER = Path(__file__).parent / "prompts"
+AMRBART_PARSER = "xfbai/AMRBART-large-finetuned-AMR3.0-AMRParsing-v2"
+#: A greedy model that is corrected tends to repeat itself.
+_RETRY_TEMPERATURE = 0.7
+_TEXTS_AT_ONCE = 1024
+#: Colour codes and control characters.
+_UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f]")
+
+
+@dataclass(frozen=True)
+class Prompt:
+    structure: str
+    instruction: str
+    #: Each example's structure, by its text.
+    examples: Mapping[str, str]
+    #: A fine-tuned model has never been corrected, so it is sampled again instead.
+    takes_corrections: bool
+
+    def ask(self, text: str) -> Conversation:
+        return with_examples(self.instruction, self.examples, text)
+
+    def ask_again(self, text: str, reply: str, problem: str) -> Conversation:
+        if not (self.takes_corrections and reply):
+            return self.ask(text)
+        correction = render(_FOLDER / "correction.jinja", problem=problem, text=text)
+        return [*self.ask(text), {"role": "assistant", "content": reply}, {"role": "user", "content": correction}]
+
+    def read(self, text: str, reply: str) -> tuple[str, bool]:
+        """The structure in a reply, and whether it had to be repaired.
+
+        Raises :class:`InputError`, with a problem that is fit to show the model.
+        """
+        kind = STRUCTURES[self.structure]
+        found, repaired = (
+            kind.repair(reply) if kind.repair and not self.takes_corrections else (kind.extract(reply), False)
+        )
+        (kind.check_against_text or self._check_subject)(text, found)
+        return found, repaired
+
+    def _check_subject(self, text: str, found: str) -> None:
+        """Graphs and formulas may reword freely, so only one that is plainly about something else is refused."""
+        of_text, of_found = stems(text), stems(found)
+        for example, structure in self.examples.items():
+            borrowed = (stems(example) & stems(structure) & of_found) - of_text
+            if len(borrowed) >= 2 or (found == structure and words(text) != words(example)):
+                raise InputError("the reply copies an example. Use the words of the last text only.")
+        if len(of_text) >= 3 and not of_text & of_found:
+            raise InputError("the reply shares no word with the text. Name things as the text does.")
+
+
+def with_examples(instruction: str, examples: Mapping[str, str], question: str) -> list[Message]:
+    """The instruction if there is one, each example with its answer as two turns, and then the question."""
+    messages: list[Message] = [{"role": "system", "content": instruction}] if instruction else []
+    for example, answer in examples.items():
+        messages += [{"role": "user", "content": example}, {"role": "assistant", "content": answer}]
+    return [*messages, {"role": "user", "content": question}]
+
+
+def few_shot_prompt(structure: str, count: int) -> Prompt:
+    prompts = load_yaml(read_text(STRUCTURES[structure].prompts))
+    shown = prompts["examples"][:count]
+    examples = {example["text"]: STRUCTURES[structure].normalise(example["structure"]) for example in shown}
+    return Prompt(structure, prompts["instruction"], examples, takes_corrections=True)
+
+
+def trained_prompt(structure: str, instruction: str) -> Prompt:
+    return Prompt(structure, instruction, {}, takes_corrections=False)
+
+
+class ParserConfig(ModelSection):
+    """A recipe's ``data.parser``."""
+
+    #: By default spaCy for pst, and AMRBART for amr.
+    model: Annotated[
+        Literal["spacy"] | ModelSpec | None,
+        BeforeValidator(lambda name: name if name in (None, "spacy") else model_spec(name)),
+    ] = None
+    examples: int = Field(default=MAX_EXAMPLES, ge=0, le=MAX_EXAMPLES)
+    #: For a checkpoint that was fine-tuned to parse: its system message, or "" for none. It gets no examples.
+    instruction: str | None = None
+    retries: int = Field(default=2, ge=0)
+    decoding: LongDecoding = LongDecoding()
+
+    def model_for(self, structure: str) -> Literal["spacy"] | ModelSpec:
+        return self.model or (LocalSpec(model_name_or_path=AMRBART_PARSER) if structure == "amr" else "spacy")
+
+
+@dataclass(frozen=True, slots=True)
+class Parse:
+    """A text's structure, in the form of ``Kind.normalise``, or else the reason that it has none."""
+
+    structure: str | None
+    problem: str | None = None
+    repaired: bool = False
+    #: The server did not answer, so it is worth asking again.
+    failed: bool = False
+
+
+class _Engine(Protocol):
+    """One way of parsing. It is given texts that are distinct and not blank, and sees to its own caching."""
+
+    @property
+    def fingerprint(self) -> str: ...
+
+    def parse(self, texts: Sequence[str], advance: Callable[[int], None]) -> list[Parse]: ...
+
+
+class Parser:
+    """Open one, and call :meth:`parse` on as many chunks as there are. No weights load while the cache suffices."""
+
+    def __init__(self, structure: str, config: ParserConfig) -> None:
+        if problem := parser_problem(structure, config):
+            raise InputError(problem)
+        model = config.model_for(structure)
+        self._engine: _Engine = _Rules() if model == "spacy" else _Chat(structure, model, config)
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs between any two parsers that may give different structures."""
+        return self._engine.fingerprint
+
+    def parse(self, texts: Sequence[str], advance: Callable[[int], None] = lambda count: None) -> list[Parse]:
+        """One result for each text. ``advance`` is called with numbers of finished texts, which add up to them all."""
+        tidy = [" ".join(_UNPRINTABLE.sub(" ", well_formed(text)).split()) for text in texts]
+        distinct = list(filter(None, dict.fromkeys(tidy)))
+        parses = {"": Parse(None, "the text is empty.")}
+        for chunk in chunks(distinct, _TEXTS_AT_ONCE):
+            parses.update(zip(chunk, self._engine.parse(chunk, advance), strict=True))
+        advance(len(tidy) - len(distinct))
+        return [parses[text] for text in tidy]
+
+
+def parser_problem(structure: str, config: ParserConfig) -> str | None:
+    """Why this parser cannot make this structure, if that can be told without opening it."""
+    if structure not in STRUCTURES:
+        return STRUCTURES.unknown(structure)
+    is_spacy = config.model_for(structure) == "spacy"
+    if is_spacy and structure != "pst":
+        return f"spaCy makes only pst. For {structure}, name a model: --model, or data.parser in a recipe."
+    if is_spacy and config.instruction is not None:
+        return "spaCy takes no instruction. Name the fine-tuned model: --model, or data.parser.model in a recipe."
+    return None
+
+
+class _Rules:
+    def __init__(self) -> None:
+        self._spacy = SpacyParser()
+        self._store = Store("trees")
+        self.fingerprint = self._spacy.fingerprint
+
+    def parse(self, texts: Sequence[str], advance: Callable[[int], None]) -> list[Parse]:
+        keys = {digest(self.fingerprint, text): text for text in texts}
+        found = self._store.get(keys)
+        if missing := {key: text for key, text in keys.items() if key not in found}:
+            for key, trees in zip(missing, self._spacy.trees(missing.values()), strict=True):
+                found[key] = trees and "\n".join(map(write_tree, trees))
+            self._store.put({key: found[key] for key in missing})
+        advance(len(texts))
+        problem = f"the text is nested too deeply, or has over {MAX_CHARACTERS:,} characters. Split it."
+        return [Parse(found[key]) if found[key] else Parse(None, problem) for key in keys]
+
+
+class _Chat:
+    """Every request is a function of the text and the replies before it, so the cache of replies covers retries."""
+
+    def __init__(self, structure: str, spec: ModelSpec, config: ParserConfig) -> None:
+        self._config = config
+        self._model: Model = open_model(spec)
+        instruction = config.instruction
+        if structure == "amr" and trained_task(self._model, "generate_amr"):
+            raise InputError("the parser was trained to put graphs into words. Name one with `data.direction: parse`.")
+        if knows_amr_natively(self._model):
+            if structure != "amr":
+                raise InputError(f"AMRBART makes only amr. For {structure}, name a chat model.")
+            instruction = ""
+        elif instruction is None:
+            instruction = trained_task(self._model, f"parse_{structure}").get("instruction")
+        self._prompt: Prompt = (
+            few_shot_prompt(structure, config.examples)
+            if instruction is None
+            else trained_prompt(structure, instruction)
+        )
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self._model.fingerprint, self._prompt.ask(""), self._config.model_dump(exclude={"model"}))
+
+    def parse(self, texts: Sequence[str], advance: Callable[[int], None]) -> list[Parse]:
+        parses: dict[str, Parse] = {}
+        asking = {text: self._prompt.ask(text) for text in texts}
+        for attempt in range(self._config.retries + 1):
+            asking = self._attempt(attempt, asking, parses, advance)
+            if not asking:
+                break
+        return [parses[text] for text in texts]
+
+    def _attempt(
+        self, attempt: int, asking: dict[str, Conversation], parses: dict[str, Parse], advance: Callable[[int], None]
+    ) -> dict[str, Conversation]:
+        """Record each text's outcome in ``parses``, and return what to ask next."""
+        texts, again = list(asking), dict[str, Conversation]()
+
+        def judge(position: int, reply: Reply) -> None:
+            text = texts[position]
+            parses[text] = parse = self._read(text, reply)
+            if parse.problem and reply.finish in ("stop", "length") and attempt < self._config.retries:
+                again[text] = self._prompt.ask_again(text, reply.text, parse.problem)
+            else:
+                advance(1)
+
+        decoding = self._config.decoding
+        if attempt:
+            decoding = decoding.model_copy(update={"temperature": max(decoding.temperature, _RETRY_TEMPERATURE)})
+        self._model.generate([Request(asking[text], seed=attempt) for text in texts], decoding, judge)
+        return {text: again[text] for text in texts if text in again}
+
+    def _read(self, text: str, reply: Reply) -> Parse:
+        if reply.finish == "length":  # what there is may read as a structure, but it is only a part
+            return Parse(None, f"the reply was cut off at {self._config.decoding.max_new_tokens} tokens.")
+        if reply.finish != "stop":
+            problem = f"{reply.error or 'the text does not fit the context of the model'}."
+            return Parse(None, problem, failed=reply.finish == "failed")
+        try:
+            structure, repaired = self._prompt.read(text, reply.text)
+        except InputError as error:
+            return Parse(None, error.problem)
+        return Parse(structure, repaired=repaired)
+
+
+def read_texts(path: str | Path, column: str | None = None) -> Iterator[Entry]:
+    """One text a line, blank ones too, or a table's ``column``, which by default is ``text``."""
+    if column is None and not is_table(path, ["text"]):
+        return line_entries(path)
+    return read_entries(path, column or "text", (), line_entries)
+
+
+def parse_as_json(structure: str, item: Entry, parse: Parse) -> str:
+    row = {"id": item.id or str(item.line), "text": item.text, structure: parse.structure, "error": parse.problem}
+    return json.dumps(row | ({"repaired": True} if parse.repaired else {}), ensure_ascii=False)
+
+
+def parse_as_text(structure: str, item: Entry, parse: Parse) -> str:
+    """One line for a text's structures; or, where they have headers, a block that ends with a blank line."""
+    kind = STRUCTURES[structure]
+    written = kind.joined(parse.structure) if parse.structure else NO_PARSE
+    if not kind.has_headers:
+        return written
+    comments = {"id": item.id or str(item.line), "snt": item.text, "error": parse.problem}
+    comments["repaired"] = "yes" if parse.repaired else None
+    # In a header, "::" would start another key.
+    values = {key: re.sub(r":(?=:)", ": ", " ".join(value.split())) for key, value in comments.items() if value}
+    return f"{write_metadata(values)}{written}\n"

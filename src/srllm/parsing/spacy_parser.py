@@ -1,0 +1,105 @@
+"""Phrase structure trees for English without a language model, from spaCy's dependency parser."""
+
+import functools
+import importlib.metadata
+import importlib.util
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from srllm.core.errors import ModelError
+from srllm.core.reading import chunks, digest
+from srllm.parsing.phrase_structure import Token, phrase_structure
+from srllm.structures.pst.codec import Tree
+
+MODEL = "en_core_web_sm"
+#: Raise it with any change to the trees, so that cached ones are made again.
+_RULES = 1
+#: spaCy's parser needs about 1 GB for this many.
+MAX_CHARACTERS = 100_000
+_TEXTS_AT_ONCE = 32
+
+Context = TypeVar("Context")
+
+
+@dataclass(frozen=True)
+class TaggedSentence:
+    text: str
+    #: Each mention's words, and its type in OntoNotes, such as PERSON.
+    entities: tuple[tuple[str, str], ...]
+    has_verb: bool
+
+
+class SpacyParser:
+    """Loads spaCy when it is first needed, but fails at once if the model is missing."""
+
+    def __init__(self) -> None:
+        if importlib.util.find_spec(MODEL) is None:
+            raise ModelError(
+                f"spaCy's English model is not installed. Run `python -m spacy download {MODEL}`, "
+                f"or `conda install -c conda-forge spacy-model-{MODEL}`."
+            )
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        return digest("spacy", _RULES, importlib.metadata.version("spacy"), importlib.metadata.version(MODEL))
+
+    def trees(self, texts: Iterable[str], *, at_stops: bool = False) -> Iterator[list[Tree] | None]:
+        """For each text, a tree under ROOT for each sentence; ``None`` if it is too long or nested too deeply.
+
+        With ``at_stops``, a sentence ends only after a full stop or the like, and not wherever the parser thinks best.
+        """
+        # spaCy would make words of line breaks and of runs of spaces.
+        tidy = (("", False) if len(text) > MAX_CHARACTERS else (" ".join(text.split()), True) for text in texts)
+        inputs = ((self._cut_at_stops(text) if at_stops else text, fits) for text, fits in tidy)
+        for document, fits in self._pipeline.pipe(inputs, as_tuples=True, batch_size=64):
+            try:
+                yield [phrase_structure(_tokens(sentence)) for sentence in document.sents] if fits else None
+            except RecursionError:
+                yield None
+
+    def sentences(self, texts: Iterable[tuple[str, Context]]) -> Iterator[tuple[TaggedSentence, Context]]:
+        """Stream the sentences of texts, each with what came with its text. No text may exceed ``MAX_CHARACTERS``."""
+        pipeline = self._pipeline_with_entities
+        for batch in chunks(texts, _TEXTS_AT_ONCE):
+            # Outside a zone, spaCy keeps every word that it has ever seen.
+            with pipeline.memory_zone():
+                documents = pipeline.pipe(batch, as_tuples=True)
+                found = [(_sentence(span), context) for document, context in documents for span in document.sents]
+            yield from found
+
+    def _cut_at_stops(self, text: str) -> Any:
+        document = self._pipeline.make_doc(text)
+        may_start = True
+        for token in document:
+            if not may_start:
+                token.is_sent_start = False
+            is_closing = token.is_quote or token.is_right_punct
+            may_start = token.text[-1] in ".!?…" or (may_start and is_closing and token.i > 0)
+        return document
+
+    @functools.cached_property
+    def _pipeline(self) -> Any:
+        return _load("ner")
+
+    @functools.cached_property
+    def _pipeline_with_entities(self) -> Any:
+        return _load()
+
+
+def _load(*left_out: str) -> Any:
+    import spacy
+
+    try:
+        return spacy.load(MODEL, exclude=["attribute_ruler", "lemmatizer", *left_out])
+    except (OSError, ValueError) as error:
+        raise ModelError(f"cannot load {MODEL} ({error}). Run `python -m spacy download {MODEL}`.") from error
+
+
+def _tokens(sentence: Any) -> list[Token]:
+    return [Token(token.text, token.tag_, token.dep_, token.head.i - sentence.start) for token in sentence]
+
+
+def _sentence(span: Any) -> TaggedSentence:
+    entities = tuple((entity.text, entity.label_) for entity in span.ents)
+    return TaggedSentence(span.text, entities, any(token.tag_.startswith("VB") for token in span))

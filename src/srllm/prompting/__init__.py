@@ -1,0 +1,1 @@
+"""The strategies by which a model is asked a row."""

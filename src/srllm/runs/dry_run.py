@@ -1,0 +1,160 @@
+"""What a run would do. No weights load, no model or server is asked, and the run folder is only read."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from srllm.core import distributed
+from srllm.core.writing import MANIFEST, read_record
+from srllm.data.dataset import PLAIN, BuiltDataset, DatasetRow
+from srllm.jobs.registry import scorer_of
+from srllm.models.base import NoModel
+from srllm.models.cache import NotCachedError, only_cached
+from srllm.models.config import LocalSpec
+from srllm.models.loading import open_local, open_model
+from srllm.runs import pipeline
+from srllm.runs.build import build_dataset, dataset_key
+from srllm.runs.evaluate import TUNED, chosen_conditions, eval_inputs
+from srllm.runs.folder import PredictionIndex, RunFolder
+from srllm.runs.hub.push import check_rows
+from srllm.runs.hub.repos import check_base_is_named
+from srllm.runs.recipe import Recipe
+from srllm.runs.reuse import is_reusable
+from srllm.runs.train import check_folder, is_trained, training_key
+from srllm.scoring.loop import EvalName, room_by_task
+from srllm.tasks.config import SPLITS
+from srllm.training.base import last_whole_checkpoint
+from srllm.training.methods import Group, Phase, grouped, length_stats
+
+UP_TO_DATE, TO_DO = "up to date", "to do"
+_NEEDS_A_MODEL = "to do, with a model"
+_SPLITS = ("pretraining", *SPLITS)
+
+
+@dataclass(frozen=True)
+class DryRun:
+    #: By name, the state of each stage that the recipe has, in words.
+    stages: dict[str, str]
+    groups: list[Group]
+    phases: list[Phase]
+    #: The context of the model that the test rows were measured for.
+    context: int | None
+    #: The build needs a model, so these are the rows without what it would add.
+    is_partial: bool
+    #: Why the run would stop before it trains or scores.
+    refusal: str | None
+
+
+@dataclass
+class _Made:
+    """By key, what earlier cells of a study have, or would have by now."""
+
+    scratch: Path
+    datasets: dict[str, BuiltDataset] = field(default_factory=dict)
+    models: dict[str, str] = field(default_factory=dict)
+
+
+def dry_run(recipes: Sequence[Recipe]) -> list[DryRun]:
+    """One for a run, or for each of a study's cells in their order."""
+    with tempfile.TemporaryDirectory(prefix="srllm-") as scratch, only_cached():
+        made = _Made(Path(scratch))
+        return [_dry_run(recipe, made) for recipe in recipes]
+
+
+def _dry_run(recipe: Recipe, made: _Made) -> DryRun:
+    folder, spec = pipeline.run_folder(recipe), pipeline.base_spec(recipe)
+    folder.refuse_other_files()
+    pipeline.check_trainer(recipe)
+    if recipe.hub and recipe.hub.model:
+        check_base_is_named(recipe.model or {}, recipe.hub)
+    to_predict = recipe.predict and recipe.predict.check()
+    try:
+        dataset, is_partial = _dataset(recipe, folder, made), False
+    except NotCachedError:
+        if (data := recipe.data.without_models()) is None:
+            return DryRun({"build": _NEEDS_A_MODEL}, [], [], None, True, None)
+        dataset, is_partial = _dataset(recipe.model_copy(update={"data": data}), folder, made), True
+    check_rows(recipe, dataset)
+    is_built = dataset.folder == folder.dataset and not is_partial
+    states = {"build": _NEEDS_A_MODEL if is_partial else UP_TO_DATE if is_built else TO_DO}
+    phases = length_stats(recipe.training_job(), dataset, recipe.output_dir) if recipe.trains else []
+    key = training_key(recipe, dataset) if recipe.trains and not is_partial else None
+    if recipe.trains:
+        states["train"] = _training(key, recipe, folder, made) if key else TO_DO
+    groups, context = [group for phase in phases for group in phase.groups], None
+    if to_predict is None or dataset.file("test"):
+        taken = {PLAIN} if is_partial else pipeline.scored_conditions(recipe, dataset)
+        states["eval"] = TO_DO if is_partial else _scoring(key, recipe, dataset, folder)
+        if isinstance(spec, LocalSpec):
+            tested, context = _test_groups(dataset, spec, taken)
+            groups += tested
+    if to_predict:
+        states["predict"] = to_predict
+    if recipe.hub:
+        states["push"] = ", ".join(filter(None, (recipe.hub.dataset, recipe.hub.model)))
+    measured = {group.split for group in groups}
+    groups += [Group(**count) for count in dataset.manifest["counts"] if count["split"] not in measured]
+    groups.sort(key=lambda one: (_SPLITS.index(one.split), one.task, one.structure != PLAIN, one.structure))
+    checked = [one for one in groups if one.split == "test" or states.get("train") != UP_TO_DATE]
+    return DryRun(states, groups, phases, context, is_partial, _refusal(recipe, checked))
+
+
+def _dataset(recipe: Recipe, folder: RunFolder, made: _Made) -> BuiltDataset:
+    key = dataset_key(recipe)
+    for run in (folder, *folder.other_cells()):
+        if is_reusable(earlier := BuiltDataset.open(run.dataset), key):
+            return earlier
+    if key not in made.datasets:
+        made.datasets[key] = build_dataset(recipe, key, Path(tempfile.mkdtemp(dir=made.scratch), "dataset"))
+    return made.datasets[key]
+
+
+def _training(key: str, recipe: Recipe, folder: RunFolder, made: _Made) -> str:
+    check_folder(key, recipe, folder)
+    if is_trained(key, folder):
+        return UP_TO_DATE
+    maker = next((other.path.name for other in folder.other_cells() if is_trained(key, other)), folder.path.name)
+    if (maker := made.models.setdefault(key, maker)) != folder.path.name:
+        return f"from {maker}"
+    if read_record(folder.checkpoints / MANIFEST).get("key") == key:
+        for checkpoints in (folder.checkpoints, folder.checkpoints / "pretraining"):
+            if last := last_whole_checkpoint(checkpoints, distributed.count()):
+                return f"to resume from {last.relative_to(folder.checkpoints)}"
+    return TO_DO
+
+
+def _scoring(key: str | None, recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> str:
+    index, done = PredictionIndex(folder.predictions), []
+    for label, spec in pipeline.own_models(recipe, folder).items():
+        is_there = label != TUNED or is_trained(str(key), folder)
+        # The base stands in for a model that is not trained yet. Its fingerprint matches no trial of the tuned one.
+        source = spec if is_there else pipeline.base_spec(recipe)
+        model = open_model(source) if source else NoModel()
+        for name, task in dataset.manifest["tasks"].items():
+            mode = scorer_of(task).mode(model, recipe.eval)
+            entry = eval_inputs(recipe, dataset, model.fingerprint, mode, key if label == TUNED else None)
+            done += [index.is_done(EvalName(name, label, one, mode), entry) for one in chosen_conditions(recipe, task)]
+    return UP_TO_DATE if all(done) else f"{TO_DO}: {done.count(False):,} of {len(done):,} scores"
+
+
+def _test_groups(dataset: BuiltDataset, spec: LocalSpec, taken: set[str]) -> tuple[list[Group], int]:
+    model = open_local(spec)
+    room = room_by_task(dataset, model)
+
+    def measure(rows: Sequence[DatasetRow]) -> Iterator[tuple[int, str | None]]:
+        for row, ids in zip(rows, model.prompt_ids([row["prompt"] for row in rows]), strict=True):
+            is_over = row["condition"] in taken and len(ids) > room.get(row["task"], len(ids))
+            yield len(ids), "overlong" if is_over else None
+
+    return grouped("test", dataset.chunks("test"), dataset.count("test"), measure), model.context
+
+
+def _refusal(recipe: Recipe, groups: Sequence[Group]) -> str | None:
+    for fault in ("overlong", "unspellable"):
+        if getattr(recipe, fault) == "refuse" and (rows := sum(getattr(group, fault) for group in groups)):
+            return f"{rows:,} row(s) are {fault}. Change them, the limit or the model, or set `{fault}: skip`."
+    for split in dict.fromkeys(group.split for group in groups if group.split != "test"):
+        if not any(one.rows - one.overlong - one.unspellable for one in groups if one.split == split):
+            return f"no {split} row is left. Change the rows, the limit or the model."
+    return None

@@ -1,0 +1,1 @@
+"""Publishing runs and metrics on the Hugging Face Hub."""

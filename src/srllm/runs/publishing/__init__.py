@@ -1,1 +1,0 @@
-"""Publishing a run's dataset and model, or a metric, on the Hugging Face Hub."""

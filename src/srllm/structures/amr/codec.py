@@ -1,0 +1,228 @@
+"""Reading, repairing, checking and writing English AMR. A graph is a ``penman.Tree``.
+
+There are two forms: PENMAN, and one line without variables, which is shorter and easier for a small model to learn.
+
+    ( try-01 :ARG0 ( owl) :ARG1 ( hunt-01 :ARG0 owl))
+
+A re-entrancy is its node's concept, with ``_2`` for the second node of that concept, and so on. The space after a
+bracket makes a concept the same token as the word in the sentence.
+"""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+import penman
+
+from srllm.core.errors import InputError
+from srllm.structures.brackets import AMR, Branch, Node, concept_of, parse, quote, walk, without_empty_nodes
+from srllm.structures.items import Item, as_item, is_tuples, write_metadata
+from srllm.structures.repairs import Checked, Faults, Finding, Reading, quoted, strictly, tolerantly
+
+# Any other bare symbol, such as "imperative" or "-", is a constant.
+_VARIABLE = re.compile(r"[a-z][0-9]*|[a-z]{2}[0-9]+|s[0-9]+[a-z][0-9]*")
+_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[()]|:?[^\s():]+|\S')
+_CONSTANT = re.compile(r'".*|[-+]|[-+.]?[0-9].*|imperative|expressive|interrogative', re.DOTALL)
+_HAS_VARIABLES = re.compile(r'\(\s*+[^\s"()/:]++\s*+/')
+
+
+def read_amr(source: Item | str) -> penman.Tree:
+    """Read a reference. Any fault raises an :class:`InputError` with its line."""
+    return strictly(_read, as_item(source))
+
+
+def repair_amr(source: Item | str, *, keep_undefined: bool = False) -> Reading[penman.Tree]:
+    """Read model output: any string gives a valid tree and its repairs, or the reason why it cannot.
+
+    A relation to an undefined variable is left out. With ``keep_undefined`` the variable becomes a constant, so that a
+    scorer counts the wrong relation against precision, as the ``smatch`` package does.
+    """
+    return tolerantly(lambda faults: _read(faults, keep_undefined), as_item(source))
+
+
+def write_amr(tree: penman.Tree, *, one_line: bool = False) -> str:
+    """Indented text below its metadata; or the graph alone on one line. There is no final newline."""
+    graph = penman.format(penman.Tree(tree.node), indent=None if one_line else 6)
+    return graph if one_line else write_metadata(tree.metadata) + graph
+
+
+def without_mark(atom: str) -> str:
+    """A role, concept or constant less its alignment mark, ``~e.2``."""
+    return atom[: atom.rfind('"') + 1] if atom.startswith('"') else atom.partition("~")[0]
+
+
+def plain(node: Node, *, wiki: bool = False) -> Node:
+    """A copy without alignment marks, and without :wiki unless it is asked for."""
+    branches: list[Branch] = []
+    for marked, target in node[1]:
+        role = marked.partition("~")[0]
+        if not isinstance(target, str):
+            branches.append((role, plain(target, wiki=wiki)))
+        elif wiki or role != ":wiki":
+            branches.append((role, without_mark(target) if "~" in target else target))
+    return node[0], branches
+
+
+def _read(faults: Faults, keep_undefined: bool = False) -> penman.Tree:
+    if is_tuples(faults.item.text):
+        raise InputError("these are CAMR tuples, not PENMAN. Use align_smatch, or `srllm convert --to penman`.")
+    parsed = parse(faults, AMR)
+    root = parsed.nests[0]
+    defined = {variable for variable, branches in parsed.nests if variable and branches and branches[0][0] == "/"}
+    if len(defined) < len(parsed.nests) or any(_is_undefined(atom, defined) for atom in parsed.atoms):
+        fresh = _fresh_variables({variable for variable, _ in parsed.nests} | set(map(without_mark, parsed.atoms)))
+        root = without_empty_nodes(_completed(root, _concepts(parsed.nests), fresh, faults), faults)
+        root = _defined_once(root, fresh, faults)
+        _mend_undefined(root, faults, keep_undefined)
+    return penman.Tree(root, dict(faults.item.metadata))
+
+
+def _is_undefined(atom: str, defined: set[str]) -> bool:
+    return atom not in defined and (bare := atom.partition("~")[0]) not in defined and bool(_VARIABLE.fullmatch(bare))
+
+
+def _fresh_variables(taken: set[str]) -> Iterator[str]:
+    return (f"z{number}" for number in itertools.count(1) if f"z{number}" not in taken)
+
+
+def _concepts(nests: list[Node]) -> dict[str, str]:
+    return {nest[0]: concept for nest in reversed(nests) if nest[0] and (concept := concept_of(nest))}
+
+
+def _completed(nest: Node, concepts: dict[str, str], fresh: Iterator[str], faults: Faults) -> Node:
+    """Supply the half of ``variable / concept`` that the text itself settles."""
+    variable, branches = nest
+    if concept := concept_of(nest):
+        if not variable:
+            faults.add("bad-variable", f"{quoted(concept)} has no variable", "gave it one", faults.last(concept))
+            variable = next(fresh)
+    elif variable in concepts:
+        branches = [("/", concepts[variable]), *branches]
+    elif variable and not _VARIABLE.fullmatch(variable):
+        faults.add("bad-variable", f"{quoted(variable)} has no variable", "gave it one", faults.last(variable))
+        variable, branches = next(fresh), [("/", variable), *branches]
+    return variable, [
+        (role, target if isinstance(target, str) else _completed(target, concepts, fresh, faults))
+        for role, target in branches
+    ]
+
+
+def _defined_once(root: Node, fresh: Iterator[str], faults: Faults) -> Node:
+    """A second definition with the same concept is a re-entrancy; with another concept it is another node."""
+    nodes: dict[tuple[str, str], Node] = {}
+    variables: set[str] = set()
+
+    def rebuilt(nest: Node) -> Node | str:
+        variable, (concept, *branches) = nest
+        key = (variable, without_mark(concept[1]))
+        is_new = key not in nodes
+        if variable in variables:
+            action = "renamed the second" if is_new else "made them one node"
+            faults.add("redefined-variable", f"{quoted(variable)} is defined twice", action, faults.last(variable))
+        if is_new:
+            nodes[key] = (next(fresh) if variable in variables else variable, [concept])
+            variables.add(variable)
+        for role, target in branches:
+            nodes[key][1].append((role, target if isinstance(target, str) else rebuilt(target)))
+        return nodes[key] if is_new else nodes[key][0]
+
+    rebuilt(root)
+    return next(iter(nodes.values()))
+
+
+def _mend_undefined(root: Node, faults: Faults, keep: bool) -> None:
+    defined = {variable for variable, _ in walk(root)}
+    for _, branches in walk(root):
+        for role, target in branches[1:]:
+            if isinstance(target, str) and _is_undefined(target, defined):
+                problem = f"the variable {quoted(target)} is not defined"
+                action = "made it a constant" if keep else f"left out its {role}"
+                faults.add("undefined-variable", problem, action, faults.last(target))
+                at = branches.index((role, target))
+                branches[at : at + 1] = [(role, quote(without_mark(target)))] if keep else []
+
+
+def write_graph(tree: penman.Tree, *, variables: bool, wiki: bool = False) -> str:
+    """One line for a model to read or write, without alignment marks: PENMAN, or the form without variables."""
+    root = plain(tree.node, wiki=wiki)
+    if variables:
+        return write_amr(penman.Tree(root), one_line=True)
+    references = _references([(variable, branches[0][1]) for variable, branches in walk(root)])
+
+    def written(nest: Node) -> str:
+        (_, concept), *branches = nest[1]
+        parts = [f"( {concept}"]
+        for role, target in branches:
+            parts.append(f"{role} {atom(target) if isinstance(target, str) else written(target)}")
+        return " ".join(parts) + ")"
+
+    def atom(value: str) -> str:
+        # Any other bare symbol would be read back as a node.
+        return references.get(value) or (value if _CONSTANT.fullmatch(value) else f'"{value}"')
+
+    return written(root)
+
+
+def read_graph(text: str) -> Reading[penman.Tree]:
+    """Read model output in either form. Any string gives a valid tree and its repairs, or the reason why it cannot."""
+    return repair_amr(as_penman(text))
+
+
+def as_penman(text: str) -> str:
+    """Give a graph its variables if it has none. Its faults stay, for the tolerant reader to count."""
+    if _HAS_VARIABLES.search(re.sub(r'"[^"\n]*"', "", text)) or "(" not in text:
+        return text
+    tokens = _TOKEN.findall(text)
+    is_value = [token[0] not in "():" for token in tokens]
+    nodes = [at for at in range(1, len(tokens)) if tokens[at - 1] == "(" and is_value[at]]
+    references = _references([(f"z{number}", tokens[at]) for number, at in enumerate(nodes, 1)])
+    variables = {reference: variable for variable, reference in references.items()}
+    written = list(tokens)
+    for number, at in enumerate(nodes, 1):
+        written[at] = f"z{number} / {tokens[at]}"
+    for at, token in enumerate(tokens):
+        if at and tokens[at - 1].startswith(":") and is_value[at]:
+            # A reference to no node becomes an undefined variable.
+            written[at] = variables.get(token) or (token if _CONSTANT.fullmatch(token) else "z0")
+    return " ".join(written)
+
+
+def _references(concepts: list[tuple[str, str]]) -> dict[str, str]:
+    """What stands for each variable, given the variables with their concepts in the order of the text."""
+    seen: defaultdict[str, int] = defaultdict(int)
+    references: dict[str, str] = {}
+    for variable, concept in concepts:
+        seen[concept] += 1
+        if _CONSTANT.fullmatch(concept):  # alone, it would be read as that constant
+            references[variable] = f"_{len(references) + 1}"
+        elif seen[concept] > 1 or re.search(r"_[0-9]+\Z", concept):
+            references[variable] = f"{concept}_{seen[concept]}"
+        else:
+            references[variable] = concept
+    return references
+
+
+def check_amr(tree: penman.Tree) -> Checked[penman.Tree]:
+    findings: list[Finding] = []
+    return Checked(penman.Tree(_checked(tree.node, findings), dict(tree.metadata)), tuple(findings))
+
+
+def _checked(nest: Node, findings: list[Finding]) -> Node:
+    variable, (concept, *branches) = nest
+    kept: list[Branch] = [concept]
+    # A node's definition is never the copy that goes, since its own relations would go with it.
+    seen = {(without_mark(role), target[0]) for role, target in branches if not isinstance(target, str)}
+    for role, target in branches:
+        if not isinstance(target, str):
+            kept.append((role, _checked(target, findings)))
+            continue
+        relation = name, value = without_mark(role), without_mark(target)
+        if value == variable:
+            findings.append(Finding("self-loop", f"{variable} is its own {name}", "left the relation out"))
+        elif relation in seen:
+            findings.append(Finding("repeated-relation", f"{variable} has {name} {value} twice", "kept one"))
+        else:
+            seen.add(relation)
+            kept.append((role, target))
+    return variable, kept

@@ -1,1 +1,0 @@
-"""An AMR graph in English, by rule."""

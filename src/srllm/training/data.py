@@ -1,0 +1,154 @@
+"""Dataset rows as tokens and labels, checked before training starts, and batched by length."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+import datasets
+import numpy as np
+from datasets.arrow_writer import ArrowWriter
+from torch.utils.data import Sampler
+from transformers import Trainer, TrainerCallback
+
+from srllm.core.errors import InputError
+from srllm.core.logging import progress, warn
+from srllm.data.dataset import DatasetRow
+from srllm.models.checkpoint import context_length
+from srllm.training.config import TrainingJob
+
+IGNORED = -100
+_IDS = datasets.List(datasets.Value("int32"))
+_FEATURES = datasets.Features({"input_ids": _IDS, "labels": _IDS, "length": datasets.Value("int32")})
+_BATCHES_SORTED_TOGETHER = 50
+
+
+@dataclass(frozen=True)
+class Limit:
+    tokens: int
+    #: Where the limit comes from, in words.
+    origin: str
+    skip_overlong: bool
+    skip_unspellable: bool
+
+    @classmethod
+    def of(cls, job: TrainingJob, config: Any) -> Self:
+        context, asked = context_length(config), (job.train or {}).get("max_length")
+        tokens, origin = (asked, "train.max_length") if asked and asked < context else (context, "the model's context")
+        return cls(tokens, origin, job.skip_overlong, job.skip_unspellable)
+
+    def fault(self, row: "Encoded") -> str | None:
+        return "unspellable" if row.unspelt else "overlong" if row.length > self.tokens else None
+
+
+@dataclass(frozen=True, slots=True)
+class Encoded:
+    input_ids: list[int]
+    labels: list[int]
+    #: What has to be within the limit.
+    length: int
+    #: The characters of the answer that the tokenizer loses.
+    unspelt: str
+
+
+Encode: TypeAlias = Callable[[Sequence[DatasetRow]], Iterator[Encoded]]
+
+
+@dataclass(frozen=True)
+class TokenisedSplit:
+    rows: datasets.Dataset
+    overlong: int
+    unspellable: int
+
+
+def tokenise(
+    chunks: Iterable[Sequence[DatasetRow]],
+    total: int,
+    split: str,
+    encode: Encode,
+    limit: Limit,
+    scratch: Path,
+) -> TokenisedSplit:
+    """The rows are kept in a file in ``scratch``, not in memory."""
+    file = scratch / f"{split}.arrow"
+    overlong: list[tuple[int, str]] = []
+    unspellable: list[tuple[str, str]] = []
+    with ArrowWriter(features=_FEATURES, path=str(file)) as writer, progress(f"Tokenising {split}", total) as advance:
+        for chunk in chunks:
+            kept = []
+            for row, found in zip(chunk, encode(chunk), strict=True):
+                name = f"{row['id']} of {row['task']}"
+                if (fault := limit.fault(found)) == "unspellable":
+                    unspellable.append((found.unspelt, name))
+                elif fault:
+                    overlong.append((found.length, name))
+                else:
+                    kept.append(found)
+            writer.write_batch({name: [getattr(found, name) for found in kept] for name in _FEATURES})
+            advance(len(chunk))
+        writer.finalize()
+    is_empty = len(overlong) + len(unspellable) == total
+    if unspellable:
+        characters, name = unspellable[0]
+        problem = (
+            f"the tokenizer cannot spell {characters!r} in the answer to {name}, so the model could never write it. "
+            f"{len(unspellable):,} of {total:,} {split} rows have such an answer."
+        )
+        _raise_or_warn(problem, "Use another model", "unspellable", limit.skip_unspellable, is_empty and not overlong)
+    if overlong:
+        length, name = max(overlong)
+        problem = (
+            f"{len(overlong):,} of {total:,} {split} rows are longer than {limit.origin}, {limit.tokens:,} tokens. "
+            f"The longest is {name}, with {length:,}."
+        )
+        _raise_or_warn(problem, "Raise the limit", "overlong", limit.skip_overlong, is_empty)
+    return TokenisedSplit(datasets.Dataset.from_file(str(file)), len(overlong), len(unspellable))
+
+
+def _raise_or_warn(problem: str, fix: str, key: str, skip: bool, leaves_none: bool) -> None:
+    if leaves_none:
+        raise InputError(f"{problem} {fix} or change the rows.")
+    if not skip:
+        raise InputError(f"{problem} {fix}, or set `{key}: skip` to leave them out.")
+    warn(f"{problem} They are left out.")
+
+
+class LengthBuckets(Sampler, TrainerCallback):
+    """Shuffles the rows, sorts each stretch by length, cuts it into batches, and shuffles the batches.
+
+    The last step is what ``group_by_length`` in transformers lacks. Without it a small Gen-SR mixture would be taught
+    all its structures first and all its plain text last.
+    """
+
+    def __init__(self, lengths: Sequence[int], batch_size: int, seed: int) -> None:
+        self._lengths = np.asarray(lengths)
+        self._batch_size, self._seed, self.epoch = batch_size, seed, 0
+
+    def on_epoch_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        # The usual `set_epoch` does not reach a sampler when several processes resume in the middle of an epoch.
+        self.epoch = int(state.epoch)
+
+    def __len__(self) -> int:
+        return len(self._lengths)
+
+    def __iter__(self) -> Iterator[int]:
+        random = np.random.default_rng([self._seed, self.epoch])
+        rows = random.permutation(len(self))
+        whole = len(rows) - len(rows) % self._batch_size
+        stretch = np.arange(whole) // (self._batch_size * _BATCHES_SORTED_TOGETHER)
+        batches = rows[np.lexsort((self._lengths[rows[:whole]], stretch))].reshape(-1, self._batch_size)
+        return iter([*random.permutation(batches).ravel().tolist(), *rows[whole:].tolist()])
+
+
+class Bucketing(Trainer):
+    """Mixed into a trainer whose rows have a ``length``."""
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
+        rows = self.train_dataset
+        if "length" not in rows.column_names:  # packed rows are all of one length
+            return super()._get_train_sampler(train_dataset)
+        seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
+        sampler = LengthBuckets(rows.data["length"].to_numpy(), self._train_batch_size, seed)
+        self.remove_callback(LengthBuckets)
+        self.add_callback(sampler)
+        return sampler

@@ -1,0 +1,144 @@
+import importlib.util
+import json
+import shutil
+
+import pytest
+from pydantic import ValidationError
+
+from srllm.core.errors import InputError
+from srllm.models.base import Reply
+from srllm.models.checkpoint import find_checkpoint
+from srllm.parsing import parser
+from srllm.parsing.parser import MAX_EXAMPLES, Parse, Parser, ParserConfig, few_shot_prompt, trained_prompt
+from srllm.parsing.spacy_parser import MODEL, SpacyParser
+from tests.support.stand_in import Response, completion, in_turn, stand_in
+
+TREE = "(S (NP (NNS Bees)) (VP (VBP hum)))"
+
+
+def parse(server, structure, *texts, **settings):
+    return Parser(structure, ParserConfig(model=server.spec, **settings)).parse(texts)
+
+
+@pytest.mark.parametrize("model", ["spacy", "owner/name", {"server": "http://localhost/v1", "name": "m"}])
+def test_a_parser_may_be_given_as_its_model_alone(model):
+    config = ParserConfig.model_validate(model)
+    assert config == ParserConfig(model=model) == ParserConfig.model_validate(config.model_dump())
+
+
+def test_one_decoding_setting_leaves_the_others_as_they_were():
+    assert ParserConfig(decoding={"top_p": 0.9}).decoding.max_new_tokens == ParserConfig().decoding.max_new_tokens
+
+
+def test_amrbart_is_the_default_for_amr():
+    assert ParserConfig().model_for("amr").model_name_or_path.endswith("AMR3.0-AMRParsing-v2")
+    assert ParserConfig().model_for("pst") == "spacy"
+
+
+def test_a_tuned_parser_s_graph_is_mended_and_marked():
+    prompt = trained_prompt("amr", "")
+    assert prompt.read("Bees hum.", "( hum-01 :ARG0 ( bee))") == ("(z1 / hum-01 :ARG0 (z2 / bee))", False)
+    assert prompt.read("Bees hum.", "(h / hum-01 :ARG0 (b / bee)") == ("(h / hum-01 :ARG0 (b / bee))", True)
+
+
+def test_wrong_settings_are_refused():
+    with pytest.raises(ValidationError, match="Did you mean 'retries'"):
+        ParserConfig.model_validate({"model": "spacy", "retrys": 1})
+    with pytest.raises(InputError, match="spaCy makes only pst"):
+        Parser("fol", ParserConfig())
+
+
+@pytest.mark.parametrize("structure", ["amr", "pst", "fol"])
+def test_each_example_passes_the_checks_for_its_own_text_and_no_other(structure):
+    prompt = few_shot_prompt(structure, MAX_EXAMPLES)
+    assert len(prompt.examples) == MAX_EXAMPLES
+    for text, answer in prompt.examples.items():
+        assert prompt.read(text, answer) == (answer, False)
+        with pytest.raises(InputError, match=r"copies an example|leaves differ"):
+            prompt.read("Bees hum.", answer)
+
+
+def test_each_distinct_text_is_asked_once_ever():
+    done = []
+    with stand_in(in_turn(f"Here it is:\n```\n{TREE}\n```")) as server:
+        parser = Parser("pst", ParserConfig(model=server.spec))
+        results = parser.parse(["Bees hum.", " ", "\x1b[1mBees\n hum.\0\ud83d"], done.append)
+        assert parse(server, "pst", "Bees hum.") == [Parse(TREE)]
+    assert results == [Parse(TREE), Parse(None, "the text is empty."), Parse(TREE)]
+    assert (len(server.calls), sum(done)) == (1, 3)
+
+
+@pytest.mark.parametrize(
+    ("structure", "wrong", "reason", "right"),
+    [
+        ("pst", TREE[:-1], "closing bracket", TREE),
+        ("pst", TREE.replace("hum", "sing"), "differ from the text at 'hum'", TREE),
+        ("pst", TREE.replace("hum)", "hum) (RB on)"), "after the end", TREE),
+        ("fol", completion("Bee(a)", "length"), "cut off at 1024 tokens", "Bee(a) ∧ Hums(a)"),
+        ("fol", "∀x (Heron(x) ∧ Famished(x) → Hums(x))", "copies an example", "Hums(bees)"),
+        ("amr", "I cannot do that.", "no graph", "(h / hum-01 :ARG0 (b / bee))"),
+    ],
+)
+def test_a_wrong_reply_is_retried_with_the_reason(structure, wrong, reason, right):
+    with stand_in(in_turn(wrong, right)) as server:
+        assert parse(server, structure, "Bees hum.") == [Parse(right)]
+    first, second = server.calls
+    assert reason in second.text
+    assert (first.body["temperature"], second.body["temperature"]) == (0, 0.7)
+
+
+def test_a_structure_about_something_else_is_no_parse():
+    with stand_in(in_turn("∀x (Owl(x) → Bird(x))")) as server:
+        (result,) = parse(server, "fol", "Bees gather pollen.", retries=3)
+    assert result.structure is None
+    assert "shares no word" in result.problem
+    assert len(server.calls) == 4
+
+
+def test_a_text_that_does_not_fit_is_not_retried():
+    with stand_in(in_turn(Response("over the context length", 400))) as server:
+        assert parse(server, "pst", "Bees hum.") == [Parse(None, "over the context length.")]
+    assert len(server.calls) == 1
+
+
+def test_a_text_of_two_sentences_needs_both_trees():
+    both = f"{TREE}\n(S (NP (PRP I)) (VP (VBP do) (RB n't)))"
+    with stand_in(in_turn(TREE, both)) as server:
+        assert parse(server, "pst", "Bees hum. I don't.") == [Parse(both)]
+
+
+@pytest.mark.parametrize("instruction", ["Parse.", ""])
+def test_an_instruction_replaces_examples_and_corrections(instruction):
+    with stand_in(in_turn("nonsense", TREE)) as server:
+        assert parse(server, "pst", "Bees hum.", instruction=instruction) == [Parse(TREE)]
+    system = [{"role": "system", "content": instruction}] if instruction else []
+    assert [call.body["messages"] for call in server.calls] == [[*system, {"role": "user", "content": "Bees hum."}]] * 2
+
+
+def test_a_checkpoint_is_prompted_as_it_was_trained(tiny, tmp_path, monkeypatch):
+    folder = shutil.copytree(tiny(), tmp_path / "model")
+    (folder / "srllm.json").write_text(json.dumps({"format": 1, "tasks": {"parse_pst": {"instruction": "Bracket."}}}))
+    prompts = []
+
+    class Listener:
+        checkpoint = find_checkpoint(str(folder))
+
+        def generate(self, requests, decoding, on_reply):
+            prompts.append([message["content"] for message in requests[0].messages])
+            on_reply(0, Reply(TREE))
+
+    monkeypatch.setattr(parser, "open_model", lambda spec: Listener())
+    for structure in ("pst", "fol"):
+        Parser(structure, ParserConfig(model=str(folder), retries=0)).parse(["Bees hum."])
+    assert prompts[0] == ["Bracket.", "Bees hum."]
+    assert len(prompts[1]) == 2 + 2 * MAX_EXAMPLES
+
+
+@pytest.mark.skipif(not importlib.util.find_spec(MODEL), reason="run scripts/install_spacy_model.py")
+def test_spacy_is_not_loaded_for_texts_that_it_has_parsed(monkeypatch):
+    texts = ["The ferry left. We waited.", "x " * 60_000]
+    results = Parser("pst", ParserConfig()).parse(texts)
+    assert results[0].structure.count("(ROOT") == 2
+    assert "Split it" in results[1].problem
+    monkeypatch.delattr(SpacyParser, "trees")
+    assert Parser("pst", ParserConfig()).parse(texts) == results
