@@ -3,12 +3,27 @@
 The names exported here, the command line and the recipe keys are the public interface. Other modules are internal.
 """
 
-from typing import Any
+import importlib
+from typing import TYPE_CHECKING, Any
 
 from srllm.core.errors import InputError, ModelError, RecipeError, SrllmError
 from srllm.core.package import VERSION as __version__
 
+# The module of ``srllm.api`` that holds each name. It is imported on first use, so that ``import srllm`` is quick.
+_AREAS: dict[str, tuple[str, ...]] = {}
+_HOMES = {name: area for area, names in _AREAS.items() for name in names}
+
 __all__ = ["InputError", "ModelError", "RecipeError", "SrllmError", "__version__", "load_metric"]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'srllm' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"srllm.api.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
 
 
 def load_metric(name: str, **settings: Any) -> Any:
