@@ -13,6 +13,7 @@ from srllm.core.logging import warn
 from srllm.core.reading import digest, file_digest
 from srllm.data.builder import CorpusBuilder, hold_out
 from srllm.data.dataset import DatasetRow, DatasetWriter, Manifest, plain_row
+from srllm.jobs.coref.corpus import read_corpus
 from srllm.jobs.coref.resolver import TASK, DocumentPass, describe
 from srllm.jobs.coref.windows import (
     Cutter,
@@ -35,7 +36,7 @@ from srllm.structures.coref.chains import (
     write_linear,
 )
 from srllm.structures.coref.documents import Document, DocumentSentence
-from srllm.structures.coref.files import document_key, read_chain_file, read_documents, require_own_ids
+from srllm.structures.coref.files import document_key, read_chain_file
 from srllm.structures.items import read_tokens
 from srllm.tasks.config import SPLITS, Split, SplitFiles
 from srllm.tasks.loading import find_files
@@ -172,9 +173,7 @@ class Coref(CorpusBuilder, WindowSettings):
         return {split: [source.document for source in splits[split]] for split in SPLITS if split in splits}
 
     def _read(self, split: Split) -> list[Document]:
-        files = find_files(self.files[split])
-        documents = [one for file in files for one in read_documents(file, skip_broken=self.broken == "skip")]
-        require_own_ids(documents)
+        documents = read_corpus(find_files(self.files[split]), skip_broken=self.broken == "skip")
         if split in self.chains:
             return _with_chains(documents, self.chains[split], split)
         if bare := [document for document in documents if document.chains is None]:
