@@ -6,14 +6,14 @@ The names exported here, the command line and the recipe keys are the public int
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from srllm.core.errors import InputError, ModelError, RecipeError, SrllmError
+from srllm.core.errors import InputError, ModelError, RecipeError, SrllmError, SrllmWarning
 from srllm.core.package import VERSION as __version__
 
 # The module of ``srllm.api`` that holds each name. It is imported on first use, so that ``import srllm`` is quick.
 _AREAS: dict[str, tuple[str, ...]] = {}
 _HOMES = {name: area for area, names in _AREAS.items() for name in names}
 
-__all__ = ["InputError", "ModelError", "RecipeError", "SrllmError", "__version__", "load_metric"]
+__all__ = ["InputError", "ModelError", "RecipeError", "SrllmError", "SrllmWarning", "__version__", "load_metric"]
 
 if not TYPE_CHECKING:
 

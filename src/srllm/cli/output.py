@@ -12,8 +12,8 @@ from typing import Annotated, TextIO, cast
 
 import typer
 
-from srllm.core.errors import InputError, SrllmError
-from srllm.core.logging import log, visible, warn
+from srllm.core.errors import InputError, SrllmError, in_shell
+from srllm.core.logging import log, one_call, visible, warn
 from srllm.core.reading import is_input, tracking_inputs
 from srllm.core.templates import as_text
 from srllm.core.writing import atomic_file
@@ -79,7 +79,7 @@ def reporting_errors() -> Iterator[None]:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        with tracking_inputs():
+        with tracking_inputs(), in_shell(), one_call():
             yield
     except SrllmError as error:
         print(visible(f"error: {error}"), file=sys.stderr)

@@ -1,8 +1,11 @@
-"""The errors that srllm raises. The command line prints their message and exits 2."""
+"""The errors that srllm raises, and how they name an option. The command line prints their message and exits 2."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+_in_shell = False
 
 
 class SrllmError(Exception):
@@ -27,6 +30,43 @@ class RecipeError(InputError):
 
 class ModelError(SrllmError):
     """A model cannot be loaded or reached, or cannot do what was asked of it."""
+
+
+class SrllmWarning(UserWarning):
+    """The category of the warnings that srllm's functions give, as when an item fails."""
+
+
+@contextmanager
+def in_shell() -> Iterator[None]:
+    """For a command's entry: while it lasts, the messages of every thread name flags and commands."""
+    global _in_shell
+    before, _in_shell = _in_shell, True
+    try:
+        yield
+    finally:
+        _in_shell = before
+
+
+def worded(*, shell: str, python: str) -> str:
+    """The wording that suits the caller, for advice that differs by more than an option's name."""
+    return shell if _in_shell else python
+
+
+def option(name: str, value: object = None, *, flag: str | None = None) -> str:
+    """Name an option in a message as the caller would write it: a flag in a shell, and a keyword in Python.
+
+    ``flag`` is the whole of the shell's wording, where that is not made from ``name`` and ``value``.
+
+    >>> option("column"), option("skip_broken", True), option("structure", "camr")
+    ('`column`', '`skip_broken=True`', "`structure='camr'`")
+    >>> with in_shell():
+    ...     option("column"), option("skip_broken", True), option("structure", "camr")
+    ('--column', '--skip-broken', '--structure camr')
+    """
+    if not _in_shell:
+        return f"`{name}`" if value is None else f"`{name}={value!r}`"
+    written = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
+    return flag or (written if value is None or isinstance(value, bool) else f"{written} {value}")
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
