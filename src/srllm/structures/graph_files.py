@@ -25,7 +25,7 @@ from srllm.structures.items import (
 from srllm.structures.model_output import THINKING_END, THINKING_START
 
 Lines = Iterable[tuple[int, str]]
-ROOT = re.compile(r'\(\s*+[^\s"()/:]++(?:\s++/|(?<![a-zA-Z]{2})/)')
+ROOT = re.compile(r'\(\s*+[^\s"()/:]++(?:\s++/|(?<![a-zA-Z]{2})/)|\( ?<pointer:|\( [^\s"()/:]++(?: :[a-zA-Z]|\))')
 _AWAITS_TARGET = re.compile(r":[^\s():]++(?:\([^()]*+\))?+\s*+$")
 GRAPH_FIELDS = ("graph", "prediction", "amr", "camr", "linear", "penman", "tuples", "completion", "output")
 _SENTENCE_FIELDS = ("snt", "sentence", "tokens")

@@ -16,6 +16,8 @@ _KEY = re.compile(r"(?<![^\s#])::(?=[^\s:])")
 NAMING_KEYS = frozenset({"id", "snt", "tok", "wid"})
 _CORPUS_PREFIX = re.compile(r"\A(?:export|test)_amr\.(?=.)")
 _COMMENT = re.compile(r"\s*+(#[^\n]*+)")
+_ESCAPED_BREAK = re.compile(r"\\n(?: |\\t)*+(?:[:()]|\Z)")
+_STRING_OR_ESCAPE = re.compile(r'("(?:[^"\\\n]|\\.){0,1000}+")|\\[nrt]')
 MAX_CHARACTERS = 500_000
 MAX_NODES = 2_000
 MAX_EDGES = 10_000
@@ -89,6 +91,15 @@ def as_item(source: Item | str) -> Item:
         ids = (row.partition("\t")[0].strip() for row in body.split("\n") if not is_tuple_header(row))
         metadata.setdefault("id", next(filter(None, ids), ""))
     return Item(body, metadata, line, header=text[:end].strip() + "\n" if end else "")
+
+
+def unescaped(text: str) -> str:
+    """A graph that was printed as a string has ``\\n`` for its line ends. They become spaces."""
+    if "\\n" not in text or not _ESCAPED_BREAK.search(text):
+        return text
+    if not re.search(r'(?<!\\)"', text):
+        text = text.replace('\\"', '"')
+    return _STRING_OR_ESCAPE.sub(lambda found: found[1] or " ", text)
 
 
 def read_metadata(comment: str) -> dict[str, str]:

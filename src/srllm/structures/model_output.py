@@ -11,13 +11,16 @@ _FENCED = re.compile(rf"{FENCE}(?:[\w+-]*[ \t]*\n)?(.*?)(?:{FENCE}|\Z)", re.DOTA
 _BRACKET = re.compile(r"[()]")
 BRACKET_OR_STRING = re.compile(r'[()]|"(?:[^"\\\n]|\\.)*"')
 _NAME = r'[^\s"()/:]++'
-_OPENING = re.compile(rf"\s*+(?:\(\s*+)++{_NAME}\s*+(?:/|:[a-zA-Z])")
+#: A lone node without a variable has a space after its bracket, as an aside in prose has not.
+_LONE_NODE = rf'\( (?:{_NAME}|"[^"\n]*+") ?(?:\)|\Z)'
+_OPENING = re.compile(rf'\s*+(?:(?:\(\s*+)++(?:{_NAME}|"[^"\n]*+")\s*+(?:/|:[a-zA-Z])|{_LONE_NODE}\s*+\Z)')
 _UNOPENED = re.compile(rf"\s*+[a-z][0-9x_]*+\s*+/\s*+{_NAME}\s*+(?::[a-zA-Z]|\))")
 # Prose has brackets and slashes too, "(and/or)", so the likeliest shape of a root is looked for first.
 _ROOTS = (
     re.compile(rf"\(\s*+{_NAME}(?:\s++/\s|\s*+/\s*+{_NAME}\s*+:[a-zA-Z]|\s++:[a-zA-Z]{_NAME}\s*+\()"),
     re.compile(r"\(\s*+[a-z][0-9x_]*+\s*+/"),
     re.compile(r"\A\s*+\(\s*+x[0-9]"),
+    re.compile(rf"\( {_NAME} :[a-zA-Z]|(?<![^\n:`>]) ?{_LONE_NODE}"),
 )
 _STRING_OR_FENCE = re.compile(r'"(?:[^"\\\n]++|\\.){0,200}+"|' + FENCE)
 THINKING_START, THINKING_END = "<think>", "</think>"
@@ -60,7 +63,7 @@ def bracketed(text: str, opening: re.Pattern[str], *, strings: bool = False) -> 
 def graph_span(faults: Faults) -> tuple[int, int]:
     """Where the graph starts in the item's text, and where it must end. What lies outside is reported."""
     text = faults.item.text
-    start = 0 if _OPENING.match(text) else _start(text)
+    start = graph_start(text)
     pieces = _STRING_OR_FENCE.finditer(text, start) if FENCE in text else ()
     end = next((piece.start() for piece in pieces if piece[0] == FENCE), len(text))
     for at, outside in ((0, text[:start]), (end, text[end:])):
@@ -71,8 +74,9 @@ def graph_span(faults: Faults) -> tuple[int, int]:
     return start, end
 
 
-def _start(text: str) -> int:
-    if _UNOPENED.match(text):
+def graph_start(text: str) -> int:
+    """The offset at which the graph starts. Raises :class:`InputError` if there is none."""
+    if _OPENING.match(text) or _UNOPENED.match(text):
         return 0
     answer = answer_start(text)
     if text[answer:].lstrip().startswith(THINKING_START):

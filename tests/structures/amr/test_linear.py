@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from srllm.core.errors import InputError
 from srllm.metrics.smatch import METRIC
 from srllm.structures.amr.codec import read_amr, read_graph, write_amr, write_graph
 from srllm.structures.graph_files import read_items
@@ -72,3 +73,50 @@ def test_penman_is_read_as_it_is():
 def test_any_output_gives_a_valid_graph_or_a_reason(pieces):
     reading = read_graph(" ".join(pieces))
     assert reading.problem if reading.graph is None else read_amr(write_amr(reading.graph))
+
+
+GOLD = "(t / try-01 :ARG0 (o / owl) :ARG1 (h / hunt-01 :ARG0 o))\n\n(y / yes)\n"
+SHORT = "( try-01 :ARG0 ( owl) :ARG1 ( hunt-01 :ARG0 owl))\n{gap}( yes)\n"
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_a_file_without_variables_is_a_prediction_or_a_reference(tmp_path, gap):
+    (gold := tmp_path / "gold.amr").write_text(GOLD)
+    (own := tmp_path / "short.amr").write_text(SHORT.format(gap=gap))
+    for result in (METRIC.compute_files(own, gold), METRIC.compute_files(gold, own)):
+        assert (result["matched"], result["predicted"], result["gold"], result["repaired"]) == (9, 9, 9, 0)
+
+
+@pytest.mark.parametrize(
+    "text", ["Here (and/or there):\n```\n( owl :mod ( old))\n```", "<think>(m / mouse)</think>( owl :mod ( old))"]
+)
+def test_the_form_is_found_among_chatter(text):
+    assert write_amr(read_graph(text).graph, one_line=True) == "(z1 / owl :mod (z2 / old))"
+
+
+@pytest.mark.parametrize("text", ["I cannot parse that (sorry).", "(S (NP (NNS Owls)))", "( S ( NP ( NN owl)))"])
+def test_other_brackets_are_no_graph(text):
+    assert read_graph(text).graph is None
+
+
+def test_a_reference_to_no_node_is_named_with_its_line():
+    with pytest.raises(InputError, match="line 2: the variable 'vole' is not defined"):
+        read_amr("( hunt-01\n :ARG1 vole)")
+
+
+@pytest.mark.parametrize("wrapping", ["{}", "<s> {} </AMR></s><pad>"])
+def test_pointer_notation(wrapping):
+    text = (
+        "( <pointer:0> want-01 :ARG0 ( <pointer:1> person :wiki <lit> Ines (sailor) </lit> :name ( <pointer:2> name "
+        ":op1 <lit> Ines </lit> ) ) :ARG1 ( <pointer:3> sail-01 :ARG0 <pointer:1> ) )"
+    )
+    assert write_amr(read_amr(wrapping.format(text)), one_line=True) == (
+        '(z0 / want-01 :ARG0 (z1 / person :wiki "Ines_(sailor)" :name (z2 / name :op1 "Ines")) '
+        ":ARG1 (z3 / sail-01 :ARG0 z1))"
+    )
+
+
+@pytest.mark.parametrize("mark", ['"', '\\"'])
+def test_line_ends_that_were_printed_as_escapes(mark):
+    text = f"(d / dog\\n\\t:name (n / name\\n    :op1 {mark}Rex{mark}))\\n"
+    assert write_amr(read_amr(text), one_line=True) == '(d / dog :name (n / name :op1 "Rex"))'

@@ -1,29 +1,38 @@
 """Reading, repairing, checking and writing English AMR. A graph is a ``penman.Tree``.
 
-There are two forms: PENMAN, and one line without variables, which is shorter and easier for a small model to learn.
+Three notations are read: PENMAN; the pointers of SPRING and AMRBART; and one line without variables, which is shorter
+and easier for a small model to learn.
 
+    ( <pointer:0> try-01 :ARG0 ( <pointer:1> owl ) :ARG1 ( <pointer:2> hunt-01 :ARG0 <pointer:1> ) )
     ( try-01 :ARG0 ( owl) :ARG1 ( hunt-01 :ARG0 owl))
 
-A re-entrancy is its node's concept, with ``_2`` for the second node of that concept, and so on. The space after a
-bracket makes a concept the same token as the word in the sentence.
+In the last, a re-entrancy is its node's concept, with ``_2`` for the second node of that concept, and so on. The space
+after a bracket makes a concept the same token as the word in the sentence.
 """
 
 import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
 
 import penman
 
 from srllm.core.errors import InputError
 from srllm.structures.brackets import AMR, Branch, Node, concept_of, parse, quote, walk, without_empty_nodes
-from srllm.structures.items import Item, as_item, is_tuples, write_metadata
+from srllm.structures.items import Item, as_item, is_tuples, unescaped, write_metadata
+from srllm.structures.model_output import graph_start
 from srllm.structures.repairs import Checked, Faults, Finding, Reading, quoted, strictly, tolerantly
 
 # Any other bare symbol, such as "imperative" or "-", is a constant.
 _VARIABLE = re.compile(r"[a-z][0-9]*|[a-z]{2}[0-9]+|s[0-9]+[a-z][0-9]*")
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[()]|:?[^\s():]+|\S')
 _CONSTANT = re.compile(r'".*|[-+]|[-+.]?[0-9].*|imperative|expressive|interrogative', re.DOTALL)
+_REFERENCE = re.compile(rf"(?!(?:{_CONSTANT.pattern})\Z).+", re.DOTALL)
+_POINTER = re.compile(r"(\(\s*+)?<(?:pointer:|R)([0-9]++)>")
+_LITERAL = re.compile(r"(:wiki\s*+)?<lit>((?:(?!</?lit>|<pointer:).)*+)</lit>")
+_SPECIAL_TOKEN = re.compile(r"</?(?:s|AMR|pad)>")
 _HAS_VARIABLES = re.compile(r'\(\s*+[^\s"()/:]++\s*+/')
 
 
@@ -67,19 +76,23 @@ def plain(node: Node, *, wiki: bool = False) -> Node:
 def _read(faults: Faults, keep_undefined: bool = False) -> penman.Tree:
     if is_tuples(faults.item.text):
         raise InputError("these are CAMR tuples, not PENMAN. Use align_smatch, or `srllm convert --to penman`.")
+    notation = amr_notation(faults.item.text)
+    if (text := _as_penman(faults.item.text, notation)) != faults.item.text:
+        faults.item = replace(faults.item, text=text)
+    variable = _REFERENCE if notation == "short" else _VARIABLE
     parsed = parse(faults, AMR)
     root = parsed.nests[0]
-    defined = {variable for variable, branches in parsed.nests if variable and branches and branches[0][0] == "/"}
-    if len(defined) < len(parsed.nests) or any(_is_undefined(atom, defined) for atom in parsed.atoms):
-        fresh = _fresh_variables({variable for variable, _ in parsed.nests} | set(map(without_mark, parsed.atoms)))
+    defined = {name for name, branches in parsed.nests if name and branches and branches[0][0] == "/"}
+    if len(defined) < len(parsed.nests) or any(_is_undefined(atom, defined, variable) for atom in parsed.atoms):
+        fresh = _fresh_variables({name for name, _ in parsed.nests} | set(map(without_mark, parsed.atoms)))
         root = without_empty_nodes(_completed(root, _concepts(parsed.nests), fresh, faults), faults)
         root = _defined_once(root, fresh, faults)
-        _mend_undefined(root, faults, keep_undefined)
+        _mend_undefined(root, faults, variable, keep_undefined)
     return penman.Tree(root, dict(faults.item.metadata))
 
 
-def _is_undefined(atom: str, defined: set[str]) -> bool:
-    return atom not in defined and (bare := atom.partition("~")[0]) not in defined and bool(_VARIABLE.fullmatch(bare))
+def _is_undefined(atom: str, defined: set[str], variable: re.Pattern[str]) -> bool:
+    return atom not in defined and (bare := atom.partition("~")[0]) not in defined and bool(variable.fullmatch(bare))
 
 
 def _fresh_variables(taken: set[str]) -> Iterator[str]:
@@ -131,11 +144,11 @@ def _defined_once(root: Node, fresh: Iterator[str], faults: Faults) -> Node:
     return next(iter(nodes.values()))
 
 
-def _mend_undefined(root: Node, faults: Faults, keep: bool) -> None:
-    defined = {variable for variable, _ in walk(root)}
+def _mend_undefined(root: Node, faults: Faults, variable: re.Pattern[str], keep: bool) -> None:
+    defined = {name for name, _ in walk(root)}
     for _, branches in walk(root):
         for role, target in branches[1:]:
-            if isinstance(target, str) and _is_undefined(target, defined):
+            if isinstance(target, str) and _is_undefined(target, defined, variable):
                 problem = f"the variable {quoted(target)} is not defined"
                 action = "made it a constant" if keep else f"left out its {role}"
                 faults.add("undefined-variable", problem, action, faults.last(target))
@@ -165,27 +178,58 @@ def write_graph(tree: penman.Tree, *, variables: bool, wiki: bool = False) -> st
 
 
 def read_graph(text: str) -> Reading[penman.Tree]:
-    """Read model output in either form. Any string gives a valid tree and its repairs, or the reason why it cannot."""
-    return repair_amr(as_penman(text))
+    """As :func:`repair_amr`."""
+    return repair_amr(text)
+
+
+def amr_notation(text: str) -> Literal["penman", "pointers", "short"]:
+    """``short`` is the form without variables. Text that holds no graph counts as PENMAN."""
+    if _HAS_VARIABLES.match(text):
+        return "penman"
+    if any(found[1] for found in _POINTER.finditer(text)):
+        return "pointers"
+    try:
+        graph = text[graph_start(text) :].lstrip()
+    except InputError:
+        return "penman"
+    has_variables = not graph.startswith("(") or _HAS_VARIABLES.search(re.sub(r'"[^"\n]*"', "", graph))
+    return "penman" if has_variables else "short"
 
 
 def as_penman(text: str) -> str:
-    """Give a graph its variables if it has none. Its faults stay, for the tolerant reader to count."""
-    if _HAS_VARIABLES.search(re.sub(r'"[^"\n]*"', "", text)) or "(" not in text:
-        return text
+    """A graph of any notation as PENMAN, on the same lines. Its faults stay."""
+    return _as_penman(text, amr_notation(text))
+
+
+def _as_penman(text: str, notation: str) -> str:
+    text = unescaped(text)
+    if notation == "short":
+        start = graph_start(text)
+        return text[:start] + _with_variables(text[start:])
+    if notation == "pointers":
+        text = _POINTER.sub(lambda found: f"(z{found[2]} /" if found[1] else f"z{found[2]}", text)
+        return _LITERAL.sub(_string, _SPECIAL_TOKEN.sub("", text))
+    return text
+
+
+def _string(literal: re.Match[str]) -> str:
+    """These models write the underscores of a Wikipedia title as spaces."""
+    return f":wiki {quote('_'.join(literal[2].split()))}" if literal[1] else quote(literal[2].strip())
+
+
+def _with_variables(text: str) -> str:
     tokens = _TOKEN.findall(text)
-    is_value = [token[0] not in "():" for token in tokens]
-    nodes = [at for at in range(1, len(tokens)) if tokens[at - 1] == "(" and is_value[at]]
+    nodes = [at for at in range(1, len(tokens)) if tokens[at - 1] == "(" and tokens[at][0] not in "():"]
     references = _references([(f"z{number}", tokens[at]) for number, at in enumerate(nodes, 1)])
     variables = {reference: variable for variable, reference in references.items()}
-    written = list(tokens)
+    written = [
+        variables.get(token, token) if before.startswith(":") else token
+        for before, token in itertools.pairwise(["", *tokens])
+    ]
     for number, at in enumerate(nodes, 1):
         written[at] = f"z{number} / {tokens[at]}"
-    for at, token in enumerate(tokens):
-        if at and tokens[at - 1].startswith(":") and is_value[at]:
-            # A reference to no node becomes an undefined variable.
-            written[at] = variables.get(token) or (token if _CONSTANT.fullmatch(token) else "z0")
-    return " ".join(written)
+    pieces = iter(written)
+    return _TOKEN.sub(lambda _: next(pieces), text)
 
 
 def _references(concepts: list[tuple[str, str]]) -> dict[str, str]:

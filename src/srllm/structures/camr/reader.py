@@ -26,6 +26,7 @@ from srllm.structures.items import (
     is_tuple_header,
     is_tuples,
     too_large,
+    unescaped,
     without_zero_width,
 )
 from srllm.structures.repairs import Faults, Reading, quoted, strictly, tolerantly
@@ -311,7 +312,7 @@ def repair_reply(reply: str, tokens: Sequence[str]) -> Reading[CamrGraph]:
 
 def _item(source: Item | str) -> Item:
     item = as_item(source)
-    text = without_zero_width(item.text)
+    text = unescaped(without_zero_width(item.text))
     return item if len(text) == len(item.text) else replace(item, text=text)
 
 
