@@ -40,7 +40,8 @@ _LEMMAS = _table("""
     left:leave,left felt:feel,felt lay:lie,lay rose:rise,rose ground:ground,grind bit:bit,bite wound:wound,wind
     saw:see,saw found:find,found born,borne:bear lives:life,live leaves:leave,leaf media:media,medium
     better,best:good,well worse,worst:bad further,farther,furthest,farthest:far thought:think,thought
-    bigger:big shot:shoot,shot drunk:drink,drunk lit:light bound:bind,bound spoke:speak fell:fall broke:break stuck:stick
+    bigger:big shot:shoot,shot drunk:drink,drunk lit:light bound:bind,bound spoke:speak fell:fall
+    broke:break stuck:stick
 """)
 #: Derivations that no ending explains.
 _ROOTS = _table("""
@@ -163,8 +164,8 @@ def lemmas(word: str) -> tuple[str, ...]:
         return _LEMMAS[word]
     if not _is_english(word):
         return (simplemma.lemmatize(word, "en").lower(),) if "'" in word[:2] else (word,)
-    if _is_word(word) or _is_word(word.title()):
-        return (simplemma.lemmatize(word if _is_word(word) else word.title(), "en").lower(),)
+    if _is_word(word):
+        return (simplemma.lemmatize(word, "en").lower(),)
     return (word, *_without_ending(word, _INFLECTIONS))
 
 
@@ -179,6 +180,8 @@ def _forms(word: str) -> tuple[str, ...]:
     if numeral := _NUMERAL.fullmatch(word):
         return tuple(dict.fromkeys([re.sub(r"^0+(?=\d)|,", "", numeral[1]).replace("−", "-"), word]))
     forms = [*_UNITS.get(word, ()), *lemmas(word.replace("’", "'"))]
+    if re.fullmatch(r"[a-z]{3,}(ans|[ldqn]is)", word) and _is_word(word[:-1]):  # the dictionary has no "Koreans"
+        forms.insert(0, word[:-1])
     if word in _NUMBERS:
         forms.insert(word in _SELDOM_NUMBERS, str(_NUMBERS[word]))
     forms[:0] = _PLACES.get(forms[0], ())
