@@ -5,6 +5,8 @@ from collections import Counter
 import penman
 import pytest
 
+from srllm.structures.amr.describe import describe_graph
+from srllm.structures.amr.frames import Argument, load_frames
 from srllm.structures.base import Facts
 from srllm.structures.english import NEGATIONS
 from srllm.structures.registry import STRUCTURES
@@ -48,7 +50,11 @@ def test_a_whole_description():
         (":ARG1-of (c / cause-01 :polarity - :ARG0 (s / storm))", 'is the result of "cause", which is negated'),
         (":ARG1-of (b / be-located-at-91 :ARG2 (q / quay))", 'has "quay" as place'),
         (":ARG1-of (h / have-polarity-91 :ARG2 -)", "marks its theme as negated"),
-        (":ARG0 (p / person :ARG0-of (h / have-rel-role-91 :ARG1 (i / i) :ARG2 (a / aunt)))", 'is "aunt" to "I"'),
+        (":ARG0 (p / person :ARG0-of (h / have-rel-role-91 :ARG1 (i / i) :ARG2 (a / aunt)))", '"my aunt" as'),
+        (":ARG0 (p / person :ARG0-of (h / have-rel-role-91 :ARG1 (k / king) :ARG2 (a / aunt)))", '"aunt" of "king"'),
+        (":ARG1 (g / go-02 :ARG4 (a / amr-unknown))", "the unknown (where to?) as destination"),
+        (":ARG1 (g / give-01 :ARG2 (h / he))", '"he" as recipient'),
+        (":ARG1-of (c / cause-01 :ARG0 (a / amr-unknown))", "the unknown (why?)"),
         (":ARG1 (b / byline-91 :ARG0 (g / gazette) :ARG1 (c / clerk))", '"gazette" as publisher and "clerk" as author'),
         (":consist-of (s / step)", 'consists of "step"'),
         (":consist-of-of (s / step)", 'makes up "step"'),
@@ -59,6 +65,42 @@ def test_a_whole_description():
 )
 def test_wording(edges, said):
     assert said in AMR.describe(f"(x / sail-01 {edges})")
+
+
+def test_a_relative_keeps_its_modifier_and_its_pronoun_stays_where_it_has_another_role():
+    tie = "(p / person :ARG0-of (h / have-rel-role-91 :ARG1 s :ARG2 (f / friend :mod (o / old))))"
+    said = AMR.describe(f"(v / visit-01 :ARG0 (s / she) :ARG1 {tie})")
+    assert said == 'The main concept, "visit", has "she" as agent and "her old friend" as theme.'
+
+
+def test_a_possessive_is_not_used_where_it_could_mean_two_people():
+    tie = "(p / person :ARG0-of (r / have-rel-role-91 :ARG1 (h2 / he) :ARG2 (f / friend)))"
+    assert 'is the "friend" of "he" #2' in AMR.describe(f"(v / visit-01 :ARG0 (h / he) :ARG1 {tie})")
+
+
+@pytest.mark.parametrize(
+    ("description", "function", "said"),
+    [
+        ("Harbour, if separate from arg1", "LOC", 'has "quay" as harbour'),
+        ("moored where? the berth (rare)", "LOC", 'has "quay" as berth'),
+        ("tied to", "GOL", 'has "quay" as thing tied to'),
+        ("benefactive", "GOL", 'has "quay" as beneficiary'),
+        ("side of arg1", "PPT", 'has "quay" as side'),
+        ("not moored to what?", "GOL", 'has "quay" as goal'),
+        ("{}", "VSP", 'has "quay" as argument 2'),
+    ],
+)
+def test_propbank_names_an_argument(description, function, said):
+    frames = {"moor-01": {"arg2": Argument(description, function)}}
+    assert said in describe_graph(penman.parse("(m / moor-01 :ARG2 (q / quay))"), frames)[0]
+
+
+def test_with_propbank_few_descriptions_number_an_argument(shared):
+    frames = load_frames(shared / "data/propbank/propbank-frames.tar.gz")
+    files = (shared / "data/amr-little-prince").glob("amr-*.txt")
+    said = [describe_graph(penman.parse(entry.text), frames)[0] for file in files for entry in AMR.read(file)]
+    assert len(said) == 1419
+    assert sum(bool(re.search(r"argument \d", text)) for text in said) < 0.02 * len(said)
 
 
 def test_each_role_and_its_inverse_is_worded_differently():
@@ -153,7 +195,7 @@ PARAPHRASES = {
     "date-entity": 'date|"',
     "have-concession-91": "concession|despite|prevent",
     "have-org-role-91": "role",
-    "have-rel-role-91": "relationship| to |someone's",
+    "have-rel-role-91": "relationship| of |someone's|\"(my|your|his|her|its|our|their) ",
     "include-91": "inclu|among",
     "instead-of-91": "instead of|substitution",
     "multi-sentence": "sentence",
@@ -162,6 +204,7 @@ PARAPHRASES = {
     "rate-entity-91": "rate",
     "temporal-quantity": "time span",
 }
+POSSESSIVES = {"i": "my", "you": "your", "he": "his", "she": "her", "it": "its", "we": "our", "they": "their"}
 
 
 def losses(graph):
@@ -171,6 +214,9 @@ def losses(graph):
     variables = {source for source, _, _ in triples}
     concepts = Counter(target for _, role, target in triples if role == ":instance")
     lost = []
+    if "have-rel-role-91" in concepts:
+        for pronoun, possessive in POSSESSIVES.items():
+            text = text.replace(f'"{possessive} ', f'"{possessive} person of {pronoun} ')
     for concept, count in concepts.items():
         stem = re.sub(r"^have-(?=.*-91)|(?<=.)-(\d\d|entity|quantity)$", "", concept).lower()
         pattern = PARAPHRASES.get(concept) or r"(?<!\w)" + "[- ]".join(map(re.escape, stem.split("-")))

@@ -3,11 +3,13 @@
 import itertools
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import penman
 
-from srllm.structures.amr.roles import IDIOMS, MARKS, PLACINGS, PREPOSITIONS, QUESTIONS, REIFICATIONS, term, wording
+from srllm.structures.amr.frames import Frames
+from srllm.structures.amr.roles import IDIOMS, MARKS, PLACINGS, PREPOSITIONS, REIFICATIONS, question, term, wording
 from srllm.structures.amr.subgraphs import is_inverse_role
 from srllm.structures.base import Facts
 from srllm.structures.brackets import has_sense, unquote, without_sense
@@ -23,7 +25,8 @@ from srllm.structures.english import (
     word_set,
 )
 
-PRONOUNS = word_set("i you he she it we they")
+_POSSESSIVES = {"i": "my", "you": "your", "he": "his", "she": "her", "it": "its", "we": "our", "they": "their"}
+PRONOUNS = frozenset(_POSSESSIVES)
 _MONTHS = word_list("January February March April May June July August September October November December")
 _DATE_PARTS = word_list("weekday day month season quarter year decade century era dayperiod time timezone")
 _DETERMINERS = word_list("all both such this that these those any some each every no another other")
@@ -104,10 +107,12 @@ class NodeLabels:
 
     names: list[str] = field(default_factory=list)
     numbers: list[str] = field(default_factory=list)
+    frames: Frames = field(default_factory=dict)
 
     def assign(self, nodes: list[LinkedNode]) -> dict[LinkedNode, str]:
         """A label for each node that is not taken into another's. Takes the edges that it has said off the nodes."""
-        asked = {edge.target: _question(node, edge) for node in nodes for edge in node.edges if not edge.inverse}
+        links = ((node, edge) for node in nodes for edge in node.edges if _is_unknown(edge.target) and not edge.inverse)
+        asked = {edge.target: question(node.concept, edge.role, self.frames) for node, edge in links}
         labels: dict[LinkedNode, str] = {}
         for node in nodes:
             if node.concept == "amr-unknown":
@@ -235,8 +240,8 @@ class NodeLabels:
         return edge.target.words
 
 
-def _question(node: LinkedNode, edge: LinkedEdge) -> str:
-    return "why?" if (node.concept, edge.role) == ("cause-01", "arg0") else QUESTIONS.get(edge.role, "who or what?")
+def _is_unknown(target: LinkedNode | str) -> bool:
+    return isinstance(target, LinkedNode) and target.concept == "amr-unknown"
 
 
 def _name_parts(name: LinkedNode) -> list[LinkedEdge]:
@@ -290,21 +295,25 @@ class _Group:
     members: tuple[LinkedNode | str, ...]
 
 
-def describe_graph(tree: penman.Tree) -> tuple[str, Facts]:
-    """The description of a valid graph without alignment marks, and the facts that it states."""
-    writer = _Writer(linked_nodes(tree))
+def describe_graph(tree: penman.Tree, frames: Frames | None = None) -> tuple[str, Facts]:
+    """The description of a valid graph without alignment marks, and the facts that it states.
+
+    PropBank's ``frames`` name the numbered arguments that srllm has no name of its own for.
+    """
+    writer = _Writer(linked_nodes(tree), frames or {})
     return writer.text(), writer.facts()
 
 
 class _Writer:
-    def __init__(self, nodes: list[LinkedNode]) -> None:
+    def __init__(self, nodes: list[LinkedNode], frames: Frames) -> None:
         self._root = nodes[0]
         self._negations = sum(_negates(node, edge) for node in nodes for edge in node.edges)
         self._negations += sum(word in NEGATIONS for node in nodes for word in node.words.split())
-        self._spelling = NodeLabels()
+        self._spelling = NodeLabels(frames=frames)
         labels = self._spelling.assign(nodes)
+        labels |= _relatives(labels)
         # Parents come first, so a node that its parent's claim has taken in is known by the time it is reached.
-        self._claims = {node: _claims(node) for node in labels if node.mentions}
+        self._claims = {node: _claims(node, frames) for node in labels if node.mentions}
         self._labels = {node: label for node, label in labels.items() if node.mentions}
         self._namesakes = Counter(self._labels.values())
         self._numbered = Counter[str]()
@@ -378,6 +387,43 @@ class _Writer:
         return self._labels[filler]
 
 
+def _relatives(labels: dict[LinkedNode, str]) -> dict[LinkedNode, str]:
+    """``"my father"``, for each unnamed person who is a pronoun's relative. The tie is taken off the graph."""
+    namesakes = Counter(node.concept for node in labels)
+    owners = {
+        node: _POSSESSIVES[node.concept]
+        for node, label in labels.items()
+        if node.concept in PRONOUNS and namesakes[node.concept] == 1 and label == f'"{node.words}"' and not node.edges
+    }
+    relatives = {}
+    for person in (node for node, label in labels.items() if label == '"person"'):
+        for edge, tie, owner, title in _ties(person):
+            if owner in owners and _is_word(title) and labels[title].startswith('"'):
+                person.edges.remove(edge)
+                for node in (tie, owner, title):
+                    node.mentions -= 1
+                relatives[person] = f'"{owners[owner]} {labels[title][1:]}'
+                break
+    return relatives
+
+
+def _ties(person: LinkedNode) -> Iterator[tuple[LinkedEdge, LinkedNode, LinkedNode, LinkedNode]]:
+    """Each have-rel-role-91 that says only whose what the person is: the edge to it, itself, the whose and the what."""
+    for edge in person.edges:
+        tie = edge.target
+        if (edge.role, edge.inverse) != ("arg0", True) or isinstance(tie, str) or tie.concept != "have-rel-role-91":
+            continue
+        parts = {part.role: part.target for part in tie.edges if not part.inverse}
+        owner, title = parts.get("arg1"), parts.get("arg2")
+        if (
+            tie.mentions == 1
+            and len(tie.edges) == 2
+            and isinstance(owner, LinkedNode)
+            and isinstance(title, LinkedNode)
+        ):
+            yield edge, tie, owner, title
+
+
 def _series(phrases: list[str]) -> str:
     return listed(phrases, comma=any(" and " in phrase or " or " in phrase for phrase in phrases))
 
@@ -387,7 +433,7 @@ def _negates(node: LinkedNode, edge: LinkedEdge) -> bool:
     return is_polarity and edge.target in ("-", '"-"')
 
 
-def _claims(node: LinkedNode) -> list[_Claim]:
+def _claims(node: LinkedNode, frames: Frames) -> list[_Claim]:
     """All that is left to say of a node: marks such as negation, operands, arguments, other roles, inverse roles."""
     operands = _sides(node) if node.concept == "contrast-01" else node.operands()
     said = set(operands)
@@ -396,7 +442,7 @@ def _claims(node: LinkedNode) -> list[_Claim]:
         if mark := _mark(node, edge):
             marks.append(_Claim(mark))
         else:
-            others.append(_whole_frame(edge) or _placing(edge) or _role_claim(node, edge))
+            others.append(_whole_frame(edge) or _placing(edge) or _role_claim(node, edge, frames))
     others.sort(key=lambda claim: not claim.template.startswith("has {} "))
     return marks + _operand_claims(node, operands) + _merged(others)
 
@@ -453,14 +499,14 @@ def _operand_claims(node: LinkedNode, operands: list[LinkedEdge]) -> list[_Claim
     return [_Claim("joins {}" if node.concept == "and" else "offers {}", (group,))]
 
 
-def _role_claim(node: LinkedNode, edge: LinkedEdge) -> _Claim:
+def _role_claim(node: LinkedNode, edge: LinkedEdge, frames: Frames) -> _Claim:
     target = edge.target
     if edge.role == "mod" and isinstance(target, str):
         return _Claim("is labelled {}", (target,))
     source = target if edge.inverse and isinstance(target, LinkedNode) else node
     # A whole sentence may get a passage of its own, which needs a node to start from.
     filler = target if node.concept == "multi-sentence" else _filler(target)
-    return _Claim(wording(source.concept, edge.role, edge.inverse), (filler,))
+    return _Claim(wording(source.concept, edge.role, edge.inverse, frames), (filler,))
 
 
 def _filler(target: LinkedNode | str) -> LinkedNode | str | _Group:
@@ -497,7 +543,7 @@ def _whole_frame(edge: LinkedEdge) -> _Claim | None:
     if frame.concept in REIFICATIONS and len(roles) == 1:
         role, source, target = REIFICATIONS[frame.concept]
         if {edge.role, roles[0]} == {source, target} and role not in ("polarity", "mode", "polite"):
-            template = wording("", role, edge.role == target).replace("{}", f"{{{roles[0]}}}")
+            template = wording("", role, edge.role == target, {}).replace("{}", f"{{{roles[0]}}}")
     if template is None:
         return None
     frame.mentions = 0

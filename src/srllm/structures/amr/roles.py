@@ -1,11 +1,12 @@
-"""The words for AMR's roles, and for the frames whose arguments the AMR guidelines fix.
+"""The words for AMR's roles, and for the numbered arguments of its frames.
 
 A role is worded as a noun ("has X as purpose", "is the purpose of X"), or as a verb phrase with a slot for X.
 """
 
 import re
 
-from srllm.structures.english import word_set
+from srllm.structures.amr.frames import Argument, Frames
+from srllm.structures.english import NEGATIONS, word_set
 
 # Roles that are missing here, such as :purpose and :instrument, are their own nouns.
 _NOUNS = {
@@ -55,20 +56,29 @@ MARKS = {
     ("polite", "-"): "is impolite",
 }
 
-# What amr-unknown asks in each role.
-QUESTIONS = {
+# What amr-unknown asks in each role, or in a numbered argument that has this name.
+_QUESTIONS = {
+    "amount": "how many or much?",
     "degree": "how much?",
     "destination": "where to?",
     "direction": "which way?",
     "duration": "how long?",
+    "end point": "where to?",
+    "extent": "how much?",
     "frequency": "how often?",
     "location": "where?",
     "manner": "how?",
     "mod": "which?",
+    "place": "where?",
     "poss": "whose?",
+    "price": "how much?",
     "purpose": "what for?",
     "quant": "how many or much?",
+    "quantity": "how many or much?",
+    "reason": "why?",
     "source": "where from?",
+    "start point": "where from?",
+    "starting point": "where from?",
     "time": "when?",
 }
 
@@ -148,6 +158,61 @@ _ARGUMENTS = {
     "street-address-91": "|house number|street|unit|city|state|postcode",
 }
 
+# The arguments from ARG2 on of everyday frames, for those who have no copy of PropBank.
+_EVERYDAY = {
+    "addressee": "ask-01 ask-02 explain-01 reveal-01 question-01 speak-01 talk-01 tell-01",
+    "answer": "answer-01 reply-01",
+    "action asked for": "advise-01 beg-01 command-02 dare-01 force-01 order-01 persuade-01 urge-01",
+    "audience": "show-01",
+    "beneficiary": "do-02 draw-01 good-04 write-01",
+    "counterpart": "compare-01 differ-02 equal-01 relate-01 resemble-01 same-01",
+    "description": "define-01 describe-01",
+    "destination": "bring-01 get-05 move-01 put-01 send-01 throw-01",
+    "extent|starting point|destination": "arrive-01 come-01 go-01 go-02 return-01",
+    "extent|starting point|end point": "decrease-01 drop-01 fall-01 grow-01 increase-01 reduce-01 rise-01",
+    "name": "call-01 name-01 title-01",
+    "new state": "become-01",
+    "new state|former state": "change-01 convert-01 turn-02",
+    "perceiver": "seem-01",
+    "place": "lay-01 lie-07 sit-01 stand-01",
+    "point of reference": "close-10 distant-02 far-01 near-02",
+    "purpose": "prepare-02 ready-02 use-01",
+    "recipient": "give-01 lend-01 pay-01 provide-01 recommend-01 sell-01 teach-01",
+    "seller|price|beneficiary": "buy-01",
+    "source": "get-01 hear-01 learn-01 receive-01 remove-01",
+    "source|destination": "take-01",
+    "thing awaited": "wait-01",
+    "value": "price-01 rate-01 value-01 worth-01",
+}
+_ARGUMENTS |= {frame: f"||{names}" for names, frames in _EVERYDAY.items() for frame in frames.split()}
+
+# For an argument that PropBank describes in no words that fit a sentence, by its function tag.
+_FUNCTIONS = {
+    "CAU": "reason",
+    "COM": "companion",
+    "DIR": "source or direction",
+    "EXT": "extent",
+    "GOL": "goal",
+    "LOC": "place",
+    "MNR": "means",
+    "PAG": "second agent",
+    "PPT": "second theme",
+    "PRD": "attribute",
+    "PRP": "purpose",
+    "SRC": "source",
+    "TMP": "time",
+}
+# PropBank's commonest terms of art.
+_PLAIN = {
+    "attributive": "attribute",
+    "benefactive": "beneficiary",
+    "comitative": "companion",
+    "instrumental": "instrument",
+}
+_LONGEST_NAME = 4
+_LINKS = word_set("about against as at by for from in into of off on onto over through to with")
+_UNFIT = word_set("arg args ext mnr what whom who where which how why it if is explicit") | NEGATIONS
+
 # Arguments that read better as verb phrases.
 _ARGUMENT_VERBS = {
     ("likely-01", "arg1"): ("applies to {}", "is what {} applies to"),
@@ -164,7 +229,7 @@ IDIOMS = {
     ("have-org-role-91", "arg0", ("arg2",)): "has the role {arg2}",
     ("have-org-role-91", "arg0", ("arg1", "arg2")): "has the role {arg2} in {arg1}",
     ("have-rel-role-91", "arg0", ("arg2",)): "is someone's {arg2}",
-    ("have-rel-role-91", "arg0", ("arg1", "arg2")): "is {arg2} to {arg1}",
+    ("have-rel-role-91", "arg0", ("arg1", "arg2")): "is the {arg2} of {arg1}",
     ("instead-of-91", "arg1", ("arg2",)): "stands instead of {arg2}",
     ("likely-01", "arg1", ()): "is likely",
     ("possible-01", "arg1", ()): "is possible",
@@ -224,7 +289,7 @@ def term(concept: str) -> str | None:
     return (match[1] or match[2]).replace("-", " ") if match else None
 
 
-def wording(frame: str, role: str, inverse: bool) -> str:
+def wording(frame: str, role: str, inverse: bool, frames: Frames) -> str:
     """A verb phrase with a slot for the other end. ``frame`` is the concept at the role's source."""
     verbs = _ARGUMENT_VERBS.get((frame, role)) or _VERBS.get(role)
     if verbs:
@@ -232,13 +297,20 @@ def wording(frame: str, role: str, inverse: bool) -> str:
     if match := re.fullmatch(r"(?:prep|conj)-(.+)", role):
         link = match[1].replace("-", " ")
         return f'is linked by "{link}" {"from" if inverse else "to"} {{}}'
-    noun = _noun(frame, role)
-    if inverse:
-        return f"is {noun} of {{}}" if noun[-1:].isdigit() else f"is the {noun} of {{}}"
-    return f"has {{}} as {noun}"
+    noun = _noun(frame, role, frames)
+    if not inverse:
+        return f"has {{}} as {noun}"
+    if noun[-1:].isdigit():
+        return f"is {noun} of {{}}"
+    return f"is the {noun} {'in' if ' of ' in noun or noun.rpartition(' ')[2] in _LINKS else 'of'} {{}}"
 
 
-def _noun(frame: str, role: str) -> str:
+def question(frame: str, role: str, frames: Frames) -> str:
+    """What amr-unknown asks in a role."""
+    return _QUESTIONS.get(role) or _QUESTIONS.get(_noun(frame, role, frames), "who or what?")
+
+
+def _noun(frame: str, role: str, frames: Frames) -> str:
     match = re.fullmatch(r"(arg|op|snt)(\d{1,4})", role)
     if not match:
         return _NOUNS.get(role, role.replace("-", " "))
@@ -246,5 +318,26 @@ def _noun(frame: str, role: str) -> str:
     if match[1] == "arg" and fixed.get(int(match[2])):
         return fixed[int(match[2])]
     if frame in REIFICATIONS and role == REIFICATIONS[frame][2]:
-        return {"mod": "modifier", "polite": "politeness"}.get(reified := REIFICATIONS[frame][0]) or _noun("", reified)
-    return _NOUNS.get(role) or f"{ {'arg': 'argument', 'op': 'item', 'snt': 'sentence'}[match[1]] } {match[2]}"
+        reified = REIFICATIONS[frame][0]
+        return {"mod": "modifier", "polite": "politeness"}.get(reified) or _noun("", reified, frames)
+    numbered = f"{ {'arg': 'argument', 'op': 'item', 'snt': 'sentence'}[match[1]] } {match[2]}"
+    argument = frames.get(frame, {}).get(role)
+    return _NOUNS.get(role) or (argument and _argument_name(argument)) or numbered
+
+
+def _argument_name(argument: Argument) -> str | None:
+    """The first short noun phrase among the editors' notes: "destination" for "put where? destination, if any"."""
+    notes = re.sub(r"\(.*?(\)|$)", "", argument.description.lower())
+    for note in re.split(r"[,;:/?.]| - |--| or | if ", notes):
+        words = re.sub(r"\b(of|for) arg ?\d.*", "", note).replace("-", " ").split()
+        if words and words[0] in ("the", "a", "an"):
+            words = words[1:]
+        if len(words) == 2 and words[1] in _LINKS:  # "removed from"
+            words = ["thing", *words] if words[0].endswith("ed") else words[:1] * words[0].endswith("ion")
+        words = [word for word in words if word not in ("itself", "themselves", "more", "specific", "particular")]
+        if len(words) > _LONGEST_NAME and "of" in words:
+            words = words[: words.index("of")]
+        is_fit = all(word.isalpha() and word not in _UNFIT for word in words)
+        if 0 < len(words) <= _LONGEST_NAME and is_fit and words[0] not in _LINKS:
+            return _PLAIN.get(name := " ".join(words), name)
+    return _FUNCTIONS.get(argument.function.strip())
