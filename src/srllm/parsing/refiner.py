@@ -14,7 +14,7 @@ from srllm.core.templates import render
 from srllm.models.base import Message, Reply, Request
 from srllm.models.config import LongDecoding, ModelRef, ModelSection
 from srllm.models.loading import open_model
-from srllm.structures.base import Facts
+from srllm.structures.base import Facts, Structure
 from srllm.structures.registry import STRUCTURES
 from srllm.structures.words import likeness, negating_words, stems, words
 
@@ -53,8 +53,9 @@ class Description:
 class Refiner:
     """Open one, and call :meth:`describe` on as many chunks as there are."""
 
-    def __init__(self, structure: str, config: RefinerConfig) -> None:
-        self._kind, self._decoding = STRUCTURES[structure], config.decoding
+    def __init__(self, structure: str | Structure, config: RefinerConfig) -> None:
+        self._kind = STRUCTURES[structure] if isinstance(structure, str) else structure
+        self._decoding = config.decoding
         self._samples = config.samples if config.decoding.temperature else 1
         self._model = open_model(config.model)
         example = load_yaml(read_text(self._kind.prompts))["refinement"]
