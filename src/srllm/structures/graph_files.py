@@ -3,7 +3,7 @@
 import itertools
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -28,7 +28,7 @@ Lines = Iterable[tuple[int, str]]
 ROOT = re.compile(r'\(\s*+[^\s"()/:]++(?:\s++/|(?<![a-zA-Z]{2})/)|\( ?<pointer:|\( [^\s"()/:]++(?: :[a-zA-Z]|\))')
 _AWAITS_TARGET = re.compile(r":[^\s():]++(?:\([^()]*+\))?+\s*+$")
 GRAPH_FIELDS = ("graph", "prediction", "amr", "camr", "linear", "penman", "tuples", "completion", "output")
-_SENTENCE_FIELDS = ("snt", "sentence", "tokens")
+_SENTENCE_FIELDS = ("sent", "snt", "sentence", "tokens")
 Notation = Literal["penman", "camr", "linear", "tuples"]
 FileLayout = Literal["blocks", "lines", "rows", "jsonl"]
 _Cutting = tuple[FileLayout, Callable[[], Iterator[Item]]]
@@ -150,6 +150,15 @@ def table_items(path: str | Path) -> Iterator[Item]:
     return _with_graph_field(lambda: (_row_item(row.values, row.line, path) for row in read_table(path, GRAPH_FIELDS)))
 
 
+def table_rows(path: str | Path, names: Collection[str]) -> Iterator[Mapping[str, Any]]:
+    """The rows by ``column_key``, if the file holds records or has a header with one of ``names``; otherwise none."""
+    if holds_records(path) and is_jsonl(path):
+        rows = (item.row for item in _line_items(path, ()) if item.row is not None)
+        return ({column_key(key): value for key, value in row.items()} for row in rows)
+    is_table = holds_records(path) or has_header(path, names)
+    return (row.values for row in read_table(path, names)) if is_table else iter(())
+
+
 def _with_graph_field(read: Callable[[], Iterator[Item]]) -> Iterator[Item]:
     """A row without the field, as a failed request leaves, is a missing graph. A file without it is an error."""
     first = next((item for item in read() if item.row is not None), None)
@@ -159,7 +168,7 @@ def _with_graph_field(read: Callable[[], Iterator[Item]]) -> Iterator[Item]:
     yield from read()
 
 
-def _line_items(path: str | Path) -> Iterator[Item]:
+def _line_items(path: str | Path, fields: Sequence[str] = GRAPH_FIELDS) -> Iterator[Item]:
     for number, line in read_lines(path):
         if not line.strip() or line.lstrip().startswith(ROUND_JSON):
             continue
@@ -170,15 +179,15 @@ def _line_items(path: str | Path) -> Iterator[Item]:
         except (ValueError, RecursionError):
             row = None
         if isinstance(row, dict):
-            yield _row_item(row, number, path)
+            yield _row_item(row, number, path, fields)
         else:
             # A row that was cut off keeps its place: a strict reader refuses it, and a tolerant one saves what it can.
             found = re.search(r'"id":\s*"?([^",}]+)', line)
             yield Item(line.strip(), {"id": found[1]} if found else {}, number, path)
 
 
-def _row_item(row: Mapping[str, Any], line: int, path: str | Path) -> Item:
-    name = _graph_field(row)
+def _row_item(row: Mapping[str, Any], line: int, path: str | Path, fields: Sequence[str] = GRAPH_FIELDS) -> Item:
+    name = _graph_field(row, fields)
     item = as_item(_graph_text(row[name]) if name else "")
     values = {column_key(key): value for key, value in row.items()}
     metadata = dict(item.metadata)
@@ -186,7 +195,10 @@ def _row_item(row: Mapping[str, Any], line: int, path: str | Path) -> Item:
         metadata |= {key: str(value) for key, value in values["metadata"].items()}
     if row_id := cell_as_text(values.get("id", values.get("sid"))):
         metadata["id"] = row_id
-    for value in filter(None, map(values.get, _SENTENCE_FIELDS)):
+    sentences = list(filter(None, map(values.get, _SENTENCE_FIELDS)))
+    if not sentences and NAMING_KEYS.isdisjoint(metadata.keys() - {"id"}) and values.get("text") and name != "text":
+        sentences = [values["text"]]
+    for value in sentences:
         if isinstance(value, list):
             metadata["wid"] = write_tokens([cell_as_text(token) for token in value])
         else:
@@ -208,9 +220,9 @@ def with_graph(item: Item, graph: str) -> dict[str, Any]:
     return {**item.row, name: text}
 
 
-def _graph_field(row: Mapping[str, Any]) -> str | None:
+def _graph_field(row: Mapping[str, Any], fields: Sequence[str] = GRAPH_FIELDS) -> str | None:
     names = {column_key(key): key for key in row}
-    return next((names[name] for name in GRAPH_FIELDS if name in names), None)
+    return next((names[name] for name in fields if name in names), None)
 
 
 def _is_chat(value: Any) -> bool:
@@ -238,13 +250,21 @@ class GraphFormat:
         return self.notation != "penman"
 
 
-def read_items(path: str | Path, expected: int | None = None, *, blank_end: bool = False) -> Iterator[Item]:
+def read_items(
+    path: str | Path, expected: int | None = None, *, blank_end: bool = False, column: str | None = None
+) -> Iterator[Item]:
     """Stream a file's items unparsed, for ``read_amr``, ``repair_amr``, ``read_camr`` or ``repair_camr``.
 
     Without ids, an empty line may be a missing graph or a separator, and a paragraph may be a refusal or chatter. Give
     the ``expected`` number of items, if it is known, and the reading that has that many is taken. Failing that,
     the empty lines that end a file of one graph a line are missing graphs only if ``blank_end``.
+
+    With a ``column``, which is a ``column_key``, the file is a table and each row's graph is that field.
     """
+    if column is not None:
+        if is_jsonl(path):
+            return _line_items(path, (column,))
+        return (_row_item(row.values, row.line, path, (column,)) for row in read_table(path, (column, *GRAPH_FIELDS)))
     return _chosen(path, expected, blank_end)[1]()
 
 

@@ -236,10 +236,10 @@ def _name(written: str) -> str:
     return "_".join(written.split())
 
 
-def read_chain_file(path: str | Path, *, reference: bool) -> ChainReading:
+def read_chain_file(path: str | Path, *, reference: bool, column: str | None = None) -> ChainReading:
     """A fault in a reference raises. Ids that name one document, such as p001 and p0001, are read as the first."""
-    if holds_records(path):
-        reading = _rows(path, reference)
+    if column or holds_records(path):
+        reading = _rows(path, reference, column)
     elif is_umr(enumerate((text := read_text(path)).split("\n"))):
         reading = ChainReading({document.id: list(document.chains or ()) for document in read_documents(path)}, {})
     else:
@@ -252,13 +252,13 @@ def read_chain_file(path: str | Path, *, reference: bool) -> ChainReading:
     return joined
 
 
-def _rows(path: str | Path, reference: bool) -> ChainReading:
+def _rows(path: str | Path, reference: bool, chosen: str | None) -> ChainReading:
     """One document a row, as ``srllm parse --json`` and a run have them. Without an id, its headers name it."""
     columns = ("reference" if reference else "prediction", "chains")
     found, keys = ChainReading({}, {}), set[str]()
-    for position, row in enumerate(read_table(path), 1):
-        column = next((column for column in columns if column in row.values), None)
-        if column is None or not isinstance(text := row.values[column] or "", str):
+    for position, row in enumerate(read_table(path, [chosen] if chosen else ()), 1):
+        column = chosen or next((column for column in columns if column in row.values), None)
+        if column is None or not isinstance(text := row.values.get(column) or "", str):
             raise InputError(f'no field holds chains as a string. Call it "{columns[0]}" or "chains".', path, row.line)
         try:
             reading = read_chains(text) if reference else repair_chains(text)
