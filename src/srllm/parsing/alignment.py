@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, islice
 from os.path import commonprefix
 from typing import Any
 
@@ -24,9 +24,14 @@ __all__ = ["align_words", "tokenize", "word_forms"]
 _MARK = re.compile(r"~(?:[a-zA-Z]\.?)?\d+(?:,\d+)*$")
 _SENSE = re.compile(r"(?<=.)-\d{2,3}$")
 _NUMBER = re.compile(r"-?\d[\d.:/]*")
-_NEVER_SYNONYMS = FUNCTION_WORDS | {"amr-unknown", "multi-sentence", "cause", "now"}
+_ABSTRACT = re.compile(r"(have|be|amr)-.*|.*-(entity|quantity|interval)|multi-sentence")
+_PRONOUNS = ("i", "you", "he", "she", "we", "they")
+#: These are more often implied than said in other words.
+_NEVER_SYNONYMS = FUNCTION_WORDS | {"person", "thing", "cause", "mean", "now", "before"}
 #: How much of a word's score one step of distance from the node's neighbours takes away.
 _DISTANCE_COST = 0.02
+#: How many nodes compete at once for words. It bounds the work on a very long graph.
+_RIVALS = 16
 #: A concept and a word are learnt as a pair from this many graphs, and this Dice coefficient.
 _LEAST_PAIRS, _LEAST_DICE = 3, 0.1
 
@@ -82,6 +87,11 @@ class _Node:
     @property
     def is_name(self) -> bool:
         return self.text == "name" and not self.is_frame and any(child.is_constant for child in self.children)
+
+    @property
+    def is_abstract(self) -> bool:
+        """Whether its label is AMR's own, and not the sentence's."""
+        return self.is_name or self.role == ":mode" or bool(self.under(":name") or _ABSTRACT.fullmatch(self.text))
 
     @property
     def is_name_part(self) -> bool:
@@ -192,7 +202,7 @@ class _Alignment:
             else:
                 contested.append(node)
         waiting = list(contested)
-        while choices := [choice for node in waiting if (choice := self._best_word(node, options[node]))]:
+        while choices := list(islice(filter(None, (self._best_word(n, options[n]) for n in waiting)), _RIVALS)):
             _, word, node = max(choices, key=lambda choice: choice[0])
             self._put(node, word)
             waiting.remove(node)
@@ -259,7 +269,14 @@ class _Alignment:
             parts = [part for child in node.children if child.is_name_part for part in _parts(child.text)]
             return {word: score + len(parts) for word, score in self._starts(parts, gap=0).items()}
 
+        def initials(node: _Node) -> _Scores:
+            parts = [
+                child.text for child in node.children if child.is_name_part and child.text not in ("", "of", "and")
+            ]
+            return self.spelt.get("".join(part[0] for part in parts), {}) if len(parts) > 1 else {}
+
         self._place(whole)
+        self._place(initials)
 
     def _place_long_numbers(self) -> None:
         for span, value in long_numbers(self.words):
@@ -274,6 +291,8 @@ class _Alignment:
             return {}
         parts = _parts(node.text)
         scores = self._starts(parts, gap=3) | self.spelt.get("".join(parts), {}) | self.spelt.get(node.text, {})
+        if scores and node.text in _PRONOUNS and sum(other.text == node.text for other in self.nodes) == 1:
+            return {min(scores): 1.0}  # the later mentions are its re-entrancies
         bonus = 0.1 * (len(parts) > 1) - 0.1 * bool(node.under(":name"))
         return {word: score + bonus for word, score in scores.items()}
 
@@ -292,11 +311,9 @@ class _Alignment:
         return scores
 
     def _by_likeness(self, node: _Node) -> _Scores:
-        if node.is_name or node.role == ":mode" or node.text.endswith(("-entity", "-quantity")) or node.under(":name"):
+        if node.is_abstract:
             return {}
         if node.text in TRIGGERS and self._by_trigger(node).keys() - self.taken:
-            return {}
-        if node.text in HEAD_ROLES or node.text.startswith(("have-", "be-", "amr-")):
             return {}
         stem = _letters(max(_parts(node.text), key=len, default=""))
         scores = {position: _likeness(stem, _letters(word)) for position, word in self.free_words()}
@@ -306,7 +323,9 @@ class _Alignment:
         """What an affix of the parent's word expresses: "unhappy", "taller", "tallest"."""
         if node.parent is None:
             return None
-        host = next(iter(node.parent.under(":ARG2")), node.parent) if node.role == ":ARG3" else node.parent
+        host = node.parent
+        if host.text == "have-degree":
+            host = host.parent if host.parent and host.role == ":ARG2-of" else next(iter(host.under(":ARG2")), host)
         if host.word is None:
             return None
         word = self.words[host.word]
@@ -356,7 +375,7 @@ class _Alignment:
 
     def _by_elimination(self, node: _Node) -> _Scores:
         """A word with a meaning that no node has claimed, beside a neighbour's word, is likely to be a synonym."""
-        if node.is_constant or node.is_name or node.text in _NEVER_SYNONYMS or node.under(":name"):
+        if node.is_constant or node.is_abstract or node.text in _NEVER_SYNONYMS:
             return {}
         near = [other.word for other, _ in node.neighbours if other.word is not None]
         return {
@@ -420,4 +439,7 @@ def _likeness(stem: str, word: str) -> float:
     shared = len(commonprefix([stem, word])) if stem[0] == word[0] else 0  # noqa: RUF071
     if (shared >= least and 2 * shared >= min(len(stem), len(word))) or shared == len(stem) >= least - 1:
         return 0.5 + shared / (len(stem) + len(word))
-    return 0.5 if (len(stem) >= least and stem in word) or (len(word) > least and word in stem) else 0.0
+    is_abbreviation = shared == len(word) >= least - 1
+    return (
+        0.5 if is_abbreviation or (len(stem) >= least and stem in word) or (len(word) > least and word in stem) else 0.0
+    )

@@ -11,7 +11,6 @@ TRIGGERS = {
         "amr-unknown": "what who whom whose which where when why how",
         "amr-choice": "or",
         "interrogative": "? whether if",
-        "expressive": "!",
         "truth-value": "whether if",
         "and": "& ; also plus both as_well with , :",
         "or": "nor either /",
@@ -62,7 +61,7 @@ TRIGGERS = {
         "0.5": "half",
         "i": "'m",
         "we": "'s",
-        "united": "us u.s. usa american uk u.k.",
+        "united": "usa america britain",
     }.items()
 }
 

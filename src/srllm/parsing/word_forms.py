@@ -41,7 +41,7 @@ _LEMMAS = _table("""
     saw:see,saw found:find,found born,borne:bear lives:life,live leaves:leave,leaf media:media,medium
     better,best:good,well worse,worst:bad further,farther,furthest,farthest:far thought:think,thought
     bigger:big shot:shoot,shot drunk:drink,drunk lit:light bound:bind,bound spoke:speak fell:fall
-    broke:break stuck:stick
+    broke:break stuck:stick gone:go won:win shook:shake bent:bend dove:dive,dove singing:sing latest:late,last
 """)
 #: Derivations that no ending explains.
 _ROOTS = _table("""
@@ -102,7 +102,7 @@ _DERIVATIONS = _table("""
     ication:y,icate ization,isation:ize ation:ate,e, ition:e,,ish ution:ute,ve uction:uce,uct ption:be,ve,pt,e
     ssion:t,ss,de,ed sion:de,d,t,se tion:te,t,e ility:le ity:e,,ous ative:ate,e, sive:de,d,se ive:e,
     ance,ence:,e,ant,ent ancy,ency:ant,ent ant,ent:,e,ate able,ible:e,,ate ing,ed,er,or,est,ure,al,age,ous,ist,ism:e,
-    ical:y,ic,ics ic:y,e, ery:,e ar: y:e, ise:ize yse:yze our:or tre:ter ican:ica ian:ia ean:ea
+    ee:,e ern: ical:y,ic,ics ic:y,e, ery:,e ar: y:e, ise:ize yse:yze our:or tre:ter ican:ica ian:ia ean:ea
 """)
 _NEGATIVE_PREFIX = re.compile(r"(?:un|non|dis|in|im(?=[mp])|il(?=l)|ir(?=r))(.{4,})")
 _SHORTEST_ROOT = 3
@@ -164,9 +164,12 @@ def lemmas(word: str) -> tuple[str, ...]:
         return _LEMMAS[word]
     if not _is_english(word):
         return (simplemma.lemmatize(word, "en").lower(),) if "'" in word[:2] else (word,)
-    if _is_word(word):
-        return (simplemma.lemmatize(word, "en").lower(),)
-    return (word, *_without_ending(word, _INFLECTIONS))
+    if not _is_word(word):
+        return (word, *_without_ending(word, _INFLECTIONS))
+    lemma = simplemma.lemmatize(word, "en").lower()
+    # The dictionary takes "sales", "earnings" and "Koreans" for words of their own.
+    is_plural = lemma == word and re.search(r"...([^suiw]|[lq]i)(?<!ie|ic)s$", word) and _is_word(word[:-1])
+    return (word[:-1], word) if is_plural else (lemma,)
 
 
 def is_negation_of(word: str, root: str) -> bool:
@@ -180,8 +183,6 @@ def _forms(word: str) -> tuple[str, ...]:
     if numeral := _NUMERAL.fullmatch(word):
         return tuple(dict.fromkeys([re.sub(r"^0+(?=\d)|,", "", numeral[1]).replace("−", "-"), word]))
     forms = [*_UNITS.get(word, ()), *lemmas(word.replace("’", "'"))]
-    if re.fullmatch(r"[a-z]{3,}(ans|[ldqn]is)", word) and _is_word(word[:-1]):  # the dictionary has no "Koreans"
-        forms.insert(0, word[:-1])
     if word in _NUMBERS:
         forms.insert(word in _SELDOM_NUMBERS, str(_NUMBERS[word]))
     forms[:0] = _PLACES.get(forms[0], ())
