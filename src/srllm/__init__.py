@@ -9,11 +9,31 @@ from typing import TYPE_CHECKING, Any
 from srllm.core.errors import InputError, ModelError, RecipeError, SrllmError, SrllmWarning
 from srllm.core.package import VERSION as __version__
 
+if TYPE_CHECKING:
+    from srllm.api.generating import describe, generate
+    from srllm.api.parsing import Parser, load_parser, parse
+
 # The module of ``srllm.api`` that holds each name. It is imported on first use, so that ``import srllm`` is quick.
-_AREAS: dict[str, tuple[str, ...]] = {}
+_AREAS: dict[str, tuple[str, ...]] = {
+    "generating": ("describe", "generate"),
+    "parsing": ("Parser", "load_parser", "parse"),
+}
 _HOMES = {name: area for area, names in _AREAS.items() for name in names}
 
-__all__ = ["InputError", "ModelError", "RecipeError", "SrllmError", "SrllmWarning", "__version__", "load_metric"]
+__all__ = [
+    "InputError",
+    "ModelError",
+    "Parser",
+    "RecipeError",
+    "SrllmError",
+    "SrllmWarning",
+    "__version__",
+    "describe",
+    "generate",
+    "load_metric",
+    "load_parser",
+    "parse",
+]
 
 if not TYPE_CHECKING:
 
@@ -29,7 +49,11 @@ if not TYPE_CHECKING:
 def load_metric(name: str, **settings: Any) -> Any:
     """Load one of srllm's metrics as an ``evaluate`` module, from any folder and without a network.
 
-    ``settings`` go to ``evaluate.load``: ``num_process`` and ``process_id``, for example.
+    ``settings`` go to ``evaluate.load``: ``num_process`` and ``process_id``, for example. :func:`score`
+    gives the same results sooner, since it does not import ``evaluate``.
+
+    >>> srllm.load_metric("smatch").compute(predictions=["(o / owl)"], references=["(b / owl)"])["f1"]
+    1.0
     """
     from srllm.metrics.evaluate_module import load
 

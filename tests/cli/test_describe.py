@@ -50,3 +50,12 @@ def test_torch_is_not_imported_without_a_model(formulas):
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "srllm.structures.registry" in imported
     assert "torch" not in imported
+
+
+def test_generate_writes_a_line_for_each_graph(cli, tmp_path):
+    named = '(s / sleep-01 :ARG0 (p / person :name (n / name :op1 "Ada")))'
+    (tmp_path / "in").write_text(f"{named}\n\n# ::id lost\n()\n\n(o / owl)\n")
+    with stand_in(lambda call: "ENTITY1 sleeps." if "sleep" in call.text else "An owl.") as server:
+        outcome = cli("generate", tmp_path / "in", "--server", server.url, "--model", "m")
+    assert (outcome.status, outcome.out) == (0, "Ada sleeps.\n\nAn owl.\n")
+    assert "wrote sentences for 2 of 3 graphs; 1 failed" in outcome.err

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -64,3 +65,35 @@ def test_a_folder_that_cannot_be_replaced_stays_and_one_that_was_leaves_nothing(
     restore_folder(tmp_path / "model")
     assert list(tmp_path.iterdir()) == [tmp_path / "model"]
     assert (tmp_path / "model" / "weights").read_text() == "earlier"
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("count", [1, 5000])
+def test_a_full_disk_on_standard_output_is_one_message(tmp_path, count):
+    (file := tmp_path / "graphs.txt").write_text("(c / cat)\n\n" * count)
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "srllm", "convert", file, "--to", "jsonl"]
+        ended = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (ended.returncode, ended.stderr) == (
+        2,
+        "error: standard output: cannot be written: No space left on device.\n",
+    )
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("convert", "in", "--to", "jsonl", "--to=penman"),
+        ("convert", "in", "--to", "jsonl", "-o", "a", "--output", "b"),
+        ("parse", "in", "--structure", "camr", "--grammar", "--no-grammar"),
+        ("push", "--metric", "smatch", "me/a", "--metric", "l2sca", "me/b"),
+    ],
+)
+def test_a_second_value_for_a_flag_is_refused(cli, arguments):
+    outcome = cli(*arguments)
+    assert outcome.status == 2 and "is given more than once" in outcome.err
+
+
+def test_the_same_value_twice_drops_nothing(cli, tmp_path):
+    (file := tmp_path / "graphs.txt").write_text(GRAPH)
+    assert cli("convert", file, "--to", "jsonl", "--to", "jsonl", "--repair", "--repair").status == 0

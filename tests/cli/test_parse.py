@@ -13,7 +13,7 @@ import pytest
 from srllm.models.base import Decoding, Request
 from srllm.models.server import ServerModel, ServerSpec
 from srllm.parsing.spacy_parser import MODEL
-from tests.support.stand_in import HANG, in_turn, stand_in
+from tests.support.stand_in import HANG, in_turn, refusing, stand_in
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -167,3 +167,22 @@ def test_a_text_that_looks_like_a_header_stays_one_item(cli, tmp_path):
     assert [
         line.count("owl") for line in cli("describe", tmp_path / "graphs", "--structure", "amr").out.splitlines()
     ] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "command"),
+    [
+        ("Owls hunt.\nMice hide.\n", ("parse", "--structure", "amr")),
+        ("猫 睡\n下雨 了\n", ("parse", "--structure", "camr")),
+        ("(o / owl)\n\n(m / mouse)\n", ("generate",)),
+    ],
+)
+def test_when_every_row_fails_the_status_is_2_and_earlier_output_stays(cli, tmp_path, text, command):
+    (tmp_path / "in").write_text(text, encoding="utf-8")
+    (tmp_path / "out").write_text("earlier")
+    with stand_in(refusing) as server:
+        outcome = cli(*command, tmp_path / "in", *through(server), "-o", tmp_path / "out")
+    assert (
+        outcome.status == 2 and "every row failed (2 of 2)" in outcome.err and "refused" in outcome.err.splitlines()[-1]
+    )
+    assert (tmp_path / "out").read_text() == "earlier"

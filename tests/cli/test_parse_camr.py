@@ -27,7 +27,8 @@ def server():
 def parse(cli, server, tmp_path):
     def run(text, *flags):
         (file := tmp_path / "in.txt").write_text(text, encoding="utf-8")
-        return cli("parse", file, "--structure", "camr", "--server", server.url, "--model", "m", *flags)
+        structure = () if "--structure" in flags else ("--structure", "camr")
+        return cli("parse", file, *structure, "--server", server.url, "--model", "m", *flags)
 
     return run
 

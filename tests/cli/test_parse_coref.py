@@ -3,14 +3,18 @@ import json
 import pytest
 
 from tests.support.coref import STORY, STORY_CHAINS, save
-from tests.support.stand_in import stand_in
+from tests.support.stand_in import refusing, stand_in
 
 ANSWER = "entity_1 :root(s1 :arg0(x9 / animal)) :pro(s2 (x1 / 它)) :pro(s2 (x77 / 它))"
 
 
 @pytest.fixture
 def parse(cli, tmp_path):
-    return lambda *flags: cli("parse", save(tmp_path, "story.txt", STORY), "--structure", "coref", *flags)
+    def run(*flags):
+        structure = () if "--structure" in flags else ("--structure", "coref")
+        return cli("parse", save(tmp_path, "story.txt", STORY), *structure, *flags)
+
+    return run
 
 
 @pytest.mark.parametrize("flags", [(), ("--json",)])
@@ -51,3 +55,18 @@ def test_a_window_s_size_decides_what_is_cut_and_what_is_refused(parse, tmp_path
 def test_flags_that_do_not_go_together(parse, flags, message):
     outcome = parse(*flags)
     assert outcome.status == 2 and message in outcome.err
+
+
+def test_a_folder_or_several_files_give_one_submission(cli, tmp_path):
+    (folder := tmp_path / "documents").mkdir()
+    files = [save(folder, f"{name}.txt", STORY.replace("p0007", name)) for name in "ab"]
+    whole = cli("parse", folder, "--structure", "coref").out
+    assert "a_r1_" in whole and "b_r1_" in whole
+    assert cli("parse", *files, "--structure", "coref").out == whole
+    assert "takes one file" in cli("parse", *files, "--structure", "pst").err
+
+
+def test_a_server_that_answers_nothing_is_exit_2(parse, tmp_path):
+    with stand_in(refusing) as server:
+        outcome = parse("--server", server.url, "--model", "m", "-o", tmp_path / "out")
+    assert outcome.status == 2 and "refused" in outcome.err.splitlines()[-1] and not (tmp_path / "out").exists()

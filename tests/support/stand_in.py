@@ -40,6 +40,11 @@ def in_turn(*answers):
     return lambda call: remaining.pop(0) if len(remaining) > 1 else remaining[0]
 
 
+def refusing(call):
+    """Refuse every real request, and answer only the trivial one that asks whether the server works."""
+    return "Yes." if call.body["max_tokens"] == 16 else Response('{"error": {"message": "refused"}}', 400)
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

@@ -1,14 +1,24 @@
 """How the Python interface, and the commands over it, read their arguments and report the items that failed."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence, Set
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from typing import Any, TypeAlias, TypedDict, TypeVar
 
-from srllm.core.errors import InputError, option
+from srllm.core.errors import InputError, option, unknown
 from srllm.core.logging import warn
 
 Config = TypeVar("Config")
+ModelName: TypeAlias = str | os.PathLike[str] | None
+#: An item's result, if it has one, and what went wrong, if anything did.
+Outcome: TypeAlias = tuple[str | None, str | None]
 _FAILURES_NAMED = 3
+
+
+class ModelOptions(TypedDict, total=False):
+    server: str | None
+    api_key_env: str | None
+    concurrency: int | None
+    max_new_tokens: int | None
 
 
 def listed(values: Any, name: str) -> list[Any]:
@@ -21,6 +31,32 @@ def listed(values: Any, name: str) -> list[Any]:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise InputError(f"`{name}` takes a list, and was given one {type(values).__name__}. Put it in a list.")
     return list(values)
+
+
+def is_one(value: Any) -> bool:
+    """Whether it is one item, as in a row of ``Dataset.map``, and no collection of them."""
+    return isinstance(value, str) or not isinstance(value, Iterable)
+
+
+def one_or_many(function: Callable[[list[Any]], list[Any]], values: Any, name: str) -> Any:
+    """Call a function over lists on the argument ``name``. One item gives one result."""
+    return function([values])[0] if is_one(values) else function(listed(values, name))
+
+
+def cell_text(value: Any, name: str) -> str:
+    """One item of a list as text. A missing one, which is NaN or NA in pandas, is empty."""
+    if isinstance(value, str):
+        return value
+    if value is None or str(value) in ("nan", "<NA>"):
+        return ""
+    raise InputError(f"{name} must be a string, not {type(value).__name__}.")
+
+
+def reported(name: str, outcomes: Sequence[Outcome]) -> list[str | None]:
+    """The results, after a warning of the items that have none, and another of those that have a flaw."""
+    warn_of_failures(name, [problem if result is None else None for result, problem in outcomes])
+    warn_of_failures(name, [None if result is None else problem for result, problem in outcomes], "had faults")
+    return [result for result, _ in outcomes]
 
 
 def warn_of_failures(name: str, problems: Sequence[str | None], outcome: str = "failed") -> None:
@@ -36,9 +72,20 @@ def given(**settings: Any) -> dict[str, Any]:
     return {key: value for key, value in settings.items() if value is not None}
 
 
-def model_setting(
-    model: str | os.PathLike[str] | None, server: str | None, api_key_env: str | None, concurrency: int | None
-) -> Any:
+def check_keywords(options: Mapping[str, Any], known: type) -> None:
+    """``known`` is the ``TypedDict`` of a function's options."""
+    for name in options:
+        if name not in known.__annotations__:
+            raise InputError(unknown("option", name, known.__annotations__))
+
+
+def model_section(model: ModelName, options: ModelOptions) -> dict[str, Any]:
+    """The ``model`` and ``decoding`` of a recipe section. There is no ``model`` if the options name none."""
+    setting = model_setting(model, options.get("server"), options.get("api_key_env"), options.get("concurrency"))
+    return given(model=setting, decoding=given(max_new_tokens=options.get("max_new_tokens")))
+
+
+def model_setting(model: ModelName, server: str | None, api_key_env: str | None, concurrency: int | None) -> Any:
     """The model as a recipe would name it, or ``None`` if the options name none."""
     if model is not None and not isinstance(model, str | os.PathLike):
         raise InputError(f"{option('model')} takes a folder or a Hub id. Save the model, and pass its folder.")

@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal, TextIO, TypeAlias
 
 import typer
 
-from srllm.cli.output import WRITERS, Output, results_to
+from srllm.api.printing import WRITERS
+from srllm.cli.output import Output, results_to
 from srllm.core.logging import warn
 from srllm.core.writing import FORMAT
 from srllm.runs.report.tables import system_columns, systems_table, tests_table, verdict

@@ -1,18 +1,22 @@
-from collections.abc import Callable, Iterator
+"""``srllm describe`` and ``srllm generate``, which both write a line of English for each structure in a file."""
+
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, TextIO
 
 import typer
 
-from srllm.cli.options import ApiKeyEnv, Concurrency, MaxNewTokens, ModelName, Server, from_flags, given, model_setting
+from srllm.api.arguments import ModelOptions
+from srllm.api.generating import Writer, open_describer, open_generator
+from srllm.cli.options import ApiKeyEnv, Concurrency, MaxNewTokens, ModelName, Server
 from srllm.cli.output import Failures, Output, results_to
 from srllm.core.errors import InputError
 from srllm.core.logging import inform, progress
 from srllm.core.reading import chunks
+from srllm.structures.base import Entry
+from srllm.structures.registry import STRUCTURES
 
-if TYPE_CHECKING:
-    from srllm.parsing.refiner import Refiner
-    from srllm.structures.base import Entry, Structure
+Column = Annotated[str | None, typer.Option(help="The column of a table that holds the structures.")]
 
 
 def describe(
@@ -23,46 +27,57 @@ def describe(
     api_key_env: ApiKeyEnv = None,
     concurrency: Concurrency = None,
     max_new_tokens: MaxNewTokens = None,
-    column: Annotated[str | None, typer.Option(help="The column of a table that holds the structures.")] = None,
+    column: Column = None,
     output: Output = None,
 ) -> None:
     """Say in English what each structure says, one a line. With --model, that model rewords the rule text."""
-    from srllm.structures.registry import STRUCTURES
-
     kind = STRUCTURES[structure.lower()]
     total = sum(1 for _ in kind.read(file, column))
-    refiner = None
-    if (setting := model_setting(model, server, api_key_env, concurrency)) is not None:
-        from srllm.parsing.refiner import Refiner, RefinerConfig
-
-        config = from_flags(RefinerConfig, model=setting, decoding=given(max_new_tokens=max_new_tokens))
-        refiner = Refiner(kind.name, config)
-    unreadable, unrefined = Failures(file), Failures(file)
+    options = ModelOptions(
+        server=server, api_key_env=api_key_env, concurrency=concurrency, max_new_tokens=max_new_tokens
+    )
+    writer = open_describer(kind, model, options)
     with results_to(output) as stream, progress("describing", total) as advance:
-        for items in chunks(kind.read(file, column)):
-            results = _refined(refiner, items, advance) if refiner else _by_rule(kind, items, advance)
-            for item, (text, problem) in zip(items, results, strict=True):
-                if problem:
-                    (unreadable if text is None else unrefined).add(item.line, problem)
-                print((text or "").replace("\n", " "), file=stream)
+        unreadable, unrefined = _write_lines(writer, file, kind.read(file, column), stream, advance)
         if unreadable.count == total:
             raise InputError(f"holds no {kind.title} that can be read. Check --structure and --column.", file)
     summary = f"described {total - unreadable.count:,} of {total:,} items; {unreadable.count:,} unreadable"
-    inform(summary + (f"; {unrefined.count:,} kept the rule text" if refiner else ""))
+    inform(summary + (f"; {unrefined.count:,} kept the rule text" if model else ""))
 
 
-def _by_rule(
-    kind: "Structure", items: list["Entry"], advance: Callable[[int], None]
-) -> Iterator[tuple[str | None, str | None]]:
-    for item in items:
-        try:
-            yield kind.describe(item.text), None
-        except InputError as error:
-            yield None, error.problem
-        advance(1)
+def generate(
+    file: Annotated[Path, typer.Argument(help="English AMR graphs, or a table of them; - is standard input.")],
+    model: ModelName = None,
+    server: Server = None,
+    api_key_env: ApiKeyEnv = None,
+    concurrency: Concurrency = None,
+    max_new_tokens: MaxNewTokens = None,
+    column: Column = None,
+    output: Output = None,
+) -> None:
+    """Write a sentence for each AMR graph, one a line. Without --model, AMRBART writes them."""
+    kind = STRUCTURES["amr"]
+    if not (total := sum(1 for _ in kind.read(file, column))):
+        raise InputError("holds no graph. Give English AMR in PENMAN.", file)
+    options = ModelOptions(
+        server=server, api_key_env=api_key_env, concurrency=concurrency, max_new_tokens=max_new_tokens
+    )
+    writer = open_generator(model, options)
+    with results_to(output) as stream, progress("generating", total) as advance:
+        failed, flawed = _write_lines(writer, file, kind.read(file, column), stream, advance)
+        failed.require_a_result(total)
+    counts = f"{failed.count:,} failed, {flawed.count:,} lost or made up a name"
+    inform(f"wrote sentences for {total - failed.count:,} of {total:,} graphs; {counts}")
 
 
-def _refined(
-    refiner: "Refiner", items: list["Entry"], advance: Callable[[int], None]
-) -> Iterator[tuple[str | None, str | None]]:
-    return ((result.text, result.problem) for result in refiner.describe([item.text for item in items], advance))
+def _write_lines(
+    writer: Writer, file: Path, entries: Iterable[Entry], stream: TextIO, advance: Callable[[int], None]
+) -> tuple[Failures, Failures]:
+    """Gives the entries that got an empty line, and those whose line has a flaw."""
+    failed, flawed = Failures(file), Failures(file)
+    for items in chunks(entries):
+        for item, (text, problem) in zip(items, writer([item.text for item in items], advance), strict=True):
+            if problem:
+                (failed if text is None else flawed).add(item.line, problem)
+            print((text or "").replace("\n", " "), file=stream)
+    return failed, flawed

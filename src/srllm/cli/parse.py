@@ -1,52 +1,24 @@
 """``srllm parse``."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
-from srllm.cli.options import (
-    ApiKeyEnv,
-    Concurrency,
-    MaxNewTokens,
-    ModelName,
-    Server,
-    flag,
-    from_flags,
-    given,
-    model_setting,
-)
+from srllm.api.parsing import CamrFormat, Coref, parser_config
+from srllm.cli.options import ApiKeyEnv, Concurrency, MaxNewTokens, ModelName, Server
 from srllm.cli.output import Failures, Output, results_to
-from srllm.core.errors import InputError, unknown
-from srllm.core.logging import inform, progress
+from srllm.core.errors import InputError
+from srllm.core.logging import inform, progress, warn
 from srllm.core.reading import chunks
 
-#: The flags that only some structures take.
-_ONLY_FOR = {
-    "to": ["camr"],
-    "lexicon": ["camr"],
-    "grammar": ["camr", "coref"],
-    "window": ["coref"],
-    "carry": ["coref"],
-    "whole_documents": ["coref"],
-}
 
-
-def parse_camr(
-    file: Path, settings: dict[str, Any], to: Literal["camr", "linear", "tuples"] | None, output: Path | None
-) -> None:
+def parse_camr(file: Path, config: Any, to: CamrFormat | None, output: Path | None) -> None:
     """Without a format to write ``to``, it writes JSON lines."""
-    from srllm.jobs.camr.parser import (
-        CamrParserConfig,
-        graph_as_text,
-        open_parser,
-        parse_as_row,
-        sentences_to_parse,
-        writable,
-    )
+    from srllm.jobs.camr.parser import graph_as_text, open_parser, parse_as_row, sentences_to_parse, writable
 
-    config = from_flags(CamrParserConfig, **settings)
     sentences = sentences_to_parse(file)
     parser, failures = open_parser(config), Failures(file)
     total, repaired, cut_off = len(sentences), 0, 0
@@ -56,22 +28,24 @@ def parse_camr(
             for (position, sentence), result in zip(chunk, results, strict=True):
                 if result.problem:
                     failures.add(sentence.line, result.problem)
+                if result.graph and result.graph.tokens:  # the parser may have split the text into words itself
+                    sentence = replace(sentence, tokens=result.graph.tokens)
                 repaired += bool(result.repairs)
                 cut_off += result.finish == "length"
                 if to is None:
                     stream.write(parse_as_row(result, sentence, position))
                 else:
                     stream.write(graph_as_text(result.graph, sentence, position, to, result.problem))
+        failures.require_a_result(total)
     counts = f"{failures.count:,} failed, {repaired:,} repaired, {cut_off:,} cut off"
     inform(f"parsed {total - failures.count:,} of {total:,} sentences; {counts}")
 
 
 def parse_texts(
-    file: Path, structure: str, settings: dict[str, Any], column: str | None, as_json: bool, output: Path | None
+    file: Path, structure: str, config: Any, column: str | None, as_json: bool, output: Path | None
 ) -> None:
-    from srllm.parsing.parser import Parser, ParserConfig, parse_as_json, parse_as_text, read_texts
+    from srllm.parsing.parser import Parser, parse_as_json, parse_as_text, read_texts
 
-    config = from_flags(ParserConfig, **settings)
     # A fault anywhere in the file comes to light before any work is done.
     total = sum(1 for _ in read_texts(file, column))
     if not total:
@@ -85,38 +59,38 @@ def parse_texts(
                     failures.add(item.line, result.problem)
                 repaired += result.repaired
                 print(write(structure, item, result), file=stream)
+        failures.require_a_result(total)
     counts = f"{failures.count:,} failed" + (f", {repaired:,} repaired" if repaired else "")
     inform(f"parsed {total - failures.count:,} of {total:,} texts; {counts}")
 
 
-def parse_coref(file: Path, settings: dict[str, Any], as_json: bool, output: Path | None) -> None:
-    """Without a model among the ``settings``, the rules find the chains."""
-    from srllm.jobs.coref.resolver import Resolution, ResolverConfig, open_resolver
-    from srllm.jobs.coref.rules import rule_chains
+def parse_coref(files: list[Path], config: Any, as_json: bool, output: Path | None) -> None:
+    from srllm.jobs.coref.corpus import read_corpus
     from srllm.structures.coref.chains import write_submission
-    from srllm.structures.coref.files import read_documents
 
-    config = from_flags(ResolverConfig, **settings) if "model" in settings else None
-    documents, faulty = read_documents(file), Failures(file)
+    documents = read_corpus(files)
     with results_to(output) as stream, progress("resolving", len(documents)) as advance:
-        if config:
-            results = open_resolver(config).resolve(documents, advance)
-        else:
-            results = [Resolution(rule_chains(document)) for document in documents]
+        results = Coref(config).resolve(documents, advance)
         for document, result in zip(documents, results, strict=True):
             if result.problems:
-                faulty.add(document.sentences[0].line, f"{document.id}: {'; '.join(result.problems)}")
+                warn(f"{document.path}:{document.sentences[0].line}: {document.id}: {'; '.join(result.problems)}")
             text = write_submission(document.id, result.chains)
             row = {"id": document.id, "chains": text} | result.record()
             stream.write(json.dumps(row, ensure_ascii=False) + "\n" if as_json else text)
+        if all(map(Coref.has_failed, results)):
+            raise InputError(f"the model answered for no document. The first: {'; '.join(results[0].problems)}")
     chains, empty = sum(len(result.chains) for result in results), sum(not result.chains for result in results)
-    inform(f"found {chains:,} chains in {len(documents):,} documents; {empty:,} have none, {faulty.count:,} had faults")
+    faulty = sum(bool(result.problems) for result in results)
+    inform(f"found {chains:,} chains in {len(documents):,} documents; {empty:,} have none, {faulty:,} had faults")
 
 
 def parse(
-    file: Annotated[
-        Path,
-        typer.Argument(help="One text a line, tokenised for camr, or a table; for coref, graphs. - is standard input."),
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...",
+            help="One text a line, or a table; for coref, files or a folder of graphs. - is standard input.",
+        ),
     ],
     structure: Annotated[str, typer.Option(metavar="amr|camr|coref|pst|fol", help="The structure to make.")],
     model: ModelName = None,
@@ -128,9 +102,7 @@ def parse(
         str | None, typer.Option(help="The system message that the model was fine-tuned with. It gets no examples.")
     ] = None,
     column: Annotated[str | None, typer.Option(help="The column of a table that holds the texts.")] = None,
-    to: Annotated[
-        Literal["camr", "linear", "tuples"] | None, typer.Option(help="For camr: the format to write.  [default: camr]")
-    ] = None,
+    to: Annotated[CamrFormat | None, typer.Option(help="For camr: the format to write.  [default: camr]")] = None,
     grammar: Annotated[
         bool | None, typer.Option(help="For camr and coref: keep to a grammar.  [default: unless --server]")
     ] = None,
@@ -152,32 +124,35 @@ def parse(
     output: Output = None,
 ) -> None:
     """Make a structure for each text. Without --model, AMRBART makes amr, spaCy pst, and rules coref."""
-    from srllm.structures.registry import STRUCTURES
-
     structure = structure.lower()
-    settings = given(
-        model=model_setting(model, server, api_key_env, concurrency),
-        instruction=instruction,
-        decoding=given(max_new_tokens=max_new_tokens),
+    config = parser_config(
+        structure,
+        model,
+        {
+            "server": server,
+            "api_key_env": api_key_env,
+            "concurrency": concurrency,
+            "max_new_tokens": max_new_tokens,
+            "instruction": instruction,
+            "to": to,
+            "grammar": grammar,
+            "lexicon": lexicon,
+            "window": window,
+            "carry": carry,
+            "whole_documents": whole_documents,
+        },
     )
-    flags = given(to=to, grammar=grammar, lexicon=lexicon, window=window, carry=carry, whole_documents=whole_documents)
-    if structure not in (known := [*STRUCTURES, "camr", "coref"]):
-        raise InputError(unknown("structure", structure, known))
-    if name := next((name for name in flags if structure not in _ONLY_FOR[name]), None):
-        raise InputError(f"{flag(name)} is only for --structure {' or '.join(_ONLY_FOR[name])}. Remove it.")
-    if structure == "camr":
-        if model is None:
-            raise InputError("camr needs a model that was tuned to parse it. Add --model, such as runs/camr/model.")
+    if structure == "coref":
+        if column is not None:
+            raise InputError("--column is not for coref, which reads graphs in CAMR or UMR. Remove it.")
+        parse_coref(files, config, as_json, output)
+    elif len(files) > 1:
+        raise InputError(f"--structure {structure} takes one file. Join them, or parse each in turn.")
+    elif structure == "camr":
         if column is not None:
             raise InputError('--column is not for camr. In JSON lines, call the field "sentence" or "tokens".')
         if to and as_json:
             raise InputError("--to and --json each name a format. Give one.")
-        parse_camr(file, settings | given(grammar=grammar, lexicon=lexicon), None if as_json else to or "camr", output)
-    elif structure == "coref":
-        if column is not None:
-            raise InputError("--column is not for coref, which reads graphs in CAMR or UMR. Remove it.")
-        if model is None and (idle := flags | given(instruction=instruction, max_new_tokens=max_new_tokens)):
-            raise InputError(f"the rules take no {flag(next(iter(idle)))}. Add --model, or remove it.")
-        parse_coref(file, settings | flags, as_json, output)
+        parse_camr(files[0], config, None if as_json else to or "camr", output)
     else:
-        parse_texts(file, structure, settings, column, as_json, output)
+        parse_texts(files[0], structure, config, column, as_json, output)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
+from srllm.api.printing import print_results, print_run, print_table, print_whole
 from srllm.cli.compare import write_comparison
-from srllm.cli.output import Output, print_table, results_to
+from srllm.cli.output import Output, results_to
 from srllm.cli.push import push_after_run
 from srllm.core.errors import InputError, RecipeError
 from srllm.core.logging import inform
 from srllm.runs.report import tables
-from srllm.runs.report.tables import submission_table
 
 if TYPE_CHECKING:
     from srllm.runs.dry_run import DryRun
@@ -29,7 +29,6 @@ RecipeName = Annotated[str, typer.Argument(metavar="RECIPE", help="A YAML file, 
 Overrides = Annotated[
     list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Dotted recipe keys, such as train.max_steps=2.")
 ]
-_METRICS_ON_A_LINE = 4
 
 
 def write_dry_run(plan: "Recipe | Study", output: Path | None) -> None:
@@ -107,62 +106,12 @@ def _numbers(*values: int | None) -> list[str]:
 
 
 def print_counts(manifest: Mapping[str, Any], stream: TextIO) -> None:
-    _print(tables.rows_table(manifest), stream)
+    print_whole(tables.rows_table(manifest), stream)
 
 
 def print_training(summary: Mapping[str, Any], model: object, stream: TextIO) -> None:
     print(*tables.training_sentences(summary), sep="\n", file=stream)
     print(f"The model is in {model}.", file=stream)
-
-
-def print_results(results: Mapping[str, Any], stream: TextIO) -> None:
-    scores = results["scores"]
-    names = tables.name_columns(scores)
-    metrics = list(dict.fromkeys(metric for score in scores for metric in score["metrics"]))
-    print(f"{tables.scores_caption(scores)}\n", file=stream)
-    if len(metrics) > _METRICS_ON_A_LINE:
-        _print_many_metrics(scores, names, stream)
-    else:
-        _print(tables.scores_table(scores, names, metrics, faults=True), stream)
-    if results["comparisons"]:
-        differences = tables.differences_table(results["comparisons"], names)
-        print(f"\n{differences.caption}\n", file=stream)
-        _print(differences, stream)
-
-
-def _print(table: tables.Table, stream: TextIO) -> None:
-    print_table(table.header, table.rows, stream, names=table.names)
-
-
-def _print_many_metrics(scores: Sequence[Mapping[str, Any]], names: list[str], stream: TextIO) -> None:
-    """A table for each set of metrics that the same trials have, with intervals below scores; then the faults."""
-    groups: dict[tuple[int, ...], list[str]] = {}
-    for metric in dict.fromkeys(metric for score in scores for metric in score["metrics"]):
-        groups.setdefault(tuple(at for at, score in enumerate(scores) if metric in score["metrics"]), []).append(metric)
-    for members, metrics in groups.items():
-        rows = []
-        for score in (scores[at] for at in members):
-            values, intervals = zip(*(tables.figures(score["metrics"][name]) for name in metrics), strict=True)
-            rows += [[*(score[name] for name in names), *values], [*("" for _ in names), *intervals]]
-        print_table([*names, *metrics], rows, stream, names=len(names))
-        print(file=stream)
-    _print(tables.scores_table(scores, names, [], faults=True), stream)
-
-
-def print_submission(report: Mapping[str, Any], stream: TextIO, *, after_scores: bool) -> None:
-    systems, total, missing = report["systems"], report["sentences"], len(report["missing"])
-    if after_scores:
-        print(file=stream)
-    table = submission_table(report)
-    print(f"{table.caption}\n", file=stream)
-    print_table(table.header, table.rows, stream)
-    print(file=stream)
-    for system in systems:
-        if agents := system["agents"]:
-            endings = ", ".join(f"{outcome} {count:,}" for outcome, count in agents["outcomes"].items() if count)
-            took = f"The agents took {agents['taken']:,} of {system['name']} and changed {agents['changed']:,}"
-            print(f"{took} ({endings})." if endings else f"{took}.", file=stream)
-    print(f"{total - missing:,} of {total:,} sentences have a graph. The files are in {report['folder']}.", file=stream)
 
 
 def run(
@@ -190,10 +139,7 @@ def run(
         return
     results = pipeline.run(plan)
     with results_to(output) as stream:
-        if "scores" in results:
-            print_results(results, stream)
-        if "submission" in results:
-            print_submission(results["submission"], stream, after_scores="scores" in results)
+        print_run(results, stream)
     push_after_run(plan)
 
 
