@@ -12,11 +12,13 @@ from srllm.core.package import VERSION as __version__
 if TYPE_CHECKING:
     from srllm.api.generating import describe, generate
     from srllm.api.parsing import Parser, load_parser, parse
+    from srllm.api.scoring import Scores, score
 
 # The module of ``srllm.api`` that holds each name. It is imported on first use, so that ``import srllm`` is quick.
 _AREAS: dict[str, tuple[str, ...]] = {
     "generating": ("describe", "generate"),
     "parsing": ("Parser", "load_parser", "parse"),
+    "scoring": ("Scores", "score"),
 }
 _HOMES = {name: area for area, names in _AREAS.items() for name in names}
 
@@ -25,6 +27,7 @@ __all__ = [
     "ModelError",
     "Parser",
     "RecipeError",
+    "Scores",
     "SrllmError",
     "SrllmWarning",
     "__version__",
@@ -33,6 +36,7 @@ __all__ = [
     "load_metric",
     "load_parser",
     "parse",
+    "score",
 ]
 
 if not TYPE_CHECKING:

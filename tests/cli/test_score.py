@@ -125,3 +125,18 @@ def test_smatch_sends_camr_text_to_its_own_metric(cli, save):
     path = save("g", "(x2 / 睡-01 :arg0() (x1 / 猫))")
     outcome = cli("score", "smatch", path, path)
     assert outcome.status == 2 and "g:1: this is CAMR graph text, not PENMAN. Use align_smatch." in outcome.err
+
+
+def test_every_file_to_compare_against_is_scored(cli, save):
+    files = [save("p", CAT), save("g", DOG), "--against", save("same", CAT), "--against", save("best", DOG[:-1])]
+    others = json.loads(cli("score", "smatch", *files, "--json").out)["against"]
+    assert [(other["file"], other["f1"]) for other in others] == [(str(files[3]), 0.4), (str(files[5]), 1)]
+    outcome = cli("score", "smatch", *files)
+    assert f"difference in F1 from {files[5]}: -0.6000" in outcome.out
+    assert f"item 1 of {files[5]} was repaired" in outcome.err
+
+
+def test_a_second_gold_file_is_refused_where_it_would_be_dropped(cli, save):
+    graphs = save("g", CAT)
+    assert "takes one file of references" in cli("score", "smatch", graphs, graphs, graphs).err
+    assert "takes no --sources" in cli("score", "smatch", graphs, graphs, "--sources", graphs).err

@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from srllm.core.package import PACKAGE, shipped
-from srllm.metrics.base import METRICS
+from srllm.metrics.base import METRICS, evaluate_modules
 
 distributions = functools.cache(importlib.metadata.packages_distributions)
 
@@ -40,7 +40,7 @@ def closure(start, neighbours):
     return set(found)
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", evaluate_modules())
 def test_the_requirements_bring_every_library_that_the_metric_imports(metric):
     lines = (shipped("evaluation") / metric / "requirements.txt").read_text(encoding="utf-8").splitlines()
     installed = closure((Requirement(line).name for line in lines if not line.startswith("#")), required_by)

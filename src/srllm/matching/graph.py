@@ -8,7 +8,7 @@ import penman
 
 from srllm.core.errors import InputError
 from srllm.structures.amr.codec import without_mark
-from srllm.structures.brackets import Node, without_sense
+from srllm.structures.brackets import Node
 from srllm.structures.camr.graph import CamrGraph, anchor_parts, is_aligned
 
 #: A node and one of its labels, of which it may have any number. A label is any hashable value.
@@ -123,8 +123,8 @@ def amr_triples(tree: penman.Tree) -> Triples:
 
 def camr_role(written: str) -> tuple[str, bool]:
     """As :func:`amr_role`, by the rules of the CAMRP scorer."""
-    role = written.lower()
-    return (role[:-3], True) if role.endswith("-of") and role != "consist-of" else (role, False)
+    is_reversed = written.endswith("-of") and written != "consist-of"
+    return (written[:-3] if is_reversed else written).lower(), is_reversed
 
 
 def camr_triples(graph: CamrGraph, length: int) -> Triples:
@@ -134,7 +134,7 @@ def camr_triples(graph: CamrGraph, length: int) -> Triples:
     """
     numbers = {node.id: number for number, node in enumerate(graph.nodes)}
     concepts = [node.concept.lower() for node in graph.nodes]
-    stems = [without_sense(concept) if "-" in concept else concept for concept in concepts]
+    stems = [concept[:-3] if concept[-3:-2] == "-" and concept[-2:].isdecimal() else concept for concept in concepts]
     root = numbers[graph.root]
     labels: list[Label] = [(number, (INSTANCE, concept)) for number, concept in enumerate(concepts)]
     edges: list[Edge] = [(root, (TOP, concepts[root], concepts[root]), root)]
@@ -152,7 +152,8 @@ def camr_triples(graph: CamrGraph, length: int) -> Triples:
         source, target = numbers[edge.source], numbers[edge.target]
         if is_reversed:
             source, target = target, source
-        relate(source, role, target)
+        if role:
+            relate(source, role, target)
         if edge.word:
             relate(source, f"{edge.word_anchor}/{edge.word.lower()}", target)
     return Triples(labelled(len(numbers), labels, edges), tuple(numbers))

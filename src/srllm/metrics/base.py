@@ -1,11 +1,21 @@
 """The metrics by name, what each must offer, and the checks on their arguments."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, Protocol
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+import penman
 
 from srllm.core.errors import InputError, unknown
+from srllm.core.package import shipped
 from srllm.core.reading import well_formed
 from srllm.core.registry import Registry
+
+#: What ``compute_files`` takes as ``against``: no file, one, or several.
+OtherFiles: TypeAlias = str | Path | Iterable[str | Path] | None
+#: The ``file_options`` of a metric that pairs a file of predictions with one of references.
+PAIRING_OPTIONS = ("against", "by_position", "prediction_column", "reference_column")
 
 
 class Metric(Protocol):
@@ -27,22 +37,64 @@ class Metric(Protocol):
 
 
 def paired_texts(*, against: Any = None, **lists: Any) -> dict[str, list[str]]:
-    """The lists by name, checked to pair by position. A second system to compare ``against`` comes last."""
-    given = lists if against is None else lists | {"against": against}
-    texts = {name: as_texts(name, values) for name, values in given.items()}
+    """The lists by name, checked to pair by position. The systems to compare ``against`` come last.
+
+    ``against`` is one system's predictions, or a list of several systems' lists.
+    """
+    if against is not None:
+        against = list(against) if _is_list(against) else against
+        if _is_list(against) and against and all(map(_is_list, against)):
+            lists |= {f"against[{index}]": system for index, system in enumerate(against)}
+        else:
+            lists["against"] = against
+    texts = {name: as_texts(name, values) for name, values in lists.items()}
     check_counts(**texts)
     return texts
 
 
+def _is_list(values: Any) -> bool:
+    is_table = isinstance(values, Mapping) or hasattr(values, "columns") or hasattr(values, "column_names")
+    return isinstance(values, Iterable) and not isinstance(values, str | bytes | Set) and not is_table
+
+
 def as_texts(name: str, values: Any) -> list[str]:
-    """Check one of ``compute``'s lists. None, which a failed generation often leaves, is an empty string."""
-    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+    """Check one of ``compute``'s lists, and write its graphs as PENMAN.
+
+    None, which a failed generation often leaves, is an empty string, and so is what pandas has in its place.
+    """
+    if not _is_list(values):
         raise InputError(f"{name} must be a list with one string an item, not {type(values).__name__}.")
-    texts = ["" if value is None else value for value in values]
-    for index, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise InputError(f"{name}[{index}] must be a string, not {type(text).__name__}.")
-    return list(map(well_formed, texts))
+    return [
+        well_formed(value if isinstance(value, str) else _as_text(value, f"{name}[{index}]"))
+        for index, value in enumerate(values)
+    ]
+
+
+def _as_text(value: Any, name: str) -> str:
+    if value is None or (isinstance(value, float) and math.isnan(value)) or type(value).__name__ == "NAType":
+        return ""
+    if not isinstance(value, penman.Graph | penman.Tree):
+        raise InputError(f"{name} must be a string, not {type(value).__name__}.")
+    try:
+        return penman.encode(value) if isinstance(value, penman.Graph) else penman.format(value)
+    except penman.PenmanError as error:
+        raise InputError(f"{name} cannot be written as PENMAN: {error}.") from None
+
+
+def system_files(predictions: str | Path, against: OtherFiles) -> list[str | Path]:
+    """The file of each system, the first system's first."""
+    return [predictions, against] if isinstance(against, str | Path) else [predictions, *(against or ())]
+
+
+def under_against(others: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """The part of a result that holds the other systems' results: one as it is, and several as a list."""
+    return {"against": others[0] if len(others) == 1 else list(others)} if others else {}
+
+
+def other_systems(result: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The way back from :func:`under_against`."""
+    others = result.get("against", [])
+    return others if isinstance(others, list) else [others]
 
 
 def check_counts(**lists: Collection[Any]) -> None:
@@ -59,6 +111,11 @@ def check_options(options: Mapping[str, Any], known: Collection[str]) -> None:
     for name in options:
         if name not in known:
             raise InputError(unknown("option", name, known))
+
+
+def evaluate_modules() -> list[str]:
+    """The metrics that are also ``evaluate`` modules."""
+    return [name for name in METRICS if (shipped("evaluation") / name).is_dir()]
 
 
 METRICS: Registry[Metric] = Registry(

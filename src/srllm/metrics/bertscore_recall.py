@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from srllm.core.errors import InputError
 from srllm.core.package import VERSION
-from srllm.metrics.base import check_options, paired_texts
-from srllm.metrics.texts import REFERENCE_COLUMNS, read_paired, read_texts
+from srllm.metrics.base import PAIRING_OPTIONS, OtherFiles, check_options, paired_texts, system_files, under_against
+from srllm.metrics.texts import read_paired, read_role
 from srllm.structures.base import Entry
 
 if TYPE_CHECKING:
@@ -40,25 +40,35 @@ class RecallOptions:
 
 
 class BertScoreRecall:
-    file_options = ("against", *RecallOptions.__annotations__)
+    file_options = (*PAIRING_OPTIONS, *RecallOptions.__annotations__)
 
     def compute(self, predictions: Iterable[str | None], references: Iterable[str], **options: Any) -> dict[str, Any]:
         """Score lists of texts, paired by position. For simplification, the references are the complex sentences."""
-        check_options(options, self.file_options)
+        check_options(options, ["against", *RecallOptions.__annotations__])
         texts = paired_texts(references=references, predictions=predictions, against=options.pop("against", None))
         gold, *systems = texts.values()
         return _result([Entry(at, None, text) for at, text in enumerate(gold, 1)], systems, RecallOptions(**options))
 
     def compute_files(
-        self, predictions: str | Path, references: str | Path | None, against: str | Path | None = None, **options: Any
+        self,
+        predictions: str | Path,
+        references: str | Path | None,
+        against: OtherFiles = None,
+        by_position: bool = False,
+        prediction_column: str | None = None,
+        reference_column: str | None = None,
+        **options: Any,
     ) -> dict[str, Any]:
         """Score files with one text a line, or tables."""
         if references is None:
             raise InputError("bertscore_recall needs references. Name their file after that of the predictions.")
-        gold = read_texts(references, REFERENCE_COLUMNS)
+        gold = read_role(references, "reference", reference_column, or_source=True)
         while len(gold) > 1 and not gold[-1].text.strip():
             gold.pop()
-        systems = [read_paired(path, gold, references) for path in (predictions, against) if path is not None]
+        systems = [
+            read_paired(path, gold, references, column=prediction_column, by_position=by_position)
+            for path in system_files(predictions, against)
+        ]
         return _result(gold, systems, RecallOptions(**options))
 
 
@@ -71,7 +81,8 @@ def _result(gold: Sequence[Entry], systems: Sequence[Sequence[str]], options: Re
     result, *others = (_summary(matcher, predictions, gold, options) for predictions in systems)
     for other in others:
         test = paired_test(_rows(result["recall"]), _rows(other["recall"]), _mean_of_totals)
-        result["against"] = other | test.as_result()
+        other.update(test.as_result())
+    result |= under_against(others)
     versions = "|".join(f"{name}:{importlib.metadata.version(name)}" for name in ("bert-score", "transformers"))
     settings = f"model:{model}|layer:{matcher.layers}|idf:no|rescaled:no"
     return result | {"signature": f"bertscore_recall|{settings}|{versions}|srllm:{VERSION}"}

@@ -10,14 +10,17 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from srllm.core.errors import InputError
+from srllm.core.errors import InputError, option
 from srllm.core.logging import warn
 from srllm.core.package import VERSION
-from srllm.metrics.base import check_options, paired_texts
+from srllm.core.tables import holds_records, read_table
+from srllm.metrics.base import PAIRING_OPTIONS, OtherFiles, check_options, paired_texts, system_files, under_against
 from srllm.metrics.graph import Problem, Status
 from srllm.metrics.significance import Array, Score, bootstrap_interval, paired_test
+from srllm.structures.columns import Contents, Role, choose_column
 from srllm.structures.coref.chains import Chain, ChainReading, Place, is_unlabelled, read_chains, repair_chains
 from srllm.structures.coref.files import document_key, read_chain_file
+from srllm.structures.pairing import is_offset, pairing_advice
 from srllm.structures.repairs import quoted
 
 TRIPLES = ("labelled", "unlabelled")
@@ -29,7 +32,19 @@ _FIRST_AVERAGE = 4 * len(FAMILIES)
 HEADLINES = ("labelled_f1", "unlabelled_f1", "conll_f1")
 _STATUSES: tuple[Status, ...] = ("unreadable", "repaired", "missing", "extra")
 _SIGNATURE = f"camr_coref|triple:label,sentence,variable|conll:pradhan-2014|official:no|srllm:{VERSION}"
+_CHAINS = Contents("chains", ["chains"], lambda cell: bool(repair_chains(cell).chains))
+_LIST_OPTIONS = ("per_item", "interval", "against", "keep_pairs")
 _Gold = dict[str, list[Chain]]
+
+
+@dataclass(frozen=True, slots=True)
+class ScoredDocument:
+    """What a report shows of one document. ``counts`` are those of :func:`document_counts`."""
+
+    id: str
+    gold: list[Chain]
+    predicted: list[Chain]
+    counts: list[float]
 
 
 def document_counts(predicted: Sequence[Chain], gold: Sequence[Chain]) -> list[float]:
@@ -139,13 +154,13 @@ class _System:
 
 
 class CamrCoref:
-    file_options = ("per_item", "interval", "against")
+    file_options = (*_LIST_OPTIONS, *PAIRING_OPTIONS)
 
     def compute(
         self, predictions: Iterable[str | None], references: Iterable[str] | None = None, **options: Any
     ) -> dict[str, Any]:
         """Score strings that each hold one document's chains, in any of their forms. They pair by position."""
-        check_options(options, self.file_options)
+        check_options(options, _LIST_OPTIONS)
         texts = paired_texts(predictions=predictions, references=references, against=options.pop("against", None))
         gold = {str(at + 1): _reference(text, at) for at, text in enumerate(texts.pop("references"))}
         return _result(gold, [_system_of_texts(values) for values in texts.values()], **options)
@@ -154,19 +169,31 @@ class CamrCoref:
         self,
         predictions: str | Path,
         references: str | Path | None = None,
-        against: str | Path | None = None,
+        against: OtherFiles = None,
+        by_position: bool = False,
+        prediction_column: str | None = None,
+        reference_column: str | None = None,
         **options: Any,
     ) -> dict[str, Any]:
-        """Score files of any number of documents, which pair by id."""
+        """Score files of any number of documents, which pair by id unless ``by_position``."""
         if references is None:
             raise InputError("camr_coref needs the gold chains. Give their file after the predictions.")
-        gold = read_chain_file(references, reference=True).documents
+        gold = _read(references, "reference", reference_column).documents
         if not gold:
             raise InputError("holds no chain. Give the gold chains, or a UMR document.", references)
         if is_unlabelled(chain for chains in gold.values() for chain in chains):
             warn(f"{references} has none of the task's labels, so the labelled scores mean nothing.")
-        systems = [_system_of_file(path, gold, references) for path in (predictions, against) if path is not None]
+        systems = [
+            _system_of_file(_read(path, "prediction", prediction_column), path, gold, references, by_position)
+            for path in system_files(predictions, against)
+        ]
         return _result(gold, systems, **options)
+
+
+def _read(path: str | Path, role: Role, named: str | None) -> ChainReading:
+    rows = (row.values for row in read_table(path)) if holds_records(path) else ()
+    column = choose_column(rows, _CHAINS, role, named, path)
+    return read_chain_file(path, reference=role == "reference", column=column)
 
 
 def _reference(text: str, index: int) -> list[Chain]:
@@ -186,12 +213,14 @@ def _system_of_texts(texts: Sequence[str]) -> _System:
     return system
 
 
-def _system_of_file(path: str | Path, gold: _Gold, references: str | Path) -> _System:
-    reading = read_chain_file(path, reference=False)
+def _system_of_file(
+    reading: ChainReading, path: str | Path, gold: _Gold, references: str | Path, by_position: bool
+) -> _System:
     if not reading.documents and reading.strays:
         line, text = reading.strays[""][0]
         raise InputError(f"{quoted(text)} is no chain, and the file holds none. Give predicted chains.", path, line)
-    partners, system = _partners(reading, gold, path, references), _System()
+    pair = _partners_by_position if by_position else _partners
+    partners, system = pair(reading, gold, path, references), _System()
     for name, chains in gold.items():
         if (partner := partners.get(name)) is not None:
             system.add(name, reading.documents[partner], reading.strays.pop(partner, []), path)
@@ -208,6 +237,15 @@ def _system_of_file(path: str | Path, gold: _Gold, references: str | Path) -> _S
     return system
 
 
+def _partners_by_position(
+    reading: ChainReading, gold: _Gold, path: str | Path, references: str | Path
+) -> dict[str, str]:
+    if len(reading.documents) != len(gold):
+        problem = f"has {len(reading.documents):,} document(s) and {references} has {len(gold):,}."
+        raise InputError(f"{problem} Give them the same ids, and leave out {option('by_position')}.", path)
+    return dict(zip(gold, reading.documents, strict=True))
+
+
 def _partners(reading: ChainReading, gold: _Gold, path: str | Path, references: str | Path) -> dict[str, str]:
     """For each gold document that the predictions have, its id there."""
     if len(gold) == len(reading.documents) == 1:
@@ -220,11 +258,15 @@ def _partners(reading: ChainReading, gold: _Gold, path: str | Path, references: 
     if names and not partners:
         ours, theirs = (next(iter(documents)) or "one without an id" for documents in (reading.documents, gold))
         problem = f"has none of the documents of {references}: its first is {ours}, and theirs is {theirs}."
-        raise InputError(f"{problem} Give them the same ids, in headers such as p0001_r1_entity.", path)
+        raise InputError(f"{problem} Ids stand in headers such as p0001_r1_entity. {pairing_advice()}", path)
+    if is_offset(*([document_key(name).removeprefix("p") for name in side] for side in (reading.documents, gold))):
+        raise InputError(f"seems to count its documents from another start than {references}. {pairing_advice()}", path)
     return partners
 
 
-def _result(gold: _Gold, systems: Sequence[_System], per_item: bool = False, interval: bool = False) -> dict[str, Any]:
+def _result(
+    gold: _Gold, systems: Sequence[_System], per_item: bool = False, interval: bool = False, keep_pairs: bool = False
+) -> dict[str, Any]:
     counts = [np.array(list(map(document_counts, system.documents, gold.values()))) for system in systems]
     result, *others = (_summary(own, system, interval) for own, system in zip(counts, systems, strict=True))
     result["gold_repeats"] = sum(map(shared_mentions, gold.values()))
@@ -232,10 +274,13 @@ def _result(gold: _Gold, systems: Sequence[_System], per_item: bool = False, int
         result["items"] = [
             {"id": name or "1"} | _scores(row[None], HEADLINES) for name, row in zip(gold, counts[0], strict=True)
         ]
-    if others:
-        differences = {name: paired_test(counts[0], counts[1], SCORES[name]).as_result() for name in HEADLINES}
-        result["against"] = others[0] | {"differences": differences}
-    return result | {"signature": _SIGNATURE}
+    for other, theirs in zip(others, counts[1:], strict=True):
+        other["differences"] = {name: paired_test(counts[0], theirs, SCORES[name]).as_result() for name in HEADLINES}
+    if keep_pairs:
+        for summary, system, own in zip([result, *others], systems, counts, strict=True):
+            names = (name or "1" for name in gold)
+            summary["pairs"] = list(map(ScoredDocument, names, gold.values(), system.documents, own.tolist()))
+    return result | under_against(others) | {"signature": _SIGNATURE}
 
 
 def _summary(counts: Array, system: _System, interval: bool) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import evaluate
 
 from srllm.core.errors import InputError, unknown
 from srllm.core.package import shipped
-from srllm.metrics.base import METRICS, as_texts, check_counts
+from srllm.metrics.base import METRICS, as_texts, check_counts, evaluate_modules
 
 
 class Module(evaluate.Metric):
@@ -50,6 +50,8 @@ class Module(evaluate.Metric):
 def load(name: str, **settings: Any) -> Module:
     if name not in METRICS:
         raise InputError(METRICS.unknown(name))
+    if name not in evaluate_modules():
+        raise InputError(f"{name} is not an evaluate module. Call `srllm.score({name!r}, ...)`.")
     # In memory, two programs that score at once do not wait for each other's cache files.
     settings.setdefault("keep_in_memory", settings.get("num_process", 1) == 1)
     return evaluate.load(str(shipped("evaluation") / name), **settings)

@@ -2,25 +2,26 @@
 
 import functools
 import operator
+import statistics
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
-from srllm.core.errors import InputError, unknown
+from srllm.core.errors import InputError, option, unknown
 from srllm.core.logging import progress, warn
 from srllm.core.package import VERSION
 from srllm.matching.graph import INSTANCE, TOP, LabelledGraph, Triples, labelled
 from srllm.matching.solver import TIME_LIMIT, align
-from srllm.metrics.base import check_options, paired_texts
+from srllm.metrics.base import PAIRING_OPTIONS, OtherFiles, check_options, paired_texts, system_files, under_against
 from srllm.structures.camr.sentences import read_lengths
 from srllm.structures.graph_files import read_items
 from srllm.structures.items import Item, as_item
-from srllm.structures.pairing import Pairing, pair_file, read_index
-from srllm.structures.repairs import Reading
+from srllm.structures.pairing import Pairing, graph_column, pair_file, read_index, sentence_of, sentences_differ
+from srllm.structures.repairs import Reading, quoted
 
-Status = Literal["unreadable", "missing", "extra", "skipped", "repaired", "unproven"]
+Status = Literal["unreadable", "missing", "extra", "skipped", "repaired", "unproven", "mismatched"]
 _NOTHING = Triples(labelled(0, (), ()), ())
 
 
@@ -43,8 +44,23 @@ class Problem(NamedTuple):
 class ItemScore:
     id: str
     counts: Counts
-    #: One for each part of the breakdown, if that was asked for.
-    parts: tuple[Counts, ...]
+    #: For each part of the breakdown, if that was asked for.
+    parts: Mapping[str, Counts]
+
+
+@dataclass(frozen=True, slots=True)
+class ScoredPair:
+    """What a report shows of one item. A prediction that is missing or unreadable has no nodes."""
+
+    id: str
+    sentence: str
+    reference: Item
+    prediction: Item | None
+    gold: Triples
+    predicted: Triples
+    #: For each predicted node, the gold node that it was scored as, or ``UNMAPPED``.
+    mapping: tuple[int, ...]
+    counts: Counts
 
 
 def summary(counts: Iterable[Counts]) -> dict[str, Any]:
@@ -59,6 +75,11 @@ def summary(counts: Iterable[Counts]) -> dict[str, Any]:
         "gold": gold,
         "bound": bound,
     }
+
+
+def macro_f1(counts: Iterable[Counts]) -> float:
+    """The mean of the items' own F1, in which a short sentence weighs as much as a long one."""
+    return statistics.fmean(2 * one.matched / max(one.predicted + one.gold, 1) for one in counts)
 
 
 def tally(problems: Sequence[Problem]) -> dict[str, Any]:
@@ -121,6 +142,8 @@ class Options:
     skip_broken: bool = False
     time_limit: float = TIME_LIMIT
     show: str | None = None
+    #: For reports: adds ``pairs``, a :class:`ScoredPair` for each item.
+    keep_pairs: bool = False
 
 
 @dataclass(frozen=True)
@@ -142,6 +165,7 @@ class _System:
     items: list[ItemScore] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     shown: list[dict[str, str]] = field(default_factory=list)
+    pairs: list[ScoredPair] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -151,20 +175,20 @@ class GraphMetric:
     read_reference: Callable[[Reference], Triples]
     #: Raises :class:`InputError` only for a graph that is too large to align.
     read_prediction: Callable[[Item, Reference], Reading[Triples]]
-    #: Each part of the breakdown is the score of the graphs as changed by a function, with a mapping of its own.
+    #: What each part of the breakdown keeps of a graph. A part is scored under a mapping of its own.
     parts: Mapping[str, Callable[[LabelledGraph], LabelledGraph]]
     needs_lengths: bool = False
 
     @property
     def file_options(self) -> set[str]:
-        return {"against", *Options.__annotations__, *(["max_len"] if self.needs_lengths else [])}
+        return {*PAIRING_OPTIONS, *Options.__annotations__, *(["max_len"] if self.needs_lengths else [])}
 
     def compute(
         self,
         predictions: Iterable[str | None],
         references: Iterable[str],
         *,
-        against: Iterable[str | None] | None = None,
+        against: Iterable[Any] | None = None,
         lengths: Iterable[int] | None = None,
         **options: Any,
     ) -> dict[str, Any]:
@@ -182,16 +206,23 @@ class GraphMetric:
         predictions: str | Path,
         references: str | Path | None,
         *,
-        against: str | Path | None = None,
+        against: OtherFiles = None,
+        by_position: bool = False,
+        prediction_column: str | None = None,
+        reference_column: str | None = None,
         max_len: str | Path | None = None,
         **options: Any,
     ) -> dict[str, Any]:
         """Score files in any format. The references are streamed."""
         if references is None:
             raise InputError(f"{self.name} needs references. Name their file after that of the predictions.")
-        index = read_index(references)
-        pairings = [pair_file(path, index) for path in (predictions, against) if path is not None]
-        return self._result(_file_references(references, max_len), pairings, _options(options))
+        column = graph_column(references, "reference", reference_column)
+        index = read_index(references, column=column)
+        pairings = [
+            pair_file(path, index, column=graph_column(path, "prediction", prediction_column), by_position=by_position)
+            for path in system_files(predictions, against)
+        ]
+        return self._result(_file_references(references, column, max_len), pairings, _options(options))
 
     def _checked_lengths(self, lengths: Iterable[int], references: Sequence[Item]) -> Sequence[int | None]:
         if not self.needs_lengths:
@@ -216,8 +247,7 @@ class GraphMetric:
         if not system.items:
             raise InputError(f"every reference is broken. The first: {system.problems[0].detail}")
         result = self._summary(system, options)
-        for other in others:
-            result["against"] = self._summary(other, options) | comparison(system.items, other.items)
+        result |= under_against([self._summary(one, options) | comparison(system.items, one.items) for one in others])
         skipping = "|broken:skipped" if options.skip_broken else ""
         settings = f"solver:exact|limit:{options.time_limit:g}s|average:micro|repair:yes{skipping}"
         return result | {"signature": f"{self.name}|{settings}|srllm:{VERSION}"}
@@ -225,7 +255,7 @@ class GraphMetric:
     def _gold(self, reference: Reference, position: int, problems: list[Problem], options: Options) -> Triples | None:
         item = reference.item
         if self.needs_lengths and reference.length is None and item.text and not reference.tokens:
-            fix = "--max-len FILE" if item.path else "`lengths`"
+            fix = option("max_len" if item.path else "lengths", flag="--max-len FILE")
             problem = f"the reference has no sentence, so its length is unknown. Give {fix}, or add a `# ::wid` line."
             raise InputError(problem, item.path or f"references[{position}]", item.line)
         try:
@@ -235,8 +265,8 @@ class GraphMetric:
             if options.skip_broken:
                 problems.append(Problem(reference.id, "skipped", str(InputError(error.problem, *place))))
                 return None
-            option = "--skip-broken" if item.path else "skip_broken=True"
-            raise InputError(f"{error.problem} To leave broken references out, give {option}.", *place) from None
+            advice = f"To leave broken references out, give {option('skip_broken', True)}."
+            raise InputError(f"{error.problem} {advice}", *place) from None
 
     def _score(self, system: _System, item: Item | None, reference: Reference, gold: Triples, options: Options) -> None:
         predicted = self._predicted(item, reference, system.problems)
@@ -248,7 +278,7 @@ class GraphMetric:
             Counts(alignment.matched, first.triples, second.triples, alignment.bound)
             for alignment, (first, second) in zip(alignments, pairs, strict=True)
         ]
-        system.items.append(ItemScore(reference.id, counts[0], tuple(counts[1:])))
+        system.items.append(ItemScore(reference.id, counts[0], dict(zip(self.parts, counts[1:], strict=False))))
         if not all(alignment.proven for alignment in alignments):
             gaps = (
                 f"{name}: {alignment.matched} triples matched, and at most {alignment.bound} can"
@@ -258,16 +288,26 @@ class GraphMetric:
             system.problems.append(Problem(reference.id, "unproven", "; ".join(gaps)))
         if options.show is not None and options.show in (reference.id, reference.item.metadata.get("id")):
             system.shown += triple_rows(predicted, gold, alignments[0].mapping)
+        if options.keep_pairs:
+            sentence = reference.item.metadata.get("snt") or " ".join(reference.tokens or (item or as_item("")).tokens)
+            system.pairs.append(
+                ScoredPair(
+                    reference.id, sentence, reference.item, item, gold, predicted, alignments[0].mapping, counts[0]
+                )
+            )
 
     def _predicted(self, item: Item | None, reference: Reference, problems: list[Problem]) -> Triples:
         if item is None:
             problems.append(Problem(reference.id, "missing", "no prediction has this id"))
             return _NOTHING
+        if item.metadata and sentences_differ(ours := sentence_of(item), theirs := sentence_of(reference.item)):
+            detail = f"{_place(item)}it is of {quoted(ours)}, and the reference is of {quoted(theirs)}"
+            problems.append(Problem(reference.id, "mismatched", detail))
         try:
             reading = self.read_prediction(item, reference)
         except InputError as error:
             reading = Reading(None, (), error.problem)
-        if reading.graph is None:
+        if reading.problem:
             problems.append(Problem(reference.id, "unreadable", f"{_place(item)}{reading.problem}"))
         elif reading.repairs:
             problems.append(Problem(reference.id, "repaired", _place(item) + "; ".join(map(str, reading.repairs))))
@@ -278,19 +318,20 @@ class GraphMetric:
         extra = [
             Problem(item.id or "", "extra", f"{_place(item)}no reference has its id") for item in system.pairing.extra
         ]
-        result = summary(item.counts for item in items) | tally(system.problems + extra)
+        counts = [item.counts for item in items]
+        result = summary(counts) | {"macro_f1": macro_f1(counts)} | tally(system.problems + extra)
         if options.interval:
             result["f1_interval"] = f1_interval(items)
         if options.breakdown:
-            result["breakdown"] = {
-                name: summary(item.parts[at] for item in items) for at, name in enumerate(self.parts)
-            }
+            result["breakdown"] = {name: summary(item.parts[name] for item in items) for name in self.parts}
         if options.per_item:
             result["items"] = item_rows(items)
         if options.show is not None:
             if not system.shown:
                 raise InputError(unknown("item", options.show, (item.id for item in items)))
             result["triples"] = system.shown
+        if options.keep_pairs:
+            result["pairs"] = system.pairs
         return result
 
 
@@ -302,9 +343,9 @@ def _options(given: Mapping[str, Any]) -> Options:
     return options if options.show is None else replace(options, show=str(options.show))
 
 
-def _file_references(path: str | Path, max_len: str | Path | None) -> Iterator[Reference]:
+def _file_references(path: str | Path, column: str | None, max_len: str | Path | None) -> Iterator[Reference]:
     lengths = {} if max_len is None else read_lengths(max_len)
-    for position, item in enumerate(read_items(path), 1):
+    for position, item in enumerate(read_items(path, column=column), 1):
         item_id = item.id or str(position)
         if max_len is not None and item_id not in lengths and not item.tokens:
             raise InputError(f"has no length for sentence {item_id} ({path}:{item.line}). Add a line for it.", max_len)

@@ -1,15 +1,24 @@
 """Files of texts, as the metrics on sentences are given them."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from srllm.core.errors import InputError
 from srllm.core.tables import is_table, read_table
-from srllm.structures.base import Entry, blank_line_note, line_entries, read_entries
-from srllm.structures.pairing import ItemIndex, partners_by_id
+from srllm.structures.base import Entry, blank_line_note, cell_as_text, line_entries, read_entries
+from srllm.structures.columns import Contents, Role, choose_column
+from srllm.structures.pairing import ItemIndex, is_renumbered, pairing_advice, partners_by_id, require_same_sentences
 
 PREDICTION_COLUMNS = ("prediction", "output", "text", "sentence")
-REFERENCE_COLUMNS = ("reference", "source", "text", "sentence")
+
+
+def _is_prose(cell: str) -> bool:
+    return bool(re.search(r"\S\s+\S|[\u3040-\u9fff]{4}", cell)) and not cell.startswith(("(", "#"))
+
+
+_TEXTS = Contents("texts", ["text", "sentence"], _is_prose, {"prediction": ["output"]}, is_notation=False)
 
 
 def read_texts(path: str | Path, columns: Sequence[str], *, lists: bool = False) -> list[Entry]:
@@ -28,26 +37,62 @@ def read_texts(path: str | Path, columns: Sequence[str], *, lists: bool = False)
     return entries
 
 
-def read_paired(path: str | Path, gold: Sequence[Entry], gold_path: str | Path) -> list[str]:
+def read_role(path: str | Path, role: Role, column: str | None = None, *, or_source: bool = False) -> list[Entry]:
+    """As :func:`read_texts`, from the ``column`` named, or else from the one that holds the file's ``role``.
+
+    With ``or_source``, a table that has no references gives its source sentences.
+    """
+    contents = replace(_TEXTS, stand_ins={role: ["source"]}) if or_source else _TEXTS
+    names = contents.names(role, column)
+    rows = (row.values for row in read_table(path, names)) if is_table(path, names) else ()
+    chosen = choose_column(rows, contents, role, column, path)
+    return read_texts(
+        path, [chosen, *names] if chosen else [role, *contents.stand_ins.get(role, ()), *contents.neutral]
+    )
+
+
+def read_paired(
+    path: str | Path,
+    gold: Sequence[Entry],
+    gold_path: str | Path,
+    role: Role = "prediction",
+    column: str | None = None,
+    by_position: bool = False,
+) -> list[str]:
     """A file's text for each of the ``gold`` entries: by id where both have ids, otherwise by position."""
-    entries = read_texts(path, PREDICTION_COLUMNS)
+    entries = read_role(path, role, column)
     if len(entries) < len(gold) or any(entry.text.strip() for entry in entries[len(gold) :]):
         problem = f"has {len(entries):,} texts, but {gold_path} has {len(gold):,}."
         longer, texts = (path, entries) if len(entries) > len(gold) else (gold_path, gold)
         problem += blank_line_note(longer, (entry.line for entry in texts if not entry.text.strip()))
         raise InputError(f"{problem} Give one text a line, and an empty line for a missing prediction.", path)
-    ours, theirs = (
-        ItemIndex(file, [entry.id for entry in listed], [entry.line for entry in listed])
-        for file, listed in ((gold_path, gold), (path, entries))
-    )
-    if all([*ours.ids, *theirs.ids]) and ours.ids != theirs.ids:
-        found = [at for at in partners_by_id(ours, theirs, "text") if at is not None]
-        entries = [entries[at] for at in found] if len(found) == len(gold) else entries
-    for entry, reference in zip(entries, gold, strict=False):
-        if entry.id and reference.id and entry.id != reference.id:
-            problem = f"has the id {entry.id} where {gold_path} has {reference.id}. Make the ids agree."
-            raise InputError(problem, path, entry.line)
-    return [entry.text for entry in entries[: len(gold)]]
+    order = range(len(gold)) if by_position else _partners(_index(path, entries), _index(gold_path, gold))
+    return [entries[at].text for at in order]
+
+
+def _index(path: str | Path, entries: Sequence[Entry]) -> ItemIndex:
+    """A table may say of which source sentence each text is."""
+    rows = read_table(path, ["source"]) if is_table(path, ["source"]) else ()
+    sources = {row.line: cell_as_text(row.values.get("source")) for row in rows}
+    lines = [entry.line for entry in entries]
+    # A column of that name may as well say where a row came from.
+    sentences = [sources.get(line, "") for line in lines] if any(map(_is_prose, sources.values())) else []
+    return ItemIndex(path, [entry.id for entry in entries], lines, sentences)
+
+
+def _partners(own: ItemIndex, gold: ItemIndex) -> Sequence[int]:
+    order: Sequence[int] = range(len(gold.ids))
+    if own.ids != gold.ids and all([*own.ids, *gold.ids]):
+        if is_renumbered(own, gold):
+            return order
+        found = [at for at in partners_by_id(gold, own, "text") if at is not None]
+        order = found if len(found) == len(order) else order
+    for at, theirs in zip(order, gold.ids, strict=True):
+        if (ours := own.ids[at]) and theirs and ours != theirs:
+            problem = f"has the id {ours} where {gold.path} has {theirs}."
+            raise InputError(f"{problem} {pairing_advice()}", own.path, own.lines[at])
+    require_same_sentences(own, gold, order)
+    return order
 
 
 def _column(path: str | Path, columns: Sequence[str]) -> str:

@@ -1,15 +1,32 @@
 """Pairing the items of one file with those of another, by id or by position."""
 
+import difflib
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from srllm.core.errors import InputError
+from srllm.core.errors import InputError, option
 from srllm.core.logging import warn
 from srllm.structures.base import blank_line_note
 from srllm.structures.camr.sentences import Sentence, read_sentences
-from srllm.structures.graph_files import read_items
-from srllm.structures.items import Item, write_tokens
+from srllm.structures.columns import Contents, Role, choose_column
+from srllm.structures.graph_files import GRAPH_FIELDS, read_items, table_rows
+from srllm.structures.items import Item, as_item, is_tuples, write_tokens
+from srllm.structures.repairs import quoted
+
+_GRAPH = re.compile(r"\(\s*+[^\s()/]++\s*+(?:/|(?:[^\s()]++\s++)?:\w|\)\s*+\Z)")
+_GRAPHS = Contents(
+    "graphs",
+    [name for name in GRAPH_FIELDS if name != "prediction"],
+    lambda cell: bool(_GRAPH.match(text := as_item(cell).text)) or is_tuples(text),
+)
+_NUMBER = re.compile(r"[0-9]{1,18}")
+#: The numbers of CAMR's tokens, the Treebank's names for brackets, and all that is no letter or digit.
+_NOT_LETTERS = re.compile(r"\bx[0-9]++_|-[lr][rsc]b-|[\W_]")
+_LETTERS_COMPARED = 300
+_ALIKE = 0.8
 
 
 def items_with_sentences(
@@ -66,11 +83,13 @@ def _with_sentence(item: Item, sentence: Sentence) -> Item:
 
 @dataclass(frozen=True)
 class ItemIndex:
-    """The id and line of each item of a file: enough to pair it without holding its graphs."""
+    """The id, line and sentence of each item of a file: enough to pair it without holding its graphs."""
 
     path: str | Path
     ids: list[str | None]
     lines: list[int]
+    #: Empty for an item that has none, and empty altogether if they are not to be compared.
+    sentences: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -81,44 +100,129 @@ class Pairing:
     extra: Sequence[Item] = ()
 
 
-def read_index(path: str | Path, expected: int | None = None) -> ItemIndex:
-    """``expected`` is as for ``read_items``."""
-    places = [(item.id, item.line) for item in read_items(path, expected)]
+def graph_column(path: str | Path, role: Role, named: str | None = None) -> str | None:
+    """The column to read from a file in this role, or None if the file is no table of graphs."""
+    return choose_column(table_rows(path, _GRAPHS.names(role, named)), _GRAPHS, role, named, path)
+
+
+def read_index(path: str | Path, expected: int | None = None, *, column: str | None = None) -> ItemIndex:
+    """``expected`` and ``column`` are as for ``read_items``."""
+    return _index(read_items(path, expected, column=column), path)
+
+
+def _index(items: Iterable[Item], path: str | Path) -> ItemIndex:
+    places = [(item.id, item.line, sentence_of(item)) for item in items]
     if not places:
         raise InputError("holds no graphs. Check the path.", path)
-    return ItemIndex(path, [item_id for item_id, _ in places], [line for _, line in places])
+    ids, lines, sentences = zip(*places, strict=True)
+    return ItemIndex(path, list(ids), list(lines), sentences)
 
 
-def pair_file(path: str | Path, index: ItemIndex) -> Pairing:
-    """Pair by id where both files have ids, otherwise by position."""
-    items = list(read_items(path, expected=len(index.ids)))
-    if not items:
-        raise InputError("holds no graphs. Check the path.", path)
-    ids = [item.id for item in items]
-    by_id = _has_ids(ids) and _has_ids(index.ids)
-    in_step = all(a == b or not a or not b for a, b in zip(ids, index.ids, strict=False))
-    if len(ids) == len(index.ids) and (in_step or not by_id):
+def pair_file(path: str | Path, index: ItemIndex, *, column: str | None = None, by_position: bool = False) -> Pairing:
+    """Pair by id where both files have ids, otherwise by position. Raises if the sentences show that to be wrong."""
+    items = list(read_items(path, len(index.ids), column=column))
+    own = _index(items, path)
+    if by_position:
+        if len(items) != len(index.ids):
+            problem = f"{_lengths(own, index)}, so they cannot pair by position."
+            raise InputError(f"{problem} Leave an empty line, or `()`, for each missing graph.", path)
         return Pairing(items)
+    found = _partners(own, index)
+    require_same_sentences(own, index, found)
+    taken = set(found)
+    extra = [item for at, item in enumerate(items) if at not in taken]
+    return Pairing([None if at is None else items[at] for at in found], extra)
+
+
+def _lengths(own: ItemIndex, index: ItemIndex) -> str:
+    count = "1 graph" if len(own.ids) == 1 else f"{len(own.ids):,} graphs"
+    return f"has {count} and {index.path} has {len(index.ids):,}"
+
+
+def _partners(own: ItemIndex, index: ItemIndex) -> Sequence[int | None]:
+    by_id = _has_ids(own.ids) and _has_ids(index.ids)
+    in_step = all(a == b or not a or not b for a, b in zip(own.ids, index.ids, strict=False))
+    if len(own.ids) == len(index.ids) and (in_step or not by_id or is_renumbered(own, index)):
+        return range(len(own.ids))
     if not by_id:
-        count = "1 graph" if len(ids) == 1 else f"{len(ids):,} graphs"
         raise InputError(
-            f"has {count} and {index.path} has {len(index.ids):,}, and without ids in both there is no "
-            "telling which are missing. Add `# ::id` lines, or leave an empty line for each missing graph.",
-            path,
+            f"{_lengths(own, index)}, and without ids in both there is no telling which are missing. Add `# ::id` "
+            "lines, or leave an empty line for each missing graph.",
+            own.path,
         )
     if None in index.ids:
         line = index.lines[index.ids.index(None)]
         raise InputError("this graph has no id, though others have. Add a `# ::id` line.", index.path, line)
-    found = partners_by_id(index, ItemIndex(path, ids, [item.line for item in items]))
+    found = partners_by_id(index, own)
+    ids = f"its first is {next(filter(None, own.ids))!r}, and that file's is {index.ids[0]!r}. {pairing_advice()}"
     if all(at is None for at in found):
+        raise InputError(f"shares no id with {index.path}: {ids}", own.path)
+    if is_offset(own.ids, index.ids) and not (any(own.sentences) and any(index.sentences)):
+        raise InputError(f"seems to count its ids from another start than {index.path}: {ids}", own.path)
+    return found
+
+
+def pairing_advice() -> str:
+    return f"Make the ids agree, or give {option('by_position', True)} if the files are in the same order."
+
+
+def is_offset(ours: Sequence[str | None], theirs: Sequence[str | None]) -> bool:
+    """Whether the ids are numbers that are all one apart, as when one file counts from 0 and the other from 1."""
+    if len(ours) != len(theirs) or not all(name and _NUMBER.fullmatch(name) for name in (*ours, *theirs)):
+        return False
+    return {int(str(a)) - int(str(b)) for a, b in zip(ours, theirs, strict=True)} in ({1}, {-1})
+
+
+def is_renumbered(own: ItemIndex, index: ItemIndex) -> bool:
+    """Whether the files have other ids for the same sentences in the same order. If so, it warns."""
+    if not own.sentences or len(own.sentences) != len(index.sentences) or set(own.ids) == set(index.ids):
+        return False
+    if not all(a and _letters(a) == _letters(b) for a, b in zip(own.sentences, index.sentences, strict=True)):
+        return False
+    warn(f"{own.path} has other ids than {index.path}, but the same sentences in order, so they pair by position.")
+    return True
+
+
+def sentence_of(item: Item) -> str:
+    """The item's sentence as its header spells it, or the empty string."""
+    return item.metadata.get("snt") or item.metadata.get("tok") or item.metadata.get("wid") or ""
+
+
+def _letters(sentence: str) -> str:
+    return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", sentence).casefold())
+
+
+def sentences_differ(first: str, second: str) -> bool:
+    """Whether both are known, and differ by more than tokenisation, letter case or a small correction."""
+    if not first or not second or first == second:
+        return False
+    a, b = _letters(first)[:_LETTERS_COMPARED], _letters(second)[:_LETTERS_COMPARED]
+    return a != b and difflib.SequenceMatcher(None, a, b, autojunk=False).ratio() < _ALIKE
+
+
+def require_same_sentences(own: ItemIndex, index: ItemIndex, partners: Sequence[int | None]) -> None:
+    """Refuse partners of which most have other sentences, or one has a sentence that the index has elsewhere."""
+    known = [
+        (at, own.sentences[at], theirs)
+        for at, theirs in zip(partners, index.sentences if own.sentences else (), strict=False)
+        if at is not None and own.sentences[at] and theirs
+    ]
+    unequal = [
+        (at, ours, theirs) for at, ours, theirs in known if ours != theirs and _letters(ours) != _letters(theirs)
+    ]
+    listed = set(map(_letters, index.sentences)) - {""} if unequal else set()
+    wrong = [pair for pair in unequal if _letters(pair[1]) in listed]
+    if not wrong and 2 * len(differing := [pair for pair in unequal if sentences_differ(*pair[1:])]) > len(known):
+        wrong = differing
+    if wrong:
+        at, ours, theirs = wrong[0]
         raise InputError(
-            f"shares no id with {index.path}: its first is {next(filter(None, ids))!r}, and that file's is "
-            f"{index.ids[0]!r}. Make the ids agree, or remove them from one file to pair by position.",
-            path,
+            f"this item is of {quoted(ours)}, but its partner in {index.path} is of {quoted(theirs)}. The sentences "
+            f"differ in {len(unequal):,} of {len(known):,} pairs. Check the files' ids and order, or give "
+            f"{option('by_position', True)} to pair them as they stand.",
+            own.path,
+            own.lines[at],
         )
-    taken = set(found)
-    extra = [item for at, item in enumerate(items) if at not in taken]
-    return Pairing([None if at is None else items[at] for at in found], extra)
 
 
 def _has_ids(ids: Sequence[str | None]) -> bool:
