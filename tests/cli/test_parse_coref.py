@@ -19,9 +19,9 @@ def parse(cli, tmp_path):
 
 @pytest.mark.parametrize("flags", [(), ("--json",)])
 def test_the_rules_need_no_model_and_their_output_can_be_scored(parse, cli, tmp_path, flags):
-    assert "found 2 chains in 1 documents" in parse(*flags, "-o", tmp_path / "out").err
+    assert "found 1 chains in 1 documents" in parse(*flags, "-o", tmp_path / "out").err
     result = json.loads(cli("score", "camr_coref", tmp_path / "out", save(tmp_path, "g", STORY_CHAINS), "--json").out)
-    assert (result["labelled_f1"], result["unlabelled_f1"]) == (0.75, 1)
+    assert (result["labelled_f1"], result["unlabelled_f1"]) == (1, 1)
 
 
 def test_a_server_s_answer_becomes_a_submission(parse):

@@ -15,6 +15,7 @@ from srllm.data.builder import CorpusBuilder, hold_out
 from srllm.data.dataset import DatasetRow, DatasetWriter, Manifest, plain_row
 from srllm.jobs.coref.corpus import read_corpus
 from srllm.jobs.coref.resolver import TASK, DocumentPass, describe
+from srllm.jobs.coref.rules import VERSION
 from srllm.jobs.coref.windows import (
     Cutter,
     PromptLayout,
@@ -155,6 +156,7 @@ class Coref(CorpusBuilder, WindowSettings):
             "labelled": labels != [SAME] and not is_unlabelled(tested),
             "tokenizer": self.tokenizer,
             "fits_itself": True,
+            "versions": {RULES: VERSION},
             "credit": self.credit,
             "license": self.license,
         }

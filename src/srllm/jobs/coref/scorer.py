@@ -8,13 +8,15 @@ import numpy as np
 from srllm.core.logging import warn
 from srllm.data.dataset import PLAIN, DatasetRow, Prediction, Task
 from srllm.jobs.coref.builder import RULES
+from srllm.jobs.coref.first_rules import first_rule_chains
 from srllm.jobs.coref.report import chains_view
 from srllm.jobs.coref.resolver import TASK, Resolution, Resolver, layout_for
-from srllm.jobs.coref.rules import rule_chains
+from srllm.jobs.coref.rules import VERSION, rule_chains
 from srllm.metrics.camr_coref import HEADLINES, SCORES, document_counts
 from srllm.models.cache import trained_task
 from srllm.scoring.scorer import GRAMMAR, EvalJob, ItemStats, Scorer
-from srllm.structures.coref.chains import read_chains, repair_chains, write_submission
+from srllm.structures.coref.chains import Chain, read_chains, repair_chains, write_submission
+from srllm.structures.coref.documents import Document
 from srllm.structures.coref.files import read_linear_document
 
 #: The model writes what it likes, and what is no node is dropped.
@@ -22,6 +24,9 @@ FREE = "free"
 
 
 def conditions(task: Task) -> dict[str, str]:
+    if _rules(task) is not rule_chains:
+        advice = f"For those of version {VERSION}, run the recipe with another `output_dir`."
+        warn(f"this run's `{RULES}` scores are those of version 1 of the rules. {advice}", once=True)
     return dict.fromkeys((RULES, FREE, GRAMMAR), PLAIN)
 
 
@@ -29,7 +34,7 @@ def predict(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], N
     """A document with a window that failed has the ``fault`` by which the next run asks again."""
     documents = [read_linear_document(row["prompt"][-1]["content"], row["id"]) for row in rows]
     if job.condition == RULES:
-        results = [Resolution(rule_chains(document)) for document in documents]
+        results = [Resolution(_rules(job.task)(document)) for document in documents]
         advance(len(rows))
     else:
         results = _resolver(job).resolve(documents, advance)
@@ -38,6 +43,10 @@ def predict(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], N
         | {"fault": "failed" if result.faults["failed"] else None}
         for document, result in zip(documents, results, strict=True)
     ]
+
+
+def _rules(task: Task) -> Callable[[Document], list[Chain]]:
+    return rule_chains if "versions" in task else first_rule_chains
 
 
 def tally(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
