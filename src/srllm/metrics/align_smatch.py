@@ -1,21 +1,28 @@
 """Align-smatch (Xiao et al. 2022), the metric of the CAMRP shared task."""
 
+from srllm.core.errors import InputError
 from srllm.matching.graph import ANCHOR, INSTANCE, LabelledGraph, Triples, camr_triples, labelled
 from srllm.metrics.graph import GraphMetric, Reference
 from srllm.structures.camr.graph import CamrGraph
 from srllm.structures.camr.reader import read_camr, repair_camr
+from srllm.structures.camr.tuples import NO_NODES, PLACEHOLDER
 from srllm.structures.items import Item
 from srllm.structures.repairs import Reading
 
 
 def _read_reference(reference: Reference) -> Triples:
-    return _triples(read_camr(reference.item, reference.tokens), reference)
+    graph = read_camr(reference.item, reference.tokens, as_scored=True)
+    if graph.nodes == (PLACEHOLDER,):
+        raise InputError(NO_NODES)
+    return _triples(graph, reference)
 
 
 def _read_prediction(item: Item, reference: Reference) -> Reading[Triples]:
-    reading = repair_camr(item, reference.tokens)
+    reading = repair_camr(item, reference.tokens, as_scored=True)
     triples = None if reading.graph is None else _triples(reading.graph, reference)
-    return Reading(triples, reading.repairs, reading.problem)
+    # The official scorer counts the row that stands for a missing graph as two wrong triples.
+    is_missing = reading.graph is not None and reading.graph.nodes == (PLACEHOLDER,)
+    return Reading(triples, reading.repairs, NO_NODES if is_missing else reading.problem)
 
 
 def _triples(graph: CamrGraph, reference: Reference) -> Triples:

@@ -4,6 +4,7 @@ One pass of one pattern cuts the text into units as large as ``:role (variable /
 text has are handled in the loop; any other is a fault, which is reported and then mended.
 """
 
+import contextlib
 import functools
 import re
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from srllm.core.errors import InputError
 from srllm.structures.items import MAX_DEPTH, MAX_EDGES, MAX_NODES, too_large
 from srllm.structures.model_output import graph_span
 from srllm.structures.repairs import Faults, quoted
+from srllm.structures.typos import SIGN_OF_TYPO, mend_typos
 
 # As in penman: a variable and its branches, of which ("/", concept) is the first. A target is a node or a string.
 Branch = tuple[str, Any]
@@ -40,10 +42,12 @@ class Dialect:
     @functools.cached_property
     def units(self) -> re.Pattern[str]:
         value = rf"(?:{self.symbol}|{_STRING}){self.after_value}"
+        # Where a value is due, # opens no comment: UMR has concepts such as #Rcp.
+        hashed = rf'#[^\s"()/:~]*+{self.after_value}'
         role = rf':[^\W\d][^\s"()/:~]*+{self.after_role}'
-        node = rf"(\()\s*+({self.symbol})?+(?:\s*+/\s*+({value})?+)?+"
+        node = rf"(\()\s*+({self.symbol})?+(?:\s*+/\s*+({value}|{hashed})?+)?+"
         odd = rf'{role}|/\s*+(?:{value})?+|:\s++[A-Za-z][\w-]*+(?=\s*+\()|[:~]{self.symbol}|"[^"():\n]*+|\S'
-        return re.compile(rf"\s*+(?:(\)++)|({role})?+\s*+(?:{node}|({value}))|({odd}))")
+        return re.compile(rf"\s*+(?:(\)++)|({role})?+\s*+(?:{node}|({value}|(?(2){hashed}|(?!))))|({odd}))")
 
 
 AMR = Dialect(r'[^\s"()/:~#][^\s"()/:~]*+', _MARK, _MARK, joiner="-", has_aligned_names=False)
@@ -59,7 +63,11 @@ class ParsedGraph:
 
 
 def parse(faults: Faults, dialect: Dialect) -> ParsedGraph:
-    """Parse the text of ``faults.item``."""
+    """Parse the text of ``faults.item``. Typos are looked for only where there may be one, since that is slow."""
+    if not SIGN_OF_TYPO.search(faults.item.text):
+        with contextlib.suppress(InputError):
+            return _Parser(Faults(faults.item, strict=True), dialect).run()
+    mend_typos(faults)
     return _Parser(faults, dialect).run()
 
 
@@ -268,7 +276,7 @@ def walk(root: Node) -> Iterator[Node]:
 
 
 def without_empty_nodes(root: Node, faults: Faults) -> Node:
-    """Drop each node that has no concept. Its first child takes its place, and adopts the others."""
+    """Drop each node that has no concept, and let its child take its place. One with several relations is a thing."""
     kept = _pruned(root, faults)
     if kept is None:
         raise InputError(f"{quoted(faults.item.text)} has no concept. Write a node as (variable / concept).")
@@ -283,6 +291,10 @@ def _pruned(nest: Node, faults: Faults) -> Node | None:
             kept.append((role, target))
     if concept_of(nest):
         return variable, kept
+    if variable and sum(role != ":ralign" for role, _ in kept) > 1:
+        # On another node, its relations would say something that the text does not.
+        faults.add("missing-concept", f"{quoted(variable)} has no concept", "made it a thing", faults.last(variable))
+        return variable, [("/", "thing"), *kept]
     if variable:
         faults.add("missing-concept", f"{quoted(variable)} has no concept", "left the node out", faults.last(variable))
     else:

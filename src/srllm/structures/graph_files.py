@@ -404,19 +404,27 @@ def _tuple_items(lines: Lines, path: str | Path) -> Iterator[Item]:
     """A sentence ends where the id changes, or where a second ``:top`` row follows a blank line."""
     rows: list[str] = []
     sid, start = "", 0
-    for number, line in lines:
-        if not line.strip() or is_tuple_header(line):
+    for number, line, row_id in _with_sentence_ids(lines):
+        if not line:
             rows.extend([""] if rows else [])
             continue
-        row_id = line.partition("\t")[0].strip() if is_tuples(line) else sid
-        if rows and (row_id != sid or (not rows[-1] and "\troot\t-\t:top\t" in line.lower())):
+        if rows and (row_id not in (None, sid) or (not rows[-1] and "\troot\t-\t:top\t" in line.lower())):
             yield Item("\n".join(rows).rstrip(), {"id": sid}, start, path)
             rows = []
         if not rows:
-            sid, start = row_id, number
+            sid, start = sid if row_id is None else row_id, number
         rows.append(line)
     if rows:
         yield Item("\n".join(rows).rstrip(), {"id": sid}, start, path)
+
+
+def _with_sentence_ids(lines: Lines) -> Iterator[tuple[int, str, str | None]]:
+    """Rows between blank lines that open and close with one id are that sentence's, whatever the ids between."""
+    for is_blank, group in itertools.groupby(lines, lambda pair: not pair[1].strip() or is_tuple_header(pair[1])):
+        block = list(group)
+        ids = [line.lstrip().partition("\t")[0].strip() if is_tuples(line) else None for _, line in block]
+        for (number, line), row_id in zip(block, ids, strict=True):
+            yield number, "" if is_blank else line, ids[0] if ids[0] and ids[0] == ids[-1] else row_id
 
 
 def _umr_items(lines: Lines, path: str | Path) -> Iterator[Item]:

@@ -18,6 +18,7 @@ _CORPUS_PREFIX = re.compile(r"\A(?:export|test)_amr\.(?=.)")
 _COMMENT = re.compile(r"\s*+(#[^\n]*+)")
 _ESCAPED_BREAK = re.compile(r"\\n(?: |\\t)*+(?:[:()]|\Z)")
 _STRING_OR_ESCAPE = re.compile(r'("(?:[^"\\\n]|\\.){0,1000}+")|\\[nrt]')
+_TUPLE_ROW = re.compile(r"[^\t(]*+\t *+(?:x[0-9]|(?:[^\t]*+\t){3}:[a-zA-Z])")
 MAX_CHARACTERS = 500_000
 MAX_NODES = 2_000
 MAX_EDGES = 10_000
@@ -49,6 +50,7 @@ class Item:
     """``text`` is the graph alone, in any format, and is empty if there is none. It starts at ``line`` of ``path``.
 
     ``header`` (the comment lines above it) and ``row`` (its JSON object) are kept so that it can be written back.
+    A ``problem`` says why the item, though it has its place, has no text that can be read.
     """
 
     text: str
@@ -57,6 +59,7 @@ class Item:
     path: str | Path | None = None
     header: str = ""
     row: Mapping[str, Any] | None = None
+    problem: str | None = None
 
     @property
     def id(self) -> str | None:
@@ -120,7 +123,7 @@ def is_tuple_header(line: str) -> bool:
 def is_tuples(text: str) -> bool:
     """Whether text opens with a row of CAMR tuples, even one that has lost a few columns."""
     first = text.lstrip().partition("\n")[0]
-    return first.count("\t") >= 6 and (is_tuple_header(first) or bool(re.match(r"[^\t(]*\t *x[0-9]", first)))
+    return first.count("\t") >= 6 and (is_tuple_header(first) or bool(_TUPLE_ROW.match(first)))
 
 
 def too_large(limit: int, unit: str) -> InputError:

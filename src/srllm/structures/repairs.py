@@ -17,6 +17,7 @@ ADVICE = {
     "bracket": "Balance the brackets.",
     "cut-off": "Complete the graph, or add the closing brackets.",
     "quote": "Put the whole value between double quotes.",
+    "typo": "Correct it.",
     "stray-text": "Remove it, or put the value that it belongs to between double quotes.",
     "missing-role": "Write a role, such as :mod, before it.",
     "missing-target": "Give the role a value, or remove it.",
@@ -62,10 +63,10 @@ class Faults:
         self.item, self.strict = item, strict
         self.repairs: list[Repair] = []
 
-    def add(self, kind: str, problem: str, action: str, at: int = 0) -> None:
-        """Report a fault at offset ``at`` of the item's text."""
+    def add(self, kind: str, problem: str, action: str, at: int = 0, *, harmless: bool = False) -> None:
+        """Report a fault at offset ``at`` of the item's text. In a reference, a ``harmless`` one is only a warning."""
         line = self.item.line + self.item.text.count("\n", 0, at)
-        if self.strict and kind not in _ALLOWED_IN_REFERENCES:
+        if self.strict and not harmless and kind not in _ALLOWED_IN_REFERENCES:
             raise InputError(f"{problem}. {ADVICE[kind]}", self.item.path, line)
         if self.strict:
             warn(str(InputError(f"{problem}: {action}.", self.item.path, line)), once=True)
@@ -100,6 +101,8 @@ def tolerantly(reader: Callable[[Faults], Graph], item: Item) -> Reading[Graph]:
 
 
 def _read(reader: Callable[[Faults], Graph], faults: Faults) -> Graph:
+    if faults.item.problem:
+        raise InputError(faults.item.problem)
     if len(faults.item.text) > MAX_CHARACTERS:
         raise too_large(MAX_CHARACTERS, "characters")
     if faults.item.text.strip() in ("", NO_GRAPH):

@@ -122,11 +122,14 @@ def _completed(nest: Node, concepts: dict[str, str], fresh: Iterator[str], fault
 
 
 def _defined_once(root: Node, fresh: Iterator[str], faults: Faults) -> Node:
-    """A second definition with the same concept is a re-entrancy; with another concept it is another node."""
+    """A second definition with the same concept is a re-entrancy; with another concept it is another node.
+
+    Below the second of two such nodes, their variable means the second.
+    """
     nodes: dict[tuple[str, str], Node] = {}
     variables: set[str] = set()
 
-    def rebuilt(nest: Node) -> Node | str:
+    def rebuilt(nest: Node, meant: dict[str, str]) -> Node | str:
         variable, (concept, *branches) = nest
         key = (variable, without_mark(concept[1]))
         is_new = key not in nodes
@@ -136,11 +139,15 @@ def _defined_once(root: Node, fresh: Iterator[str], faults: Faults) -> Node:
         if is_new:
             nodes[key] = (next(fresh) if variable in variables else variable, [concept])
             variables.add(variable)
+        if meant or nodes[key][0] != variable:
+            meant = meant | {variable: nodes[key][0]}
         for role, target in branches:
-            nodes[key][1].append((role, target if isinstance(target, str) else rebuilt(target)))
+            nodes[key][1].append(
+                (role, meant.get(target, target) if isinstance(target, str) else rebuilt(target, meant))
+            )
         return nodes[key] if is_new else nodes[key][0]
 
-    rebuilt(root)
+    rebuilt(root, {})
     return next(iter(nodes.values()))
 
 

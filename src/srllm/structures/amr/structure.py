@@ -1,15 +1,18 @@
 """English AMR as a structure that can be parsed, described and put into a prompt."""
 
 import contextlib
+import functools
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import penman
 
-from srllm.core.errors import InputError
+from srllm.core.errors import InputError, option
 from srllm.structures.amr.codec import as_penman, plain, read_amr, read_graph, write_graph
 from srllm.structures.amr.describe import describe_graph
+from srllm.structures.amr.frames import Frames, load_frames
 from srllm.structures.base import Entry, Facts, Structure, refuse_placeholder
 from srllm.structures.brackets import Node
 from srllm.structures.graph_files import read_items
@@ -37,8 +40,17 @@ def extract(reply: str) -> str:
     return "\n".join(dict.fromkeys(graphs))
 
 
-def describe(text: str) -> str:
-    return "\n".join(describe_graph(tree)[0] for tree in _graphs(text))
+def describe(text: str, frames: Frames | None = None) -> str:
+    return "\n".join(describe_graph(tree, frames)[0] for tree in _graphs(text))
+
+
+def with_frames(kind: Structure, path: str | Path | None) -> Structure:
+    """The structure, with descriptions that name AMR's arguments by the PropBank frames at ``path``, if given."""
+    if path is None:
+        return kind
+    if kind is not AMR:
+        raise InputError(f"PropBank's frames describe English AMR only. Leave out {option('frames')}.")
+    return replace(kind, describe=functools.partial(describe, frames=load_frames(path)))
 
 
 def facts(text: str) -> Facts:

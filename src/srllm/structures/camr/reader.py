@@ -1,7 +1,6 @@
 """Reading one CAMR graph: bracketed text of 2022 or 2016, the linear form, or the shared task's tuples."""
 
 import functools
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,7 +9,6 @@ from srllm.structures.brackets import CAMR, Branch, Node, concept_of, parse, quo
 from srllm.structures.camr.graph import (
     CamrEdge,
     CamrGraph,
-    CamrNode,
     GraphDraft,
     anchor_text,
     fresh_anchors,
@@ -18,25 +16,17 @@ from srllm.structures.camr.graph import (
     is_anchor,
     with_ids,
 )
+from srllm.structures.camr.tuples import HEADER, read_tuples, write_tuples
 from srllm.structures.items import (
-    MAX_EDGES,
-    MAX_NODES,
     Item,
     as_item,
-    is_tuple_header,
     is_tuples,
-    too_large,
     unescaped,
     without_zero_width,
 )
 from srllm.structures.repairs import Faults, Reading, quoted, strictly, tolerantly
 
-HEADER = (
-    "句子编号\t节点编号1\t概念1\t同指节点1\t关系\t关系编号\t关系对齐词\t节点编号2\t概念2\t同指节点2\n"
-    "sid\tnid1\tconcept1\tcoref1\trel\trid\tralign\tnid2\tconcept2\tcoref2\n\n"
-)
-_TOP = "x0\troot\t-\t:top\t-\t-"
-_ROLE = re.compile(r':(?!ralign$)[^\W\d][^\s"()/:~]*')
+__all__ = ["HEADER", "read_camr", "repair_camr", "repair_reply", "split_role", "write_tuples"]
 
 
 def read_text(faults: Faults, tokens: Sequence[str]) -> CamrGraph:
@@ -208,101 +198,21 @@ class _Reader:
         return anchor, word or anchor_text(anchor, self.tokens) or ""
 
 
-def write_tuples(graph: CamrGraph | None, sentence_id: str | None = None) -> str:
-    """One sentence's rows and the blank line that ends them. A file is ``HEADER`` and then these.
-
-    The official scorer stops at a sentence that is left out, so None gives a row whose root points at itself. That row
-    reads back as a missing graph.
-    """
-    sid = " ".join((sentence_id or (graph and graph.id) or "1").split())
-    if graph is None:
-        return f"{sid}\t{_TOP}\tx0\troot\t-\n\n"
-    cells = {node.id: _cells(node) for node in graph.nodes}
-    place = {node_id: at for at, node_id in enumerate(cells)}
-    rows = [f"{_TOP}\t{cells[graph.root]}"]
-    for edge in sorted(graph.edges, key=lambda edge: place[edge.source]):
-        label = f":{edge.role}\t{edge.word_anchor or '-'}\t{edge.word or '-'}"
-        rows.append(f"{cells[edge.source]}\t{label}\t{cells[edge.target]}")
-    return "".join(f"{sid}\t{row}\n" for row in rows) + "\n"
-
-
-def _cells(node: CamrNode) -> str:
-    return f"{node.anchor}\t{node.concept}\t{(node.coref or '-').partition('#')[0]}"
-
-
-def read_tuples(faults: Faults, tokens: Sequence[str]) -> CamrGraph:
-    draft, root = GraphDraft(), None
-    for at, (_, source, concept1, coref1, role, anchor, word, target, concept2, coref2) in _rows(faults):
-        if (concept1.lower(), role.lower()) != ("root", ":top"):
-            source = draft.mention(source, concept1, _filled(coref1))
-            target = draft.mention(target, concept2, _filled(coref2))
-            words = (anchor, _filled(word) or "") if anchor != "-" else ()
-            draft.edges.append(CamrEdge(source, role[1:], target, *words))
-        elif (target, concept2) == ("x0", "root"):
-            continue
-        elif root is None:
-            root = draft.mention(target, concept2, _filled(coref2))
-        elif (target, concept2) != (draft.nodes[root].anchor, draft.nodes[root].concept):
-            faults.add("missing-top", "the sentence has a second :top row", "left it out", at)
-    if not draft.nodes:
-        raise InputError("the graph is missing: no row names a node. Add its rows, or remove the item.")
-    if len(draft.nodes) > MAX_NODES:
-        raise too_large(MAX_NODES, "nodes")
-    if len(draft.edges) > MAX_EDGES:
-        raise too_large(MAX_EDGES, "relations")
-    if root is None:
-        root = next(iter(draft.nodes))
-        faults.add("missing-top", "the sentence has no :top row", f"made {root} the root")
-    return draft.finish(root, tokens, faults)
-
-
-def _filled(cell: str) -> str | None:
-    return None if cell == "-" else cell
-
-
-def _rows(faults: Faults) -> Iterator[tuple[int, list[str]]]:
-    """Each usable row's offset and cells."""
-    at, sid = 0, None
-    for line in faults.item.text.split("\n"):
-        if line.strip() and not is_tuple_header(line):
-            cells = [cell.strip() for cell in line.rstrip().split("\t")]
-            if problem := _fault(cells, sid):
-                faults.add("bad-row", problem, "left the row out", at)
-            else:
-                sid = cells[0]
-                yield at, cells
-        at += len(line) + 1
-
-
-def _fault(cells: list[str], sid: str | None) -> str | None:
-    if len(cells) != 10:
-        return f"the row has {len(cells)} columns"
-    if "" in cells:
-        return f"column {cells.index('') + 1} is empty"
-    if sid not in (None, cells[0]):
-        return f"a row of sentence {quoted(cells[0])} stands in sentence {quoted(sid or '')}"
-    if not _ROLE.fullmatch(cells[4]):
-        return f"{quoted(cells[4])} is not a role such as :arg0"
-    for anchor in (cells[1], cells[7], *(() if cells[5] == "-" else (cells[5],))):
-        if not is_anchor(anchor):
-            return f"{quoted(anchor)} is not an anchor such as x1"
-    return None
-
-
-def read_camr(source: Item | str, tokens: Sequence[str] = ()) -> CamrGraph:
+def read_camr(source: Item | str, tokens: Sequence[str] = (), *, as_scored: bool = False) -> CamrGraph:
     """Read a reference. Any fault raises an :class:`InputError` with its line.
 
-    ``tokens`` is the sentence, for an item that carries none.
+    ``tokens`` is the sentence, for an item that carries none. Untidy tuples are read ``as_scored`` by the official
+    scorer, if that is asked for, and its faults are then warnings.
     """
-    return strictly(lambda faults: _read(faults, tokens), _item(source))
+    return strictly(lambda faults: _read(faults, tokens, as_scored), _item(source))
 
 
-def repair_camr(source: Item | str, tokens: Sequence[str] = ()) -> Reading[CamrGraph]:
+def repair_camr(source: Item | str, tokens: Sequence[str] = (), *, as_scored: bool = False) -> Reading[CamrGraph]:
     """Read model output: any string gives a valid graph and its repairs, or the reason why it cannot.
 
     Give the sentence's ``tokens``: they supply missing concepts and the words of coreferent nodes.
     """
-    return tolerantly(lambda faults: _read(faults, tokens), _item(source))
+    return tolerantly(lambda faults: _read(faults, tokens, as_scored), _item(source))
 
 
 def repair_reply(reply: str, tokens: Sequence[str]) -> Reading[CamrGraph]:
@@ -316,10 +226,10 @@ def _item(source: Item | str) -> Item:
     return item if len(text) == len(item.text) else replace(item, text=text)
 
 
-def _read(faults: Faults, tokens: Sequence[str]) -> CamrGraph:
+def _read(faults: Faults, tokens: Sequence[str], as_scored: bool) -> CamrGraph:
     tokens = faults.item.tokens or tokens
     if is_tuples(faults.item.text):
-        return read_tuples(faults, tokens)
+        return read_tuples(faults, tokens, as_scored)
     graph = read_text(faults, tokens)
     return graph if faults.strict or not tokens else _renumbered(graph, faults)
 
