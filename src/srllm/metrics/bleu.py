@@ -10,9 +10,9 @@ _ORDER = 4
 _COUNTER = BLEU(effective_order=True)
 
 
-def bleu_counts(prediction: str, reference: str) -> list[int]:
+def bleu_counts(prediction: str, *references: str) -> list[int]:
     """The two lengths, the matched n-grams of each order, and the predicted ones. Tokens are sacrebleu's 13a."""
-    found = _COUNTER.sentence_score(prediction, [reference])
+    found = _COUNTER.sentence_score(prediction, list(references))
     return [found.sys_len, found.ref_len, *found.counts, *found.totals]
 
 
