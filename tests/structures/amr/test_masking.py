@@ -1,3 +1,6 @@
+import penman
+import pytest
+
 from srllm.structures.amr.codec import read_amr, write_amr
 from srllm.structures.amr.masking import Restored, mask_graph, mask_pair, names, restore
 
@@ -48,3 +51,18 @@ def test_restoring_takes_whole_masks_once_and_reports_the_dropped_and_the_invent
 def test_a_misspelt_mask_is_restored_or_reported_and_a_word_is_no_mask():
     found = restore("ENTITY 1 and ENTITY_1 gave ENTITY an entity, identity1 and IDENTITY.", {"ENTITY1": "Bo"})
     assert found == Restored("Bo and Bo gave ENTITY an entity, identity1 and IDENTITY.", (), ("ENTITY",))
+
+
+@pytest.mark.parametrize(
+    ("name", "sentence", "masked"),
+    [
+        ("US", "The US told us.", "The ENTITY1 told us."),
+        ("US", "America told us.", "America told us."),
+        ("US", "the us told us", "the us told us"),
+        ("NATO", "nato met", "ENTITY1 met"),
+        ("May", "May may go. MAY!", "ENTITY1 may go. ENTITY1!"),
+        ("Earth", "He fell to earth.", "He fell to ENTITY1."),
+    ],
+)
+def test_a_word_that_differs_from_a_name_in_its_case_is_not_masked(name, sentence, masked):
+    assert mask_pair(penman.parse(f'(t / thing :name (n / name :op1 "{name}"))'), sentence)[1] == masked

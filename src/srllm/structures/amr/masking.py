@@ -58,8 +58,7 @@ def mask_pair(tree: penman.Tree, sentence: str) -> tuple[penman.Tree, str]:
     candidates = sorted(names(tree), key=len, reverse=True)  # so that "York" takes nothing from "New York"
     if not candidates:
         return mask_graph(tree).tree, sentence
-    spellings = "|".join(f"({_spelling(name)})" for name in candidates)
-    mention = re.compile(rf"(?<!\w)(?:{spellings})(?!\w)", re.IGNORECASE)
+    mention = _whole_words("|".join(f"({_mentions(name, sentence)})" for name in candidates))
 
     def name_of(found: re.Match[str]) -> str:
         return candidates[(found.lastindex or 1) - 1]
@@ -92,6 +91,21 @@ def _parts(nest: Node, variables: set[str]) -> list[Branch]:
         return []
     constants = [(role, value) for role, value in nest[1] if isinstance(value, str) and value not in variables]
     return sorted((one for one in constants if _PART.fullmatch(one[0])), key=lambda one: int(one[0][3:]))
+
+
+def _mentions(name: str, sentence: str) -> str:
+    """A pattern for the name. Letter case counts wherever it may tell the name from a word: US and us, May and may."""
+    exact, any_case = f"{_spelling(name)}|{_spelling(name.upper())}", f"(?i:{_spelling(name)})"
+    if " " in name:
+        return any_case
+    if _whole_words(exact).search(sentence):
+        return exact
+    is_clear = len(_whole_words(any_case).findall(sentence)) == 1 and (sentence.islower() or not name.isupper())
+    return any_case if is_clear else exact
+
+
+def _whole_words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w)(?:{pattern})(?!\w)")
 
 
 def _spelling(name: str) -> str:
