@@ -1,5 +1,7 @@
 """Turning messages into tokens, in the one way that training, ranking and generation share."""
 
+import itertools
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
@@ -25,6 +27,54 @@ _CLOSE_THINKING = "{%- if add_generation_prompt %}{{- '\\n</think>\\n\\n' }}{%- 
 _QUESTION: Message = {"role": "user", "content": "question"}
 
 
+#: A noncharacter, which Unicode keeps for a program's own use.
+_CUT = "\ufdd0"
+_MARKUP = re.compile(r"<.+>|\[.+\]")
+
+
+class TextEncoder:
+    """Encodes users' text so that nothing in it becomes a control token, such as the one that ends a turn.
+
+    ``split_special_tokens`` is not enough: it would split a template's own tokens too, it passes over added tokens
+    such as ``<think>``, and T5 has ``</s>`` among its ordinary pieces.
+    """
+
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        added = tokenizer.added_tokens_decoder.values()
+        controls = {token.content for token in added if token.special or _MARKUP.fullmatch(token.content)}
+        self._control = re.compile("|".join(re.escape(token) for token in sorted(controls) if token[1:]) or "(?!)")
+
+    def guarded(self, text: str) -> str:
+        """The text with a mark inside each control token, at which :meth:`encode` cuts it."""
+        text, found = text.replace(_CUT, ""), 1
+        while found:  # one may lie within another
+            text, found = self._control.subn(lambda token: f"{token[0][0]}{_CUT}{token[0][1:]}", text)
+        return text
+
+    def encode(self, texts: Sequence[str], *, framed: bool = False) -> list[list[int]]:
+        """Control tokens that are not :meth:`guarded` stay whole. ``framed`` adds the tokenizer's own BOS and EOS."""
+        pieces = [text.split(_CUT) for text in texts]
+        rows = self._ids([first for first, *_ in pieces], framed=framed)
+        for ids, (first, *rest) in zip(rows, pieces, strict=True):
+            if rest:
+                end = len(ids) - self._closing_tokens(first) * framed
+                ids[end:end] = itertools.chain.from_iterable(map(self._continuation, rest))
+        return rows
+
+    def _ids(self, texts: list[str], *, framed: bool = False) -> list[list[int]]:
+        return self._tokenizer(texts, add_special_tokens=framed, verbose=False)["input_ids"] if texts else []
+
+    def _closing_tokens(self, text: str) -> int:
+        added = self._tokenizer(text, return_special_tokens_mask=True, verbose=False)["special_tokens_mask"]
+        return sum(itertools.takewhile(bool, reversed(added)))
+
+    def _continuation(self, piece: str) -> list[int]:
+        """SentencePiece puts a space before a text, but not after a line break."""
+        line_break, joined, alone = self._ids(["\n", f"\n{piece}", piece])
+        return joined[len(line_break) :] if joined[: len(line_break)] == line_break else alone
+
+
 class ChatFormat:
     """A training row is ``prompt_ids + answer_ids + [stop_id]``, so its prefix is the inference prompt exactly.
 
@@ -34,22 +84,19 @@ class ChatFormat:
 
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
+        self._text = TextEncoder(tokenizer)
         self._pin_template()
         self._takes_system = self._renders_system()
         self.stop_id = self._end_of_turn()
         self.pad_id: int = self.stop_id if tokenizer.pad_token_id is None else tokenizer.pad_token_id
 
     def prompt_ids(self, prompts: Sequence[Conversation]) -> list[list[int]]:
-        # The template writes any BOS itself.
-        return self._encode([self._render(prompt, answer_next=True) for prompt in prompts])
+        """Only the template's own control tokens are encoded as such. It writes any BOS itself."""
+        guarded = ([{**turn, "content": self._text.guarded(turn["content"])} for turn in prompt] for prompt in prompts)
+        return self._text.encode([self._render(prompt, answer_next=True) for prompt in guarded])
 
     def answer_ids(self, answers: Sequence[str]) -> list[list[int]]:
-        return self._encode(answers, split_special_tokens=True)
-
-    def _encode(self, texts: Sequence[str], **options: Any) -> list[list[int]]:
-        if not texts:
-            return []
-        return self.tokenizer(list(texts), add_special_tokens=False, verbose=False, **options)["input_ids"]
+        return self._text.encode([self._text.guarded(answer) for answer in answers])
 
     def _render(self, messages: Conversation, *, answer_next: bool) -> str:
         if messages[0]["role"] == "system" and not self._takes_system:
@@ -80,7 +127,7 @@ class ChatFormat:
     def _end_of_turn(self) -> int:
         """The token that the template puts after an answer, which often is not the tokenizer's EOS."""
         text = self._render([_QUESTION, {"role": "assistant", "content": "ANSWER"}, _QUESTION], answer_next=False)
-        after = self._encode([text.partition("ANSWER")[2].lstrip()])[0]
+        after = self._text.encode([text.partition("ANSWER")[2].lstrip()])[0]
         if after and after[0] in self.tokenizer.added_tokens_decoder:
             return after[0]
         if self.tokenizer.eos_token_id is None:
