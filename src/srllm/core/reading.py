@@ -1,6 +1,7 @@
 """Reading files and pipes as people save them, and fingerprinting what was read."""
 
 import codecs
+import functools
 import hashlib
 import io
 import itertools
@@ -14,14 +15,14 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import IO, Any, BinaryIO, TypeVar
 
 from srllm.core.errors import InputError
 from srllm.core.logging import warn
+from srllm.core.packed import MAGIC_BYTES, is_packed, unpack
 
 _BLOCK = 1 << 20
 _PARQUET = b"PAR1"
-_PACKED = {b"PK\x03\x04": "a zip archive or an Excel workbook", b"\x1f\x8b": "gzip-compressed", _PARQUET: "Parquet"}
 _COLOUR = re.compile(r"\x1b\[[0-9;]*+[mK]")
 _LINES_SAMPLED = 2_000
 Member = TypeVar("Member")
@@ -49,10 +50,10 @@ def _identity(status: os.stat_result) -> tuple[int, int, int]:
 def read_lines(path: str | Path) -> Iterator[tuple[int, str]]:
     """Stream ``(line number, text)`` without line endings, byte-order marks or a terminal's colour codes.
 
-    ``-`` is standard input.
+    ``-`` is standard input. A file may be compressed, or be a workbook, as :func:`open_content` says.
     """
     encoding = _encoding(path)
-    with io.TextIOWrapper(open_bytes(path), encoding=encoding, newline=None) as stream:
+    with io.TextIOWrapper(open_content(path), encoding=encoding, newline=None) as stream:
         try:
             for number, line in enumerate(stream, 1):
                 if "\x1b" in line and _COLOUR.search(line):
@@ -86,8 +87,33 @@ def first_lines(path: str | Path, count: int = 20) -> list[str]:
 
 
 def is_parquet(path: str | Path) -> bool:
-    with open_bytes(path) as stream:
+    with open_content(path) as stream:
         return stream.read(len(_PARQUET)) == _PARQUET
+
+
+def open_content(path: str | Path) -> BinaryIO:
+    """As :func:`open_bytes`, but a compressed file is unpacked, and a workbook gives its sheet as a TSV file."""
+    stream = open_bytes(path)
+    if not is_packed(stream.read(MAGIC_BYTES)):
+        stream.seek(0)
+        return stream
+    with stream:
+        version = stream.getvalue() if isinstance(stream, io.BytesIO) else _version(os.fstat(stream.fileno()))
+    copy, note = _unpacked(str(path), version)
+    if note:
+        warn(f"{path} {note}", once=True)
+    return Path(copy.name).open("rb")
+
+
+def _version(status: os.stat_result) -> tuple[int, ...]:
+    return *_identity(status), status.st_size
+
+
+@functools.lru_cache(maxsize=8)
+def _unpacked(path: str, version: object) -> tuple[IO[bytes], str]:
+    """Readers open a file several times, so its temporary copy is kept until the cache lets go of it."""
+    with open_bytes(path) as stream:
+        return unpack(stream, path)
 
 
 def open_bytes(path: str | Path) -> BinaryIO:
@@ -113,11 +139,10 @@ def open_bytes(path: str | Path) -> BinaryIO:
 
 
 def _encoding(path: str | Path) -> str:
-    with open_bytes(path) as stream:
+    with open_content(path) as stream:
         head = stream.read(_BLOCK)
-    for magic, kind in _PACKED.items():
-        if head.startswith(magic):
-            raise InputError(f"is {kind}, not text. Unpack it, or export it as text.", path)
+    if head.startswith(_PARQUET):
+        raise InputError("is Parquet, not text. Export it as text.", path)
     # UTF-16 and UTF-32 have zero bytes, and so may be valid UTF-8 too.
     is_wide = b"\0" in head or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     broken_at = _first_line_not_utf8(path)
@@ -125,7 +150,7 @@ def _encoding(path: str | Path) -> str:
         return "utf-8"
     import charset_normalizer
 
-    with open_bytes(path) as stream:
+    with open_content(path) as stream:
         sample = b"".join(itertools.islice((line for line in stream if not line.isascii()), _LINES_SAMPLED))
     found = charset_normalizer.from_bytes(
         head if is_wide else sample, cp_isolation=_UNICODE if is_wide else _LEGACY
@@ -139,7 +164,7 @@ def _encoding(path: str | Path) -> str:
 
 
 def _first_line_not_utf8(path: str | Path) -> int | None:
-    with open_bytes(path) as stream:
+    with open_content(path) as stream:
         for number, line in enumerate(stream, 1):
             try:
                 line.decode()

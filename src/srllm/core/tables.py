@@ -1,4 +1,4 @@
-"""Reading rows from CSV, TSV, JSONL, JSON and Parquet files. The format is told from the content."""
+"""Reading rows from CSV, TSV, JSONL, JSON, Parquet and workbooks. The format is told from the content."""
 
 import csv
 import itertools
@@ -11,12 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from srllm.core.errors import InputError
-from srllm.core.reading import FENCE, first_lines, is_parquet, open_bytes, read_lines, unfenced_lines
+from srllm.core.json_tables import records_in
+from srllm.core.logging import warn
+from srllm.core.reading import FENCE, first_lines, is_parquet, open_content, read_lines, unfenced_lines
 
 _SEPARATORS = ("\t", ",", ";", "|")
 _LINES_BEFORE_HEADER = 20
 _LONGEST_CELL = 1 << 24
-_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
+_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".xls", ".ods")
+_COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|zst|zip)$")
 #: No line of JSON opens with one of these, so comments and code fences can be passed over.
 ROUND_JSON = ("#", "//", FENCE)
 _JSON = re.compile(r"""(?:\[\s*+)?\{\s*+["'}]|\[\s*+(?:\]\Z|"(?:[^"\\]|\\.)*+"\s*+(?:,|\]\Z))""")
@@ -48,7 +51,7 @@ def is_table(path: str | Path, columns: Collection[str], *, may_be_prose: bool =
     if holds_records(path) or has_header(path, columns, alone=not may_be_prose):
         return True
     if may_be_prose:
-        return Path(path).suffix.lower() in _SUFFIXES
+        return Path(_COMPRESSED.sub("", str(path).lower())).suffix in _SUFFIXES
     head = first_lines(path, 2)
     return bool(head and _HEADER.fullmatch(head[0]) and re.match(r"(?!#).*[,;\t]", head[-1]))
 
@@ -86,13 +89,22 @@ def read_table(path: str | Path, expected: Iterable[str] = ()) -> Iterator[Row]:
     """
     if is_parquet(path):
         return _parquet_rows(path)
+    wanted = {column_key(name) for name in expected}
     head = list(itertools.islice((pair for pair in unfenced_lines(path) if pair[1].strip()), _LINES_BEFORE_HEADER))
     if not head:
         raise InputError("is empty.", path)
     if holds_records(path) or re.match(r"\s*(\{|\[\s*(\{|$))", "".join(_json_opening(path)[:1])):
         values = read_jsonl(path) if is_jsonl(path) else _json_values(path)
-        return (keyed_row(value, path, line) for line, value in values)
-    return _separated_rows(path, *_find_header(path, head, {column_key(name) for name in expected}))
+        return (keyed_row(value, path, line) for line, value in _unwrapped(values, wanted))
+    return _separated_rows(path, *_find_header(path, head, wanted))
+
+
+def _unwrapped(values: Iterator[tuple[int, Any]], expected: set[str]) -> Iterator[tuple[int, Any]]:
+    """A file's only object may be a whole table, and not its one row."""
+    first = list(itertools.islice(values, 2))
+    is_alone = len(first) == 1 and isinstance(first[0][1], dict)
+    records = records_in(first[0][1], lambda name: column_key(name) in expected) if is_alone else None
+    yield from itertools.chain(first, values) if records is None else enumerate(records, 1)
 
 
 def is_jsonl(path: str | Path) -> bool:
@@ -155,7 +167,7 @@ def _parquet_rows(path: str | Path) -> Iterator[Row]:
     import pyarrow.parquet
 
     try:
-        with open_bytes(path) as stream:
+        with open_content(path) as stream:
             batches = pyarrow.parquet.ParquetFile(stream).iter_batches(batch_size=4096)
             for position, value in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
                 yield keyed_row(value, path, position)
@@ -187,7 +199,7 @@ def _separated_rows(path: str | Path, header_line: int, separator: str) -> Itera
     def lines() -> Iterator[str]:
         return (line + "\n" for number, line in unfenced_lines(path) if number >= header_line)
 
-    reader = cell_reader(lines, separator)
+    reader, written = cell_reader(lines, separator), lines()
     line = header_line
     try:
         rows = _with_long_cells(reader)
@@ -195,15 +207,17 @@ def _separated_rows(path: str | Path, header_line: int, separator: str) -> Itera
         keys = _keys(header, path, line)
         while keys and not keys[-1]:
             keys.pop()
+        strays = _StrayMarks(path, separator, len(header), "".join(itertools.islice(written, reader.line_num)))
         line = header_line + reader.line_num
         for cells in rows:
+            record = list(itertools.islice(written, header_line + reader.line_num - line))
             # Joining files with `cat` repeats their header.
             if any(cell.strip() for cell in cells) and (cells != header or len(header) == 1):
                 if keys[-2:] == _GLUE_LABELS:
                     del cells[len(keys) - 1 : -1]
                 if len(cells) < len(keys) or any(cell.strip() for cell in cells[len(keys) :]):
-                    problem = f"has {len(cells)} cells, but the header has {len(keys)}."
-                    raise InputError(f"{problem} Put quotes round a cell that holds {separator!r}.", path, line)
+                    raise InputError(_wrong_width(len(cells), len(keys), separator), path, line)
+                strays.check(len(cells), record, line)
                 yield Row(line, dict(zip(keys, cells, strict=False)))
             line = header_line + reader.line_num
     except csv.Error as error:
@@ -214,6 +228,45 @@ def _separated_rows(path: str | Path, header_line: int, separator: str) -> Itera
         raise InputError(problem, path, line) from None
 
 
+def _wrong_width(cells: int, names: int, separator: str) -> str:
+    return f"has {cells} cells, but the header has {names}. Put quotes round a cell that holds {separator!r}."
+
+
+class _StrayMarks:
+    """Notices a quote or a separator that belongs to the text, and yet leaves a valid table."""
+
+    def __init__(self, path: str | Path, separator: str, width: int, header: str) -> None:
+        self._path, self._separator, self._width = path, separator, width
+        # In prose a comma has a space after it, and between cells it has none, unless the header's has too.
+        self._in_prose = None if f"{separator} " in header or separator == "\t" else f"{separator} "
+        self._first_line_by_width: dict[bool, int] = {}
+        self._warned_of_quote = False
+
+    def check(self, cells: int, record: list[str], line: int) -> None:
+        """``record`` is the lines that the row was read from."""
+        if len(record) > 1 and not self._warned_of_quote and all(map(self._could_be_a_row, record)):
+            self._warned_of_quote = True
+            warn(
+                f"{self._path}:{line}: a quote here makes one row of {len(record)} lines that each look like a row. "
+                'If they are, put quotes round the whole cell, and write the quote inside it as "".',
+                once=True,
+            )
+        is_wide = cells > self._width
+        self._first_line_by_width.setdefault(is_wide, line)
+        if is_wide and self._in_prose and self._in_prose in "".join("".join(record).split('"')[::2]):
+            raise InputError(_wrong_width(cells, self._width, self._separator), self._path, line)
+        if len(self._first_line_by_width) == 2 and self._first_line_by_width[is_wide] == line:
+            warn(
+                f"{self._path}:{self._first_line_by_width[True]}: has more cells than the header and other rows have. "
+                f"They are empty, but if a text here holds {self._separator!r}, it was cut: put quotes round it.",
+                once=True,
+            )
+
+    def _could_be_a_row(self, text: str) -> bool:
+        between_cells = text.count(self._separator) - (text.count(self._in_prose) if self._in_prose else 0)
+        return self._width > 1 and between_cells >= self._width - 1
+
+
 def cell_reader(lines: Callable[[], Iterable[str]], separator: str) -> Any:
     """A strict ``csv.reader``. ``lines`` gives a file's lines with their endings, and may be called twice."""
     quoting: Any = csv.QUOTE_MINIMAL if separator != "\t" or _is_quoted_tsv(lines()) else csv.QUOTE_NONE
@@ -221,15 +274,21 @@ def cell_reader(lines: Callable[[], Iterable[str]], separator: str) -> Any:
 
 
 def _is_quoted_tsv(lines: Iterable[str]) -> bool:
-    """Spreadsheets quote every TSV cell that holds a quote; corpora never quote. One stray quote tells them apart."""
+    """Spreadsheets quote every TSV cell that holds a quote; corpora never quote. One stray quote tells them apart.
+
+    So does a pair of quotes round lines that each have all the tabs of a row.
+    """
     cell = r'(?:"(?:[^"]|"")*+"|[^"\t]*+)'
     well_quoted = re.compile(rf"{cell}(?:\t{cell})*+\n?")
-    record, quotes = [], 0
+    record, quotes, tabs = [], 0, 0
     for line in lines:
         record.append(line)
         quotes += line.count('"')
+        tabs = tabs or line.count("\t")
         if quotes % 2 == 0:
             if quotes and not well_quoted.fullmatch("".join(record)):
+                return False
+            if record[1:] and tabs and all(part.count("\t") == tabs for part in record if part.strip()):
                 return False
             record, quotes = [], 0
     return not record
