@@ -18,7 +18,7 @@ def test_a_folder_that_was_set_aside_when_a_process_died_comes_back(tmp_path):
     assert read_record(tmp_path / "model" / "record.json") == {"kept": True}
 
 
-@pytest.mark.parametrize(("text", "message"), [('{"format": 2}', "Upgrade srllm"), ("{", "damaged"), ("[]", "damaged")])
+@pytest.mark.parametrize(("text", "message"), [('{"format": 3}', "Upgrade srllm"), ("{", "damaged"), ("[]", "damaged")])
 def test_a_newer_or_damaged_record_is_refused(tmp_path, text, message):
     (tmp_path / "record.json").write_text(text)
     with pytest.raises(InputError, match=message):

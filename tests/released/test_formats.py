@@ -6,8 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from srllm.data.dataset import BuiltDataset
+from srllm.data.format_1 import upgraded_prediction
+from srllm.runs.compare import compare
 from tests.released.make_runs import HERE, RECIPES
-from tests.support.recipes import contents, record
+from tests.support.recipes import contents, record, rows_of
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format-*/*.tar.xz"))
 
@@ -66,3 +69,36 @@ def test_stored_replies_give_the_same_scores_again(cli, stored):
     shutil.rmtree("run/predictions")
     assert cli("eval", "recipe.yaml").status == 0
     assert set(before) <= set(scores(stored))
+
+
+@pytest.fixture
+def gen_sr(tmp_path, monkeypatch):
+    with tarfile.open(Path(__file__).parent / "format-1" / "gen_sr.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SRLLM_CACHE", "cache")
+
+
+def with_ids(file):
+    """The same rows with ids of their own, which the first format did not keep."""
+    header, *rows = Path(file).read_text().splitlines()
+    Path(file).write_text("\n".join([f"id,{header}", *(f"r{at},{row}" for at, row in enumerate(rows))]))
+
+
+def test_an_old_run_compares_with_a_new_run_of_its_recipe(cli, gen_sr):
+    with_ids("test.csv")
+    assert cli("run", "recipe.yaml", "output_dir=new", "train.max_steps=1").status == 0
+    assert [record(Path(run, "dataset/srllm.json"))["format"] for run in ("run", "new")] == [1, 2]
+    assert rows_of(Path("new"), "test")[0]["id"] == "r0"
+    comparison = compare([Path("run"), Path("new")])
+    assert {steps for system in comparison["systems"] for steps in system["steps"]} == {1, 150}
+    Path("test.csv").write_text(Path("test.csv").read_text().replace("n1001 is", "n1001 was"))
+    assert cli("run", "recipe.yaml", "output_dir=new", "train=null").status == 0
+    assert "has other test rows" in cli("compare", "run", "new").err
+
+
+def test_old_rows_get_their_inputs_and_their_question_back(gen_sr):
+    dataset = BuiltDataset.open(Path("run/dataset"))
+    assert {row["inputs"]["text"] for row in next(dataset.chunks("test")) if row["id"] == "test-2"} == {"n1001 is good"}
+    line = upgraded_prediction({"id": "test-2:abc"}, {"metric": "multirc", "prompts": {}})
+    assert (line["origin"], line["question_key"]) == ("test-2", "abc")

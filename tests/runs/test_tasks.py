@@ -15,7 +15,7 @@ from srllm.metrics.significance import f1
 from srllm.runs.recipe import load_recipe
 from srllm.tasks.config import TaskConfig, builtin_tasks
 from srllm.tasks.entities import read_entities, written_entities
-from srllm.tasks.loading import TaskReader, group_of
+from srllm.tasks.loading import TaskReader
 from tests.support.cards import ROOT
 from tests.support.corpora import CORPORA, from_files
 from tests.support.recipes import record, rows_of, write_csv
@@ -162,7 +162,7 @@ def test_a_question_s_candidates_stay_together_under_a_cap_and_a_hold_out(build,
         for at in range(3)
     ]
     run = build([{"name": "multirc", "files": write_csv(tmp_path / "rows.csv", rows), "max_rows": 7}])
-    sizes = [Counter(group_of(row["id"]) for row in rows_of(run, split)) for split in ("train", "validation", "test")]
+    sizes = [Counter(row["question_key"] for row in rows_of(run, split)) for split in ("train", "validation", "test")]
     assert [list(size.values()) for size in sizes] == [[3, 3, 3], [3], [3, 3, 3]]
     assert len(set().union(*sizes)) == 7
 

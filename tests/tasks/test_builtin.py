@@ -29,7 +29,7 @@ def own_datasets_cache(tmp_path_factory, monkeypatch):
 
 def rows(task):
     reader = TaskReader(TaskConfig.model_validate(task))
-    return [[*(one.cells[name] for name in reader.inputs), one.answer] for one in reader.examples("test")]
+    return [[*(one.cells[name] for name in reader.inputs), "\n".join(one.answers)] for one in reader.examples("test")]
 
 
 @pytest.mark.parametrize("name", builtin_tasks())

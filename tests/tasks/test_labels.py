@@ -1,6 +1,7 @@
 import pytest
 
-from srllm.tasks.answers import Labels, read_answer
+from srllm.tasks.answers import read_answer
+from srllm.tasks.labels import Labels
 
 NLI = ["entailment", "not_entailment"]
 
@@ -50,6 +51,17 @@ NLI = ["entailment", "not_entailment"]
         ("The answer is a matter of taste.", ["A", "B"], None),
         ("It is a close call, but B.", ["A", "B"], "B"),
         ("A is right", ["A", "B"], "A"),
+        ("The skiff is too small, so option A is incorrect. The ferry fits. So, option B is correct.", ["A", "B"], "B"),
+        ("Option B is too slow. The correct option is A.", ["A", "B"], "A"),
+        ("Option A is too small.\n\n$\\boxed{\\text{B}}$", ["A", "B"], "B"),
+        ("(A) is too small, and **(B)** is the best choice.", ["A", "B"], "B"),
+        ("B is slow, so the answer is option A.", ["A", "B"], "A"),
+        ("Either A or B is correct.", ["A", "B"], None),
+        ("If A is correct, B is not.", ["A", "B"], None),
+        ("The incorrect option is A, unlike B.", ["A", "B"], None),
+        ('{"reason": "not so positive or negative", "label": "negative"}', ["negative", "positive"], "negative"),
+        ("Yes at first sight.\n#### no", ["no", "yes"], "no"),
+        ("\\boxed{A or B}", ["A", "B"], None),
         ("A lot", ["a lot", "a little"], "a lot"),
     ],
 )

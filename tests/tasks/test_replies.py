@@ -57,6 +57,10 @@ def test_an_empty_answer_is_unreadable(reply):
         "So I think the answer is: Ada Byrne",
         "Answer: 'Ada Byrne'.",
         "*Ada Byrne*",
+        "Kim stayed.\n\nThe final answer is $\\boxed{\\text{Ada Byrne}}$.",
+        "**Final Answer:**\n\\[\n\\boxed{Ada Byrne}\n\\]",
+        "Kim stayed.\n#### Ada Byrne",
+        '```json\n{"why": "Kim said "no"", "answer": "Ada Byrne"}\n```',
     ],
 )
 def test_a_phrase_is_found_among_chatter(reply):

@@ -12,7 +12,7 @@ from typing import Any, TextIO
 from srllm.core.errors import InputError
 from srllm.core.reading import read_text
 
-FORMAT = 1
+FORMAT = 2
 #: The record in a dataset folder or a model folder that says what it holds.
 MANIFEST = "srllm.json"
 
@@ -103,8 +103,12 @@ def write_record(path: Path, values: Mapping[str, Any]) -> None:
 
 def read_record(path: Path) -> dict[str, Any]:
     """A record's values, which are none if the file is not there."""
+    return read_record_and_format(path)[0]
+
+
+def read_record_and_format(path: Path) -> tuple[dict[str, Any], int]:
     if not path.is_file():
-        return {}
+        return {}, FORMAT
     try:
         record = json.loads(read_text(path))
         version = int(record.pop("format"))
@@ -112,7 +116,7 @@ def read_record(path: Path) -> dict[str, Any]:
         raise InputError("is damaged, or was not written by srllm. Restore it or move it away.", path) from None
     if version > FORMAT:
         raise InputError(f"has format {version}, and this srllm reads up to {FORMAT}. Upgrade srllm.", path)
-    return record
+    return record, version
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, Protocol, TypeVar
 
 from pydantic import Field
@@ -26,6 +27,9 @@ class Builder(Section):
     def without_models(self) -> "Builder | None":
         """For a dry run, these settings less what a parser or refiner adds. ``None`` if no training row is left."""
         return self
+
+    def save_inputs(self, folder: Path) -> None:
+        """Copy the inputs that exist only in memory to the folder in which the recipe is saved."""
 
     @abstractmethod
     def fingerprints(self) -> list[str]:

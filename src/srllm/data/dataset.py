@@ -1,40 +1,30 @@
 """A dataset folder: a Parquet file for each split, a card, and a manifest that says what the rows are."""
 
+import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypedDict
+from typing import Any, Self
 
 from srllm.core.package import VERSION
 from srllm.core.reading import chunks, digest, file_digest
 from srllm.core.templates import render
-from srllm.core.writing import MANIFEST, read_record, write_record, write_text
+from srllm.core.writing import FORMAT, MANIFEST, read_record_and_format, write_record, write_text
+from srllm.data.format_1 import upgraded_row
+from srllm.data.rows import DatasetRow as DatasetRow
+from srllm.data.rows import Prediction as Prediction
+from srllm.data.rows import Task as Task
+from srllm.data.rows import from_stored, source_columns
 from srllm.models.base import Message
 from srllm.tasks.config import SPLITS, Split
 
-if TYPE_CHECKING:
-    pass
-
 PLAIN = "none"
 _ROWS_AT_ONCE = 2000
-Task: TypeAlias = Mapping[str, Any]
-#: One row's line in a predictions file.
-Prediction: TypeAlias = dict[str, Any]
-
-
-class DatasetRow(TypedDict):
-    #: The same for one example under every condition.
-    id: str
-    task: str
-    #: What the prompt carries beside the text.
-    structure: str
-    #: What it was meant to carry. It differs from ``structure`` where a row fell back to plain text.
-    condition: str
-    prompt: list[Message]
-    completion: list[Message]
+#: All that a model is shown of a row, or is scored against.
+_ASKED = ("task", "structure", "condition", "prompt", "completion", "references")
 
 
 def plain_row(name: str, task: str, prompt: list[Message], answer: str) -> DatasetRow:
@@ -64,6 +54,7 @@ class DatasetWriter:
         self.counts: Counter[tuple[Split, str, str]] = Counter()
         self._writers: dict[Split, Any] = {}
         self._assets: list[str] = []
+        self._columns: list[str] = []
         self._open = ExitStack()
 
     def __enter__(self) -> Self:
@@ -72,10 +63,16 @@ class DatasetWriter:
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         self._open.close()
 
+    def keep_columns(self, names: Iterable[str]) -> None:
+        """Before the first row is written, name every column that rows have from their sources, as it is stored."""
+        self._columns = list(dict.fromkeys(names))
+
     def write(self, split: Split, rows: Iterable[DatasetRow]) -> None:
+        names = list(self._features())
         for chunk in chunks(rows, _ROWS_AT_ONCE):
             self.counts.update((split, row["task"], row["structure"]) for row in chunk)
-            self._writer(split).write_batch({key: [row[key] for row in chunk] for key in chunk[0]})  # type: ignore[literal-required]
+            stored = [{**source_columns(row), **row} for row in chunk]
+            self._writer(split).write_batch({name: [row.get(name) for row in stored] for name in names})
 
     def asset(self, name: str) -> Path:
         """Where to write a further file that belongs with the dataset and with every model trained on it."""
@@ -91,19 +88,26 @@ class DatasetWriter:
         ]
         splits = {split: file_digest(_split_file(self.folder, split)) for split in SPLITS if split in self._writers}
         record = {"builder": builder, "version": VERSION, "seed": seed, "key": key, "splits": splits}
-        values = record | {"counts": counts, "assets": self._assets} | asdict(manifest)
+        values = record | {"counts": counts, "assets": self._assets, "columns": self._columns} | asdict(manifest)
         write_record(self.folder / MANIFEST, values)
         write_text(self.folder / "README.md", render(card, **values) + "\n")
 
+    def _features(self) -> Any:
+        from datasets import Features, List, Value
+
+        text = Value("string")
+        messages = List({"role": text, "content": text})
+        columns: dict[str, Any] = dict.fromkeys(("id", "task", "structure", "condition"), text)
+        columns |= {"prompt": messages, "completion": messages}
+        if self._columns:
+            columns |= {"origin": text, "references": List(text)} | dict.fromkeys(self._columns, text)
+        return Features(columns)
+
     def _writer(self, split: Split) -> Any:
         if split not in self._writers:
-            from datasets import Features, List, Value
             from datasets.arrow_writer import ParquetWriter
 
-            text = Value("string")
-            messages = List({"role": text, "content": text})
-            columns = dict.fromkeys(("id", "task", "structure", "condition"), text)
-            features = Features(columns | {"prompt": messages, "completion": messages})
+            features = self._features()
             path = _split_file(self.folder, split)
             path.parent.mkdir(exist_ok=True)
             self._writers[split] = self._open.enter_context(ParquetWriter(features=features, path=str(path)))
@@ -116,10 +120,11 @@ class BuiltDataset:
 
     folder: Path
     manifest: dict[str, Any]
+    format: int = FORMAT
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        return cls(folder, read_record(folder / MANIFEST))
+        return cls(folder, *read_record_and_format(folder / MANIFEST))
 
     def is_whole(self) -> bool:
         files = {_split_file(self.folder, split): known for split, known in self.manifest["splits"].items()}
@@ -131,6 +136,20 @@ class BuiltDataset:
         assets = [file_digest(self.folder / name) for name in self.manifest["assets"]]
         return digest(self.manifest["splits"].get("test"), self.manifest["tasks"], *assets)
 
+    def training_digest(self, split: Split) -> str | None:
+        """What a model's training key holds of a split. It outlasts a change that the model would not see."""
+        return self.manifest.get("trained_as", {}).get(split) or self.manifest["splits"].get(split)
+
+    def asks_the_same(self, other: "BuiltDataset", split: Split) -> bool:
+        """Whether the split has the same prompts and answers in the same order, whatever its ids and other columns."""
+        if self.manifest["splits"].get(split) == other.manifest["splits"].get(split):
+            return True
+        asked = (
+            ([row.get(key) for key in _ASKED] for chunk in dataset.chunks(split) for row in chunk)
+            for dataset in (self, other)
+        )
+        return all(ours == theirs for ours, theirs in itertools.zip_longest(*asked))
+
     def file(self, split: Split) -> Path | None:
         return _split_file(self.folder, split) if split in self.manifest["splits"] else None
 
@@ -140,10 +159,11 @@ class BuiltDataset:
     def chunks(self, split: Split) -> Iterator[list[DatasetRow]]:
         import pyarrow.parquet
 
+        read, tasks = upgraded_row if self.format == 1 else from_stored, self.manifest["tasks"]
         if file := self.file(split):
             with pyarrow.parquet.ParquetFile(file) as table:
                 for batch in table.iter_batches(_ROWS_AT_ONCE):
-                    yield batch.to_pylist()
+                    yield [read(row, tasks.get(row["task"], {})) for row in batch.to_pylist()]
 
 
 def _split_file(folder: Path, split: Split) -> Path:

@@ -12,17 +12,18 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from srllm.core.errors import InputError, unknown
+from srllm.core.errors import InputError, option, unknown
 from srllm.core.package import VERSION
 from srllm.core.reading import digest
-from srllm.core.tables import read_jsonl
 from srllm.core.writing import read_record
-from srllm.data.dataset import BuiltDataset, Task
+from srllm.data.dataset import PLAIN, BuiltDataset, Task
+from srllm.data.rows import origin_of
 from srllm.jobs.registry import scorer_of
 from srllm.metrics.seed_significance import Estimate, holm, mean
 from srllm.metrics.verdict import CONFIDENCE, verdict_of
-from srllm.runs.evaluate import PARSING, TRAINING, TUNED, System
+from srllm.runs.evaluate import PARSING, TRAINING, TUNED, System, row_identities
 from srllm.runs.folder import RUN, STUDY, PredictionIndex, RunFolder
+from srllm.scoring.loop import read_predictions
 from srllm.scoring.scorer import ItemStats
 
 #: By system, its value. A system to which the setting does not apply has none.
@@ -103,10 +104,10 @@ def _read_run(folder: RunFolder, labels: dict[str, str], notes: list[str]) -> It
     usable = [name for name, entry in index.entries.items() if entry["test_rows"] == test_key and name in index.about]
     if usable and (outdated := len(index.entries) - len(usable)):
         notes.append(f"{outdated} predictions file(s) of {folder.path.name} do not match its recipe and are left out.")
+    identities = row_identities(dataset) if usable else {}
     for name in usable:
         about, file = index.about[name], index.file(name)
-        lines = [line for _, line in read_jsonl(file)]
-        tally, answered = _tally(dataset.manifest["tasks"][name.task], lines, file)
+        lines, tally, answered = _read_trial(dataset.manifest["tasks"][name.task], file)
         yield Observation(
             system=System.from_record(about["system"]),
             seed=about["seed"],
@@ -115,23 +116,24 @@ def _read_run(folder: RunFolder, labels: dict[str, str], notes: list[str]) -> It
             file=file,
             labels=labels,
             key=str(index.keys[name]),
-            identity=digest(about["rows"], answered),
+            identity=digest(identities[name.task], answered),
             training=about["training"],
             tally=tally,
             tokens=_tokens(lines),
         )
 
 
-def _tally(task: Task, lines: list[dict[str, Any]], file: Path) -> tuple[ItemStats, str]:
-    """The lines' counts, and a fingerprint of the rows that they answer."""
+def _read_trial(task: Task, file: Path) -> tuple[list[dict[str, Any]], ItemStats, str]:
+    """The file's lines, their counts, and a fingerprint of the rows that they answer."""
     try:
+        lines = read_predictions(file, task)
         if not lines:
             raise ValueError
         tally = scorer_of(task).tally(task, lines)
-        answered = digest([(line["id"], line["reference"]) for line in lines])
+        answered = digest([(origin_of(line), line["reference"]) for line in lines])
     except (KeyError, TypeError, ValueError):
         raise InputError("is damaged. Delete it, and `srllm eval` will make it again.", file) from None
-    return tally, answered
+    return lines, tally, answered
 
 
 def _tokens(lines: Sequence[Mapping[str, Any]]) -> dict[str, float] | None:
@@ -237,19 +239,26 @@ class _Row:
         return sorted({one.training[of] for one in self.observations if one.training})
 
 
-def compare(paths: Sequence[Path], metric: str | None = None) -> dict[str, Any]:
-    """``paths`` are run folders and study folders. A task without ``metric`` is compared on its own first score."""
+def compare(paths: Sequence[Path], metric: str | None = None, baseline: Path | None = None) -> dict[str, Any]:
+    """``paths`` are run folders and study folders. A task without ``metric`` is compared on its own first score.
+
+    With a ``baseline`` run, the other runs' rows are tested against its rows, and not against their controls.
+    """
     notes: list[str] = []
-    return tabulate(read_observations(paths, notes), metric, notes)
+    known = baseline is None or any(baseline.resolve().is_relative_to(path.resolve()) for path in paths)
+    everything = [baseline, *paths] if baseline and not known else paths
+    return tabulate(read_observations(everything, notes), metric, notes, baseline)
 
 
-def tabulate(observations: Sequence[Observation], metric: str | None, notes: list[str]) -> dict[str, Any]:
+def tabulate(
+    observations: Sequence[Observation], metric: str | None, notes: list[str], baseline: Path | None = None
+) -> dict[str, Any]:
     tasks = _tasks(observations, metric)
     rows = _with_means(_rows(_distinct(observations, notes), tasks))
     columns = headings(observations)
     numbers = {system: number for number, system in enumerate(rows, 1)}
     tests: list[dict[str, Any]] = []
-    for system, kind, control in _pairs(rows):
+    for system, kind, control in _pairs(rows) if baseline is None else _baseline_pairs(rows, observations, baseline):
         row, other = rows[system], rows[control]
         for task in (task for task in row.estimates if task in other.estimates):
             gap = row.estimates[task] - other.estimates[task]
@@ -279,7 +288,7 @@ def _tasks(observations: Sequence[Observation], metric: str | None) -> dict[str,
         if not shares[one.task]:
             raise InputError(f"scores {one.task} by another metric than the other runs. Use one for all.", one.file)
     if metric and metric not in (known := {name for names in shares.values() for name in names}):
-        raise InputError(f"--metric: {unknown('metric', metric, known)}")
+        raise InputError(f"{option('metric')}: {unknown('metric', metric, known)}")
     chosen = {task: metric if metric in names else names[0] for task, names in shares.items()}
     return {
         one.task: {"name": one.task, "metric": chosen[one.task], "mode": one.mode, "rows": len(one.tally.counts)}
@@ -365,6 +374,22 @@ def _pairs(rows: Mapping[System, _Row]) -> Iterator[tuple[System, str, System]]:
             unparsed = {member.without_parser() for member in rows[system].members}
             peers = [other for other in earlier if {one.without_parser() for one in rows[other].members} == unparsed]
             yield from ((system, "parser", other) for other in peers[:1])
+
+
+def _baseline_pairs(
+    rows: Mapping[System, _Row], observations: Sequence[Observation], baseline: Path
+) -> Iterator[tuple[System, str, System]]:
+    """Each other system with the baseline's that is most like it: by stage, then by what its test rows carry."""
+    own = [one.system for one in observations if one.file.parents[1].resolve() == baseline.resolve()]
+    if not own:
+        problem = f"is not one run with scores. Give {option('baseline')} a run, or one cell of a study."
+        raise InputError(problem, baseline)
+    for system in (system for system in rows if system not in own):
+        likeness = {
+            other: (stage(other) == stage(system), other.condition == system.condition, other.condition != PLAIN)
+            for other in own
+        }
+        yield system, "baseline", max(likeness, key=likeness.__getitem__)
 
 
 def _described(row: _Row, columns: Mapping[str, Mapping[System, str]]) -> dict[str, Any]:

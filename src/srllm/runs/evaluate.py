@@ -10,10 +10,10 @@ from srllm.core.errors import RecipeError, unknown
 from srllm.core.logging import inform, warn
 from srllm.core.package import VERSION
 from srllm.core.reading import digest, file_digest
-from srllm.core.tables import read_jsonl
 from srllm.core.writing import MANIFEST, read_record, write_record
 from srllm.data.conditions import has_raw, shuffled_name
 from srllm.data.dataset import PLAIN, BuiltDataset, DatasetRow, Task
+from srllm.data.rows import origin_of
 from srllm.jobs.registry import scorer_of
 from srllm.models.base import NoModel
 from srllm.models.config import ModelSpec
@@ -22,7 +22,7 @@ from srllm.prompting.strategies import named_strategy
 from srllm.runs.folder import PredictionIndex, RunFolder
 from srllm.runs.recipe import Recipe
 from srllm.runs.reuse import share_predictions
-from srllm.scoring.loop import EvalName, summarise, write_predictions
+from srllm.scoring.loop import EvalName, read_predictions, summarise, write_predictions
 from srllm.scoring.scorer import GRAMMAR, EvalJob
 
 UNTUNED, TUNED = "untuned", "tuned"
@@ -164,13 +164,13 @@ def chosen_conditions(recipe: Recipe, task: Task) -> dict[str, str]:
 
 
 def row_identities(dataset: BuiltDataset) -> dict[str, str]:
-    """By task, a fingerprint of the test rows' ids, inputs and references, which no structure or instruction moves."""
+    """By task, a fingerprint of the test rows' places, inputs and references. No structure or instruction moves it."""
     rows: dict[str, dict[str, str]] = {name: {} for name in dataset.manifest["tasks"]}
     for chunk in dataset.chunks("test"):
         for row in chunk:
-            if row["condition"] == PLAIN or row["id"] not in rows[row["task"]]:
+            if row["condition"] == PLAIN or origin_of(row) not in rows[row["task"]]:
                 text = row["prompt"][-1]["content"] if row["condition"] == PLAIN else None
-                rows[row["task"]][row["id"]] = digest(text, row["completion"])
+                rows[row["task"]][origin_of(row)] = digest(text, row["completion"], row.get("references"))
     return {name: digest(sorted(found.items())) for name, found in rows.items()}
 
 
@@ -187,7 +187,7 @@ def evaluate(
     ``as_trained`` is whether the recipe is the one that the run's model was trained by.
     """
     record = read_record(folder.model / MANIFEST)
-    trained, identities = record.get("key"), row_identities(dataset)
+    trained = record.get("key")
     prompting = _prompting(recipe, dataset)
     index = PredictionIndex(folder.predictions)
     current = set()
@@ -213,14 +213,27 @@ def evaluate(
                     index.finish(eval_name, entry, key)
                 if as_trained or label != TUNED:
                     about = {"system": System.of(recipe, label, condition).as_record(), "seed": recipe.seed}
-                    index.describe(eval_name, about | {"rows": identities[name], "training": _amount(training)})
+                    index.describe(eval_name, about | {"training": _amount(training)})
     stale = index.outdated_by(current)
     stale |= {name for name, entry in index.entries.items() if entry.get("trained", trained) != trained} - current
     stale |= {name for name, entry in index.entries.items() if entry.get("prompting") != prompting.get("prompting")}
-    results = _results(dataset, {name: index.file(name) for name in index.entries if name not in stale}, folder)
+    shown = _asked_alike(index, [name for name in index.entries if name not in stale], current)
+    results = _results(dataset, {name: index.file(name) for name in shown}, folder)
     write_record(folder.results, results)
     index.remove(stale)
     return results
+
+
+def _asked_alike(index: PredictionIndex, names: Sequence[EvalName], current: set[EvalName]) -> list[EvalName]:
+    """Of each mode's trials, those that were decoded as its latest was. The others' files stay, for a comparison."""
+    latest = {name.mode: index.entries[name]["asking"] for name in sorted(names, key=current.__contains__)}
+    alike = [name for name in names if index.entries[name]["asking"] == latest[name.mode]]
+    if others := [name for name in names if name not in alike]:
+        warn(
+            f"{len(others)} earlier score(s), such as that of {others[0].model} on {others[0].task}, were made with "
+            "another `eval.decoding` or `seed` and are left out of the results. `srllm compare` still shows them."
+        )
+    return alike
 
 
 def eval_inputs(recipe: Recipe, dataset: BuiltDataset, model: str, mode: str, trained: str | None) -> dict[str, str]:
@@ -271,7 +284,7 @@ def _results(dataset: BuiltDataset, files: Mapping[EvalName, Path], folder: RunF
         return list(tasks).index(name.task), name.mode, models.index(name.model), conditions.index(name.condition)
 
     tallies = {
-        name: scorer_of(tasks[name.task]).tally(tasks[name.task], [line for _, line in read_jsonl(files[name])])
+        name: scorer_of(tasks[name.task]).tally(tasks[name.task], read_predictions(files[name], tasks[name.task]))
         for name in sorted(files, key=order)
     }
     return {

@@ -65,6 +65,7 @@ class RunFolder:
         return self.path / ".scratch"
 
     def save_recipe(self, recipe: Recipe) -> None:
+        recipe.data.save_inputs(self.path)
         write_text(self.recipe, dump_yaml(recipe.model_dump(mode="json", exclude_none=True)))
 
     def other_cells(self) -> list["RunFolder"]:

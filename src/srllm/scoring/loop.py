@@ -11,7 +11,10 @@ import numpy as np
 
 from srllm.core.errors import InputError
 from srllm.core.logging import progress, warn
-from srllm.data.dataset import BuiltDataset, DatasetRow, Prediction
+from srllm.core.tables import read_jsonl
+from srllm.data.dataset import BuiltDataset, DatasetRow, Prediction, Task
+from srllm.data.format_1 import upgraded_prediction
+from srllm.data.rows import source_columns
 from srllm.metrics.significance import Array, bootstrap_interval, paired_test
 from srllm.metrics.verdict import CONFIDENCE
 from srllm.models.local import LocalModel
@@ -34,11 +37,18 @@ def write_predictions(scorer: Scorer, job: EvalJob, rows: Sequence[DatasetRow], 
             stream.flush()
 
 
+def read_predictions(file: Path, task: Task) -> list[Prediction]:
+    """The lines of a predictions file of any format."""
+    return [upgraded_prediction(line, task) for _, line in read_jsonl(file)]
+
+
 def _line(row: DatasetRow, prediction: Prediction) -> Prediction:
     return {
         "id": row["id"],
         "task": row["task"],
         "structure": row["structure"],
+        **source_columns(row),
+        **{key: value for key in ("origin", "references") if (value := row.get(key))},
         "input": row["prompt"][-1]["content"],
         "reference": row["completion"][0]["content"],
         **prediction,

@@ -1,10 +1,12 @@
-"""A task's labels, and finding the answer in what a model writes."""
+"""Finding the answer in what a model writes."""
 
+import json
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from contextlib import suppress
 
-from srllm.core.errors import InputError, unknown
+from srllm.core.reading import well_formed
 from srllm.structures.model_output import answer_part, without_thinking
 
 _MARK = re.compile(
@@ -15,6 +17,11 @@ _MARK = re.compile(
 _SAID = re.compile(
     r"(?:\b(?:the|my) (?:final |correct )?answer is|@placeholder\W? (?:is|stands for|refers to)):?\s", re.I
 )
+_BOX = re.compile(r"\\(?:boxed|fbox)\s*+\{")
+_LATEX_TEXT = re.compile(r"\\(?:text|textbf|textit|mathrm|mathbf|mbox)\s*+\{([^{}]*+)\}")
+#: GSM8K's mark, on the last line. Higher up it opens a Markdown heading.
+_HASHES = re.compile(r"(?<!#)####[ \t]*+([^#\n]++)\Z")
+_JSON_KEY = re.compile(r'"(?:(?:final|correct)[ _]?)?(?:answer|label|result|choice|option)"\s*+:\s*+', re.IGNORECASE)
 _LEAD_IN = re.compile(
     r"\A[^\n]{0,160}:\**+[ \t]*+\n"
     r"|\A\**(?:(?:sure|certainly)\W++)?(?:here is |here's )?(?:the )?"
@@ -26,7 +33,6 @@ _QUOTED = re.compile(r'["“„«]([^"“”„«»]*+)["”“»]\.?')
 _BOLD = re.compile(r"\*\*([^*]++)\*\*")
 _MARKED = re.compile(r"['‘*]([^*]+)['’*]\.?")
 _ANYTHING = re.compile(r"\S")
-MOST_LABELS = 200
 _NOT_DENIED = "".join(
     rf"(?<!{denial} )"
     for denial in (r"\bnot", "n't", r"\bnot a", r"\bnot an", "not very", r"\bno", "neither", r"\bnor")
@@ -34,6 +40,10 @@ _NOT_DENIED = "".join(
 _GOES_ON = "because|since|as|and|or|but|for|is|it|they|the|this|there"
 #: As in "the answer is a guess" and "the answer is no longer sure", which answer neither A nor no.
 _NOT_AN_IDIOM = rf"(?!a (?!(?:{_GOES_ON})\b)[a-z]|no (?:longer|doubt)\b)"
+_STATING = r"(?:answer|label|output|(?:correct|right|best) (?:option|choice|one))"
+_IS_RIGHT = r"is (?:the )?(?:correct|right|best)(?: (?:answer|option|choice|one))?\**(?:[.,!\n]| (?:because|as)\b|$)"
+#: What comes before a statement that is only supposed, or is one of two.
+_UNSURE = re.compile(r"\b(?:if|whether|or|nor)\W+(?:(?:the|option|choice)\W+)?\Z")
 #: As in "there is no link", which does not answer no.
 _DETERMINER = re.compile(rf"no (?!(?:{_GOES_ON})\b)[a-z]")
 
@@ -46,6 +56,44 @@ def after_reasoning(reply: str) -> str:
 def final_answer(reply: str) -> str:
     """What comes :func:`after_reasoning`, or its fenced blocks if it has any."""
     return answer_part(after_reasoning(reply), _ANYTHING).strip()
+
+
+def marked_answer(reply: str) -> str | None:
+    r"""What stands in the last ``\boxed{}``, in a JSON field such as ``answer``, or after a closing ``####``."""
+    text = after_reasoning(reply).strip()
+    marked = _boxed(text) or _json_field(text)
+    if marked is None and (hashes := _HASHES.search(text)):
+        marked = hashes[1].strip()
+    return marked
+
+
+def stated_answer(reply: str) -> str | None:
+    """The :func:`marked_answer`, or else what follows the last "Answer:" or "the answer is"."""
+    text = after_reasoning(reply)
+    said = _SAID.split(text)
+    return marked_answer(reply) or (said[-1] if said[1:] or _MARK.search(without_thinking(reply)) else None)
+
+
+def _boxed(text: str) -> str | None:
+    *before, rest = _BOX.split(text)
+    depth = 1
+    for brace in re.finditer(r"(?<!\\)[{}]", rest) if before else ():
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            return _LATEX_TEXT.sub(r"\1", rest[: brace.start()]).replace("\\ ", " ").strip() or None
+    return None
+
+
+def _json_field(text: str) -> str | None:
+    """The object round the field need not be valid: a model often leaves a quote unescaped in its reasoning."""
+    keys = list(_JSON_KEY.finditer(text))
+    for key in ([key for key in keys if "answer" in key[0].lower()] or keys)[-1:]:
+        with suppress(ValueError, RecursionError):
+            value, _ = json.JSONDecoder(parse_float=str, parse_int=str).raw_decode(text, key.end())
+            value = value[0] if isinstance(value, list) and len(value) == 1 else value
+            if isinstance(value, str | bool):
+                return well_formed(value).strip() or None if isinstance(value, str) else json.dumps(value)
+    return None
 
 
 def read_text(reply: str, heading: str = "", *, quoted_input: bool = False) -> str | None:
@@ -64,77 +112,20 @@ def read_text(reply: str, heading: str = "", *, quoted_input: bool = False) -> s
 
 
 def read_phrase(reply: str) -> str | None:
-    """A short answer: one line, or what that line says the answer is."""
-    text = _SAID.split(read_text(reply) or "")[-1].strip().partition("\n")[0]
+    """A short answer: what is marked as one, or else one line, or what that line says the answer is."""
+    text = marked_answer(reply) or _SAID.split(read_text(reply) or "")[-1].strip().partition("\n")[0]
     if found := _BOLD.match(text) or _QUOTED.fullmatch(text) or _MARKED.fullmatch(text):
         text = found[1]
     return text.strip("` \t") or None
 
 
-def label_key(value: Any) -> str:
-    """Labels are compared without letter case or outer spaces, and ``1.0`` is ``1``."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", str(value).strip().casefold())
-
-
-class Labels:
-    """Maps a source's labels to answers. Without renamings it learns them, until :meth:`close` is called."""
-
-    def __init__(self, renamings: Mapping[str, str | None] | None) -> None:
-        self._learning = self._learnt = renamings is None
-        given = self.given = dict(renamings or {})
-        self._answers: dict[str, str | None] = {label_key(answer): answer for answer in given.values() if answer}
-        self._answers |= {label_key(label): answer for label, answer in given.items()}
-
-    @property
-    def answers(self) -> list[str]:
-        found = list(dict.fromkeys(answer for answer in self._answers.values() if answer))
-        return sorted(found) if self._learnt else found
-
-    @property
-    def aliases(self) -> dict[str, str]:
-        """What else a model may call an answer: its label in the source, or the number that the answer ends in."""
-        numbered = {found[0]: answer for answer in self.answers if (found := re.search(r"\d+$", answer))}
-        if len(numbered) == len(self.answers):
-            return numbered
-        return {label: answer for label, answer in self.given.items() if answer and label != answer}
-
-    def close(self) -> None:
-        self._learning = False
-
-    def __contains__(self, label: Any) -> bool:
-        return label_key(label) in self._answers
-
-    def of_classes(self, names: Sequence[str], source: str) -> list[str]:
-        """What stands for each class of a Hub dataset: its name, unless the task renames the number instead."""
-        given = set(map(label_key, self.given))
-        if given.issuperset(map(label_key, names)):
-            return list(names)
-        for number, name in enumerate(names):
-            by_number, by_name = self._answers.get(str(number)), self._answers.get(label_key(name))
-            if by_number and by_name and by_number != by_name:
-                problem = f"calls its class {number} {name!r}, but the task's `labels` take it for {by_number!r}."
-                raise InputError(f"{problem} Give `labels` by the dataset's names: {', '.join(names)}.", source)
-        return [str(number) if number in self else name for number, name in enumerate(names)]
-
-    def answer(self, label: Any, path: str, line: int) -> str | None:
-        """The answer for a label, or ``None`` if the row has none."""
-        key = "" if label is None or label != label else label_key(label)
-        if key and key not in self._answers:
-            if not self._learning:
-                problem = unknown("label", str(label), self._answers)
-                raise InputError(f"{problem} Correct it, or rename it under the task's `labels`.", path, line)
-            if len(self._answers) == MOST_LABELS:
-                raise InputError(f"has over {MOST_LABELS} labels. Check the task's `label` column.", path, line)
-            self._answers[key] = key if key.lstrip("-").isdigit() else str(label).strip()
-        return self._answers.get(key)
-
-
 def read_answer(reply: str, answers: Sequence[str], aliases: Mapping[str, str] | None = None) -> str | None:
     """The one answer that a reply gives, or ``None`` if it gives none or hedges between several.
 
-    What follows the last "Answer:" is read alone, if there is one. An alias counts only where nothing else is said,
-    since a number may as well open a list.
+    A :func:`marked_answer`, or else what follows the last "Answer:", is read alone. An alias counts only where nothing
+    else is said, since a number may as well open a list.
     """
+    reply = marked_answer(reply) or reply
     text = _spaced(final_answer(reply))
     answer = _named(_spaced(after_reasoning(reply)), answers) or _named(text, answers)
     alone = re.fullmatch(r"[^\w-]*+(?:(?:the )?(?:answer|label|output|class)(?: is)?[^\w-]*+)?(-?\w++)\W*+", text)
@@ -152,7 +143,12 @@ def _named(text: str, answers: Sequence[str]) -> str | None:
     idiom = "" if any(key.startswith(("a ", "no ")) for key in by_key) else _NOT_AN_IDIOM
     named = rf"(?<![\w-])(?<!\d\.){_NOT_DENIED}{idiom}({choice})(?![\w-]|\.\d|: (?:no|false)\.?$)"
     hedge = rf"(?!\W*(?:or|and|/)\W*(?:{choice})\b|, (?:{choice})(?:[.,\n]|$))"
-    stated = re.findall(rf"\b(?:answer|label|output)(?: is)?(?:\.\.\.)?[^\w.!?]*?{named}{hedge}", text)
+    statements = (
+        rf"\b{_STATING}(?: is)?(?:\.\.\.)?[^\w.!?]*?(?:(?:option|choice)[^\w.!?]+?)??{named}{hedge}",
+        rf"{named}[^\w\s.!?,]*+ {_IS_RIGHT}",
+    )
+    said = sorted((found for pattern in statements for found in re.finditer(pattern, text)), key=re.Match.end)
+    stated = [found[1] for found in said if not _UNSURE.search(text[max(0, found.start() - 24) : found.start()])]
     # A reply that goes through the choices, a line for each, has not chosen the first.
     weighing = re.compile(rf"^[^\w\n]*?({choice})\**:.*", re.MULTILINE)
     if len(set(weighing.findall(text))) > 1:
@@ -177,5 +173,5 @@ def _respelt(text: str, names: Collection[str]) -> str:
 
 def _spaced(text: str) -> str:
     """``Choice 1`` is ``choice1``, ``not_entailment`` is ``not entailment``, and British spelling is American."""
-    text = text.casefold().replace("’", "'").replace("isation", "ization")
+    text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'").replace("isation", "ization")
     return re.sub(r"[ \t_]+|(?<=[a-z]{3})(?=\d)", " ", text).strip()

@@ -3,19 +3,34 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from srllm.core.config import InputPath, InputPaths, Section, SettingError, as_list, load_yaml, split_revision
 from srllm.core.errors import unknown
+from srllm.core.logging import warn
 from srllm.core.registry import Registry
 from srllm.core.tables import column_key
+from srllm.tasks import in_memory
+from srllm.tasks.chats import CHAT_COLUMNS
 
 Split: TypeAlias = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 Names = Annotated[list[str], BeforeValidator(as_list), Field(min_length=1)]
-TaskMetric: TypeAlias = Literal["classification", "multirc", "entity_f1", "bleu", "sql_match", "record", "exact_match"]
+TaskMetric: TypeAlias = Literal[
+    "classification", "multirc", "entity_f1", "bleu", "sql_match", "record", "exact_match", "numeric"
+]
 #: The metrics whose answer is one of the task's labels.
 CHOOSING: tuple[TaskMetric, ...] = ("classification", "multirc")
+#: Beside an input called ``instruction``, these may be empty, as they are in Alpaca and in Dolly.
+_OPTIONAL_BESIDE_INSTRUCTION = ("input", "context")
 LAYOUTS: Registry[Any] = Registry(
     "layout",
     ag_news="srllm.tasks.layouts:AG_NEWS",
@@ -64,17 +79,52 @@ class HubDataset(Section):
         return given | {"path": path} | ({"revision": revision} if revision else {})
 
 
+class HeldDataset(HubDataset):
+    """Rows that were given from Python. ``path`` names their copy beside the saved recipe, and fingerprints them."""
+
+    _splits: dict[str, Any] | None = None
+    _recipe_folder: Path = Path()
+
+    def load(self) -> dict[str, Any]:
+        return self._splits or in_memory.load_splits(self._recipe_folder / self.path)
+
+    def save(self, recipe_folder: Path) -> None:
+        if not (recipe_folder / self.path).is_dir():
+            in_memory.save_splits(self.load(), recipe_folder / self.path)
+
+
+def _held_dataset(value: Any, info: ValidationInfo) -> Any:
+    """A ``Dataset`` or a ``DatasetDict`` may stand wherever a Hub id does."""
+    given = value if isinstance(value, dict) and "path" in value else {"path": value}
+    if splits := in_memory.as_splits(given["path"]):
+        if not given.get("splits") and (other := min(splits.keys() - SPLITS, default=None)):
+            fix = 'Rename it, or give {"path": the DatasetDict, "splits": {"test": its name, ...}}.'
+            raise ValueError(f"{unknown('split', other, SPLITS)} {fix}")
+        held = HeldDataset.model_validate(given | {"path": in_memory.place_of(splits)})
+        held._splits = splits
+        return held
+    if isinstance(given["path"], str) and in_memory.is_place(given["path"]):
+        held = HeldDataset.model_validate(given)
+        held._recipe_folder = (info.context or {}).get("recipe_folder") or Path()
+        return held
+    if hasattr(value, "__iter__") and not isinstance(value, str | dict | HubDataset):
+        raise ValueError(f"should be a Hub id, a Dataset or a DatasetDict, and is a {type(value).__name__}.")
+    return value
+
+
 class TaskConfig(Section):
     name: str = Field(pattern=r"^\w[\w-]*$")
     instruction: str = Field(min_length=1)
     inputs: Names
     #: The inputs that get a structure. By default, all of them.
     structured_inputs: Names | None = None
+    #: The inputs that a row may lack. By default none, but for ``input`` and ``context`` beside ``instruction``.
+    optional_inputs: Annotated[list[str], BeforeValidator(as_list)] | None = None
     label: str = "label"
     #: Decides what the label is, how a reply is read, and how it is scored.
     metric: TaskMetric = "classification"
     files: SplitFiles | None = None
-    dataset: HubDataset | None = None
+    dataset: Annotated[HubDataset | None, BeforeValidator(_held_dataset)] = None
     #: How to read a corpus that is not a flat table with a header.
     layout: Annotated[str, AfterValidator(LAYOUTS.known)] | None = None
     #: Spider's ``tables.json``. It gives each row a column ``schema``, by the row's ``db_id``.
@@ -90,6 +140,18 @@ class TaskConfig(Section):
     credit: str | None = None
     license: str | None = None
 
+    @property
+    def is_chat(self) -> bool:
+        """Whether one column holds a whole chat, whose last turn is the answer."""
+        return column_key(self.label) in CHAT_COLUMNS and [*map(column_key, self.inputs)] == [column_key(self.label)]
+
+    @property
+    def required_inputs(self) -> list[str]:
+        inputs = [column_key(name) for name in self.inputs]
+        usual = _OPTIONAL_BESIDE_INSTRUCTION if "instruction" in inputs else ()
+        optional = usual if self.optional_inputs is None else [column_key(name) for name in self.optional_inputs]
+        return [name for name in inputs if name not in optional]
+
     @model_validator(mode="before")
     @classmethod
     def _complete_builtin(cls, value: Any) -> Any:
@@ -99,7 +161,12 @@ class TaskConfig(Section):
         builtin = builtin_tasks()
         name = str(given["name"])
         if name in builtin:
-            base = {"overlap": "drop"} | load_yaml(builtin[name].read_text(encoding="utf-8"))
+            base = load_yaml(builtin[name].read_text(encoding="utf-8"))
+            if given.keys() >= {"instruction", "inputs"} and given.keys() & {"files", "dataset"}:
+                if lacking := ", ".join(key for key in base if key not in given and key != "dataset"):
+                    own = "has its own instruction, inputs and rows, so it takes nothing from the built-in task"
+                    warn(f"{name} {own} ({lacking}). Another name would make that plain.", once=True)
+                return given
             if given.get("files"):
                 base.pop("dataset", None)
             elif "dataset" not in base | given:
@@ -124,11 +191,14 @@ class TaskConfig(Section):
     def _parts_agree(self) -> Self:
         if bool(self.files) == bool(self.dataset):
             raise ValueError("give either `files` or `dataset` (a Hub id) as the source of the rows.")
-        if column_key(self.label) in map(column_key, self.inputs):
+        if column_key(self.label) in map(column_key, self.inputs) and not self.is_chat:
             raise SettingError("inputs", f"{self.label!r} is the label, so the prompt would give the answer away.")
-        for name in self.structured_inputs or []:
-            if name not in self.inputs:
-                raise SettingError("structured_inputs", unknown("input", name, self.inputs))
+        for key in ("structured_inputs", "optional_inputs"):
+            for name in getattr(self, key) or []:
+                if name not in self.inputs:
+                    raise SettingError(key, unknown("input", name, self.inputs))
+        if not self.required_inputs:
+            raise SettingError("optional_inputs", "names every input. A row needs at least one.")
         return self
 
     @model_validator(mode="after")

@@ -12,8 +12,8 @@ from typing import Any, TypeAlias
 from srllm.core.errors import InputError
 from srllm.core.reading import first_lines, read_lines, unfenced_lines
 from srllm.core.tables import Row, cell_reader, column_key, holds_records
-from srllm.tasks.answers import label_key
 from srllm.tasks.config import LAYOUTS, TaskConfig
+from srllm.tasks.labels import label_key
 
 _SEGMENT = re.compile(r"<seg\b[^>]*>(.*)</seg>", re.IGNORECASE)
 _SPACE_FROM_TOKENISING = re.compile(r" (?=[.,;:!?%)]|n't\b|'(?:s|m|d|re|ve|ll)\b|- )|(?<=[$(]) |(?<= -) ")
@@ -159,8 +159,10 @@ def logic(record: Values) -> Iterator[Values]:
 
 
 def translation(record: Values) -> Iterator[Values]:
-    texts = record.get("translation")
-    yield record | ({column_key(language): text for language, text in texts.items()} if isinstance(texts, dict) else {})
+    if isinstance(texts := record.get("translation"), dict):
+        record = {name: value for name, value in record.items() if name != "translation"}
+        record |= {column_key(language): text for language, text in texts.items()}
+    yield record
 
 
 def pubmed45(record: Values) -> Iterator[Values]:
@@ -222,14 +224,18 @@ class Layout:
     partner: Callable[[Path, TaskConfig], Path | None] = lambda path, task: None
     #: Turns a record of any source into rows.
     flatten: Callable[[Values], Iterator[Values]] | None = None
+    #: Rows with the same first input, such as a sentence that is asked about several times, stay in one split.
+    split_by_first_input: bool = False
+    #: Its splits share texts that differ by a few words, which count as the same input.
+    has_near_copies: bool = False
 
 
 AG_NEWS = Layout(ag_news)
 CONLL = Layout(conll)
-LOGIC = Layout(flatten=logic)
+LOGIC = Layout(flatten=logic, has_near_copies=True)
 MULTIRC = Layout(flatten=multirc)
 PARALLEL = Layout(parallel, translations, translation)
-PUBMED45 = Layout(flatten=pubmed45)
+PUBMED45 = Layout(flatten=pubmed45, split_by_first_input=True)
 RECORD = Layout(flatten=cloze)
 WIC = Layout(wic, wic_labels)
 WSC = Layout(flatten=wsc)

@@ -1,8 +1,9 @@
 """A task's labelled examples: its sources' rows, with columns and labels renamed and checked."""
 
+import json
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -10,11 +11,14 @@ from srllm.core.config import expand
 from srllm.core.errors import InputError, unknown
 from srllm.core.reading import digest, file_digest
 from srllm.core.tables import Row, column_key, keyed_row, read_table
+from srllm.models.base import Message
 from srllm.structures.base import cell_as_text
-from srllm.tasks.answers import Labels, label_key
-from srllm.tasks.config import CHOOSING, SPLITS, HubDataset, Split, TaskConfig, TaskMetric
+from srllm.tasks.chats import turns_of
+from srllm.tasks.config import CHOOSING, SPLITS, HeldDataset, HubDataset, Split, TaskConfig, TaskMetric
 from srllm.tasks.entities import Entity, tagged_entities, write_entities
+from srllm.tasks.labels import Labels, label_key
 from srllm.tasks.layouts import LEFT_OUT, QUESTION, flattened, has_task_columns, layout_of
+from srllm.tasks.numbers import gold_number
 from srllm.tasks.spider import read_schemas, schema_text
 
 #: Under these a row may accept several answers, which stand one a line.
@@ -54,9 +58,11 @@ class HubSource:
     name: str
     dataset: Any
     task: TaskConfig
+    #: Changes whenever the rows do.
+    version: str
 
     def fingerprint(self) -> str:
-        return digest(self.dataset._fingerprint)
+        return digest(self.version)
 
     def rows(self, expected: Collection[str]) -> Iterator[Row]:
         features = self.dataset.features.items()
@@ -93,41 +99,52 @@ def find_files(patterns: list[str]) -> list[Path]:
 
 
 def _hub_sources(hub: HubDataset, task: TaskConfig) -> dict[Split, list[Source]]:
+    is_held = isinstance(hub, HeldDataset)
+    loaded = hub.load() if isinstance(hub, HeldDataset) else _load_dataset(hub)
+    title = "dataset" if is_held else hub.path
+    splits = hub.splits or {split: split for split in SPLITS if split in loaded} or {"train": "train"}
+    sources: dict[Split, list[Source]] = {}
+    for split in (split for split in SPLITS if split in splits):
+        if (name := splits[split]) not in loaded:
+            raise InputError(f"{unknown('split', name, loaded)} Name them under `dataset.splits`.", title)
+        version = hub.path if is_held else loaded[name]._fingerprint
+        sources[split] = [HubSource(f"{title}[{name}]", loaded[name], task, version)]
+    return sources
+
+
+def _load_dataset(hub: HubDataset) -> Any:
     import datasets
 
     try:
-        loaded = datasets.load_dataset(hub.path, hub.name, revision=hub.revision)
+        return datasets.load_dataset(hub.path, hub.name, revision=hub.revision)
     except (OSError, ValueError, RuntimeError, datasets.exceptions.DatasetsError) as error:
         advice = "Check its name and the connection, or give the task `files`."
         raise InputError(
             f"cannot load the dataset {hub.path}: {str(error).strip().splitlines()[0]} {advice}"
         ) from error
-    splits = hub.splits or {split: split for split in SPLITS if split in loaded} or {"train": "train"}
-    for name in splits.values():
-        if name not in loaded:
-            raise InputError(f"{unknown('split', name, loaded)} Name them under `dataset.splits`.", hub.path)
-    return {
-        split: [HubSource(f"{hub.path}[{splits[split]}]", loaded[splits[split]], task)]
-        for split in SPLITS
-        if split in splits
-    }
 
 
-def gold_answer(metric: TaskMetric, label: Any, first_input: Any, labels: Labels, source: str, line: int) -> str | None:
-    """``None`` if the label is missing or hidden."""
-    if metric in CHOOSING:
-        return labels.answer(label, source, line)
+def gold_answers(metric: TaskMetric, label: Any, first_input: Any, labels: Labels, source: str, line: int) -> list[str]:
+    """A row's right answers, which are none if its label is missing or hidden."""
     if metric == "entity_f1":
-        return _entities(as_tokens(first_input), as_tokens(label), labels, source, line)
+        return list(filter(None, [_entities(as_tokens(first_input), as_tokens(label), labels, source, line)]))
+    if turns := turns_of(label):
+        label = turns[-1]["content"]
     given = label if isinstance(label, list) else [label]
     if any(isinstance(item, dict | list) for item in given):
         raise InputError("has a label with fields of its own. Put the answer's text in a column.", source, line)
-    answers = [text for item in given if (text := cell_text(item)) and text not in labels]
+    if metric in CHOOSING:
+        answers = [answer for item in given if (answer := labels.answer(item, source, line))]
+    else:
+        answers = [text for item in given if (text := cell_text(item)) and text not in labels]
     if metric in SEVERAL_ANSWERS:
-        return "\n".join(" ".join(answer.split()) for answer in answers) or None
-    if len(answers) > 1:
+        return [" ".join(answer.split()) for answer in answers]
+    if len(answers) > 1 and metric != "bleu":
         raise InputError(f"has {len(answers)} answers, but {metric} takes one. Keep one.", source, line)
-    return answers[0] if answers else None
+    if metric == "numeric" and answers and gold_number(answers[0]) is None:
+        fix = "Write a number, or a solution that ends in `#### NUMBER`. Mark a missing answer as null under `labels`."
+        raise InputError(f"has the answer {answers[0][-40:]!r}, which is not a number. {fix}", source, line)
+    return answers
 
 
 def as_tokens(value: Any) -> list[str]:
@@ -138,8 +155,15 @@ def as_tokens(value: Any) -> list[str]:
 
 
 def cell_text(value: Any) -> str:
-    """A cell as text. A list, such as a row's premises, has one item a line."""
-    return ("\n".join(map(cell_text, value)) if isinstance(value, list) else cell_as_text(value)).strip()
+    """A cell as text. A list, such as a row's premises, has one item a line, and a chat has one turn a line."""
+    if turns := turns_of(value):
+        value = [f"{turn['role']}: {turn['content']}" for turn in turns]
+    return ("\n".join(map(cell_text, value)) if isinstance(value, list) else _kept_text(value)).strip()
+
+
+def _kept_text(value: Any) -> str:
+    """A cell as it is, or as JSON if it has members."""
+    return cell_as_text(json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | list) else value)
 
 
 def _entities(tokens: list[str], tags: Sequence[str], labels: Labels, source: str, line: int) -> str | None:
@@ -163,13 +187,31 @@ def _numbered_tag(number: str, labels: Labels) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    #: Its source split and its place among that split's rows; then, after a colon, its question or database.
-    id: str
+    #: The split that it was read from, and its place among that split's rows, from 1.
+    split: Split
+    position: int
     source: str
     line: int
-    #: The text of each column that was asked for and is there, by ``column_key``.
+    #: The text of each input, and of each other column that was asked for and is there, by ``column_key``.
     cells: dict[str, str]
-    answer: str
+    #: Every right answer. There is at least one.
+    answers: list[str]
+    #: Its source's columns but for the inputs and the label, as text.
+    others: dict[str, str]
+    #: In a chat, the turns before the one that is its input.
+    history: list[Message] = field(default_factory=list)
+
+    @property
+    def origin(self) -> str:
+        return f"{self.split}-{self.position}"
+
+    @property
+    def id(self) -> str:
+        return self.others.get("id") or self.cells.get("id") or self.origin
+
+    @property
+    def answer(self) -> str:
+        return self.answers[0]
 
 
 class TaskReader:
@@ -185,12 +227,18 @@ class TaskReader:
         self._label = column_key(task.label)
         self._renamed = {column_key(old): column_key(new) for old, new in task.columns.items()}
         rename = "Rename one under the task's `columns`, as {its name in the source: the name needed}."
+        self._required = task.required_inputs
+        self._first_needs = [([name], rename) for name in self._required]
         self._needs = [*(([name], rename) for name in [*self.inputs, self._label]), *needs]
+        #: The names in the ``others`` of the examples so far.
+        self.other_columns: dict[str, None] = {}
         self.schemas = read_schemas(task.schemas) if task.schemas else {}
         self._schema_texts = {name: schema_text(schema) for name, schema in self.schemas.items()}
         self._wanted = {name for names, _ in self._needs for name in names}
         if task.metric == "multirc":
             self._wanted.add(QUESTION)
+        #: A renamed column goes by its new name alone, unless it is read under both.
+        self._old_names = self._renamed.keys() - self._wanted - {"id", "db_id"}
 
     def examples(self, split: Split) -> Iterator[Example]:
         skipped = self.skipped[split] = Counter()
@@ -204,27 +252,46 @@ class TaskReader:
                 position += 1
                 values = self._values(row, source)
                 if not columns:
-                    self._check_columns(self._needs[: len(self.inputs)], set(values), source.name)
+                    self._check_columns(self._first_needs, set(values), source.name)
                 columns.update(values)
-                place = source.name, row.line
-                label, first = values.get(self._label), values.get(self.inputs[0])
-                answer = gold_answer(self.task.metric, label, first, self.labels, *place)
-                cells = {name: cell_text(values[name]) for name in self._wanted if name in values}
-                if self.task.metric == "entity_f1":
-                    cells[self.inputs[0]] = " ".join(as_tokens(first))
-                if answer is None:
-                    skipped["no label"] += 1
-                elif not all(cells.get(name) for name in self.inputs):
-                    skipped["empty input"] += 1
+                found = self._example(values, split, position, source.name, row.line)
+                if isinstance(found, str):
+                    skipped[found] += 1
                 else:
-                    yield Example(f"{split}-{position}{self._group(values, cells)}", *place, cells, answer)
+                    yield found
             if not columns:
                 raise InputError("has no rows.", source.name)
             self._check_columns(self._needs, columns, source.name)
         self.labels.close()
 
+    def _example(self, values: dict[str, Any], split: Split, position: int, source: str, line: int) -> Example | str:
+        """The row's example, or the reason why it is left out."""
+        label = values.get(self._label)
+        history: list[Message] = []
+        if self.task.is_chat:
+            history, question, label = _chat_parts(label, self._label, source, line)
+            values = values | {self._label: question}
+        first = values.get(self.inputs[0])
+        answers = gold_answers(self.task.metric, label, first, self.labels, source, line)
+        cells = dict.fromkeys(self.inputs, "")
+        cells |= {name: cell_text(values[name]) for name in self._wanted if name in values}
+        if self.task.metric == "entity_f1":
+            cells[self.inputs[0]] = " ".join(as_tokens(first))
+        if not answers:
+            return "no label"
+        if not all(cells[name] for name in self._required):
+            return "empty input"
+        others = {
+            name or "unnamed": _kept_text(value)
+            for name, value in values.items()
+            if name != self._label and name not in self.inputs and value is not None
+        }
+        self.other_columns.update(dict.fromkeys(others))
+        return Example(split, position, source, line, cells, answers, others, history)
+
     def _values(self, row: Row, source: Source) -> dict[str, Any]:
-        values = row.values | {new: row.values[old] for old, new in self._renamed.items() if old in row.values}
+        renamed = {new: row.values[old] for old, new in self._renamed.items() if old in row.values}
+        values = {name: value for name, value in row.values.items() if name not in self._old_names} | renamed
         if self.schemas:
             self._check_columns([(["db_id"], "Name each row's database in it.")], set(values), source.name)
             database = values["db_id"] = cell_text(values["db_id"])
@@ -234,11 +301,6 @@ class TaskReader:
             values["schema"] = self._schema_texts[database]
         return values
 
-    def _group(self, values: dict[str, Any], cells: dict[str, str]) -> str:
-        if self.task.metric == "multirc":
-            return ":" + digest(cells.get(QUESTION), [cells[name] for name in self.inputs[:-1]])[:12]
-        return f":{values['db_id']}" if self.schemas else ""
-
     @staticmethod
     def _check_columns(needs: Sequence[Need], columns: set[str], source: str) -> None:
         for names, advice in needs:
@@ -247,11 +309,15 @@ class TaskReader:
                 raise InputError(f"has no column {missing}, only {', '.join(sorted(columns))}. {advice}", source)
 
 
-def group_of(example_id: str) -> str:
-    """The question or the database that an example belongs to."""
-    return example_id.partition(":")[2]
-
-
-def split_of(example_id: str) -> Split:
-    """The split of the source that an example was read from."""
-    return next(split for split in SPLITS if example_id.startswith(split))
+def _chat_parts(cell: Any, column: str, source: str, line: int) -> tuple[list[Message], str, str | None]:
+    """The earlier turns, the user's last turn, and the answer to it, if there is one."""
+    if not cell:
+        return [], "", None
+    turns = turns_of(cell)
+    if turns is None:
+        problem = f"has no chat in {column!r}. It should be a list of messages, each with a `role` and a text as"
+        raise InputError(f"{problem} `content`, in a JSON or Parquet file.", source, line)
+    answer = turns.pop()["content"] if turns[-1]["role"] == "assistant" else None
+    if not turns or turns[-1]["role"] != "user":
+        return [], "", answer
+    return turns[:-1], turns[-1]["content"], answer

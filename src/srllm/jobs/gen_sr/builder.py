@@ -4,6 +4,7 @@ import itertools
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -11,11 +12,12 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from srllm.core.config import SettingError, as_list
 from srllm.core.errors import InputError
 from srllm.core.logging import inform, progress, warn
-from srllm.core.reading import file_digest
+from srllm.core.reading import digest, file_digest
 from srllm.core.writing import write_json
 from srllm.data.builder import Builder
 from srllm.data.conditions import Part, parts_of
 from srllm.data.dataset import PLAIN, DatasetRow, DatasetWriter, Manifest
+from srllm.data.rows import QUESTION_KEY, stored_name
 from srllm.jobs.gen_sr.splits import OVER_THE_CAP, REPEATS_A_TEST_ROW, TEXT_ONLY, Mixture, plan_task
 from srllm.jobs.gen_sr.structures import (
     Missing,
@@ -25,10 +27,15 @@ from srllm.jobs.gen_sr.structures import (
     system_message,
     user_message,
 )
+from srllm.models.base import Message
 from srllm.parsing.parser import Parser, ParserConfig, parser_problem
 from srllm.parsing.refiner import Refiner, RefinerConfig
-from srllm.tasks.config import CHOOSING, SPLITS, Split, TaskConfig
-from srllm.tasks.loading import SEVERAL_ANSWERS, Example, TaskReader, group_of, open_sources, split_of
+from srllm.structures.registry import STRUCTURES
+from srllm.tasks.config import CHOOSING, SPLITS, HeldDataset, Split, TaskConfig
+from srllm.tasks.labels import MISSING_MARKS, label_key
+from srllm.tasks.layouts import QUESTION
+from srllm.tasks.loading import SEVERAL_ANSWERS, Example, TaskReader, open_sources
+from srllm.tasks.numbers import gold_number
 from srllm.tasks.spider import schema_to_json
 
 _EXAMPLES_AT_ONCE = 4000
@@ -39,6 +46,8 @@ _LABELLED_BY = "labelled_by"
 
 def check_labels(reader: TaskReader) -> None:
     task, labels = reader.task, reader.labels.answers
+    if task.metric in CHOOSING:
+        reader.labels.refuse_missing_marks()
     if task.metric in CHOOSING and len(labels) < 2:
         raise InputError(f"the task {task.name} has the one label {labels[0]!r}. List all under `labels`.")
     if task.metric == "multirc" and len(labels) > 2:
@@ -53,7 +62,7 @@ def checked_databases(reader: TaskReader, test_examples: Iterable[Example]) -> l
 
     databases = set()
     for example in test_examples:
-        databases.add(database := group_of(example.id))
+        databases.add(database := example.cells.get("db_id") or example.others["db_id"])
         try:
             check_gold(example.answer, reader.schemas[database])
         except InputError as error:
@@ -66,14 +75,27 @@ def write_schemas(reader: TaskReader, databases: list[str], writer: DatasetWrite
 
 
 def completion(task: TaskConfig, example: Example, split: Split) -> str:
-    """Where several answers are right, a test row keeps all, and a model is trained on the first."""
-    return example.answer.partition("\n")[0] if task.metric in SEVERAL_ANSWERS and split != "test" else example.answer
+    """A model is trained on the first answer. A test row has what is scored: every short answer, or the bare number."""
+    if split != "test":
+        return example.answer
+    if task.metric == "numeric":
+        return str(gold_number(example.answer))
+    return "\n".join(example.answers) if task.metric in SEVERAL_ANSWERS else example.answer
+
+
+def conversation(system: str, history: Sequence[Message], user: str) -> list[Message]:
+    """A chat's own system message follows the task's, since many templates take only one."""
+    systems = [system, *(turn["content"] for turn in history if turn["role"] == "system")]
+    turns = [turn for turn in history if turn["role"] != "system"]
+    return [{"role": "system", "content": "\n\n".join(systems)}, *turns, {"role": "user", "content": user}]
 
 
 def scoring_keys(reader: TaskReader) -> dict[str, Any]:
     task, labels = reader.task, reader.labels
     if task.metric in CHOOSING:
-        return {"labels": labels.answers} | ({"aliases": labels.aliases} if task.labels and labels.aliases else {})
+        return {"labels": labels.answers} | (
+            {"aliases": labels.aliases} if any(labels.given.values()) and labels.aliases else {}
+        )
     if task.metric == "entity_f1":
         return {"types": labels.answers, "aliases": labels.aliases}
     if task.metric == "sql_match":
@@ -109,6 +131,11 @@ class TaskMixer:
             condition: system_message(task, self._labels, list(dict.fromkeys(part for part, _ in fields)))
             for condition, fields in self._fields.items()
         }
+        # A structure that is used stands in the prompt, and the id has a column of its own.
+        suffixes = [suffix for kind in STRUCTURES for suffix in (kind, f"{kind}_nld")]
+        apart = {"id", *(f"{name}_{suffix}" for name in self._reader.inputs for suffix in suffixes)}
+        self._others = {name: stored_name(name) for name in self._reader.other_columns if name not in apart}
+        self._doubtful: list[Example] = []
         self._shuffler = random.Random(0)
         self._fallbacks: Counter[str] = Counter()
         self._fallback_reasons: list[str] = []
@@ -116,6 +143,12 @@ class TaskMixer:
         self._seen: list[str] = []
         self._answers: Counter[str] = Counter()
         self._model_labelled: dict[Split, Counter[str]] = {}
+
+    @property
+    def columns(self) -> list[str]:
+        """What its rows keep of their source, as the columns are stored."""
+        question = [QUESTION_KEY] if self.task.metric == "multirc" else []
+        return [*map(stored_name, self._reader.inputs), *self._others.values(), *question]
 
     def write(self, writer: DatasetWriter) -> dict[str, Any]:
         """Returns the task's report."""
@@ -140,11 +173,16 @@ class TaskMixer:
         return self._report()
 
     def description(self) -> dict[str, Any]:
+        source = self.task.dataset
         example = {name: f"{{{name}}}" for name in self._reader.inputs}
         prompts = {
             condition: {
                 "system": self._system[condition],
-                "user": user_message(example, {(part, name): f"{{{name}_{part.suffix}}}" for part, name in fields}),
+                "user": user_message(
+                    example,
+                    {(part, name): f"{{{name}_{part.suffix}}}" for part, name in fields},
+                    is_chat=self.task.is_chat,
+                ),
             }
             for condition, fields in self._fields.items()
         }
@@ -154,8 +192,10 @@ class TaskMixer:
             **scoring_keys(self._reader),
             "conditions": [PLAIN, *self._conditions],
             "prompts": prompts,
+            "inputs": self._reader.inputs,
+            **({"is_chat": True} if self.task.is_chat else {}),
             "structured_inputs": structured_inputs(self.task),
-            "source": self.task.dataset.path if self.task.dataset else None,
+            "source": None if source is None or isinstance(source, HeldDataset) else source.path,
             "credit": self.task.credit,
             "license": self.task.license,
         }
@@ -186,8 +226,10 @@ class TaskMixer:
         for position, (example, split, condition) in enumerate(self._planned()):
             if self.task.metric in CHOOSING:
                 self._answers[example.answer] += 1
+            elif not self._doubtful and label_key(example.answer) in MISSING_MARKS:
+                self._doubtful.append(example)
             if split == REPEATS_A_TEST_ROW:
-                self._reader.skipped[split_of(example.id)]["also a test row"] += 1
+                self._reader.skipped[example.split]["also a test row"] += 1
             if split < 0:
                 continue
             if (labeller := example.cells.get(_LABELLED_BY, "")).startswith("model:"):
@@ -200,29 +242,41 @@ class TaskMixer:
                 yield example, SPLITS[split], [PLAIN if condition == TEXT_ONLY else self._conditions[condition]]
 
     def _rows(self, examples: list[Example], split: Split, condition: str) -> Iterator[DatasetRow]:
-        found = {
-            field: self._provider.give(field[0], field[1], examples, self._shuffler)
-            for field in self._fields[condition]
-        }
-        for at, example in enumerate(examples):
-            structures: dict[tuple[Part, str], str] = {}
-            carried = condition
-            for field, items in found.items():
-                if isinstance(item := items[at], Missing):
-                    self._note_fallback(example, split, item)
-                    structures, carried = {}, PLAIN
-                    break
-                structures[field] = item
+        found = {}
+        for part, name in self._fields[condition]:
+            filled = [example for example in examples if example.cells[name]]
+            found[part, name] = iter(self._provider.give(part, name, filled, self._shuffler))
+        for example in examples:
+            items = {field: next(given) for field, given in found.items() if example.cells[field[1]]}
+            structures = {field: item for field, item in items.items() if isinstance(item, str)}
+            missing = [item for item in items.values() if isinstance(item, Missing)]
+            if found and not items:
+                missing = [Missing("every input that gets a structure is empty.")]
+            if missing:
+                self._note_fallback(example, split, missing[0])
+            carried = PLAIN if missing else condition
             self._carried.add(carried)
-            user = user_message({name: example.cells[name] for name in self._reader.inputs}, structures)
+            inputs = {name: example.cells[name] for name in self._reader.inputs}
+            user = user_message(inputs, {} if missing else structures, is_chat=self.task.is_chat)
             yield {
                 "id": example.id,
                 "task": self.task.name,
                 "structure": carried,
                 "condition": condition,
-                "prompt": [{"role": "system", "content": self._system[carried]}, {"role": "user", "content": user}],
+                "prompt": conversation(self._system[carried], example.history, user),
                 "completion": [{"role": "assistant", "content": completion(self.task, example, split)}],
+                "origin": example.origin,
+                "references": example.answers if self.task.metric == "bleu" and example.answers[1:] else None,
+                "inputs": inputs,
+                "columns": self._columns_of(example),
             }
+
+    def _columns_of(self, example: Example) -> dict[str, str]:
+        columns = {self._others[name]: text for name, text in example.others.items() if name in self._others}
+        if self.task.metric == "multirc":
+            question = [example.cells[name] for name in self._reader.inputs[:-1]]
+            columns[QUESTION_KEY] = digest(example.cells.get(QUESTION), question)[:12]
+        return columns
 
     def _note_fallback(self, example: Example, split: Split, missing: Missing) -> None:
         self._fallbacks[split] += 1
@@ -233,8 +287,13 @@ class TaskMixer:
         name = self.task.name
         for split, reasons in self._reader.skipped.items():
             for reason, count in reasons.items():
-                warn(f"{name}: left out {count:,} {split} row(s): {reason}.")
-        if self.task.labels is None and self._answers:
+                may_be_optional = reason == "empty input" and len(self.task.required_inputs) > 1
+                advice = " To keep them, name the input under `optional_inputs`." if may_be_optional else ""
+                warn(f"{name}: left out {count:,} {split} row(s): {reason}.{advice}")
+        for example in self._doubtful:
+            fix = f'If it does, give the task `labels: {{"{example.answer}": null}}` to leave such rows out.'
+            warn(f"{name}: the answer {example.answer!r} at {_place(example)} may mark a missing value. {fix}")
+        if self._answers and not any(self._reader.labels.given.values()):
             inform(f"{name}: the labels are {', '.join(f'{one} ({self._answers[one]:,})' for one in self._labels)}.")
             usual = self._answers.total() / len(self._labels)
             if rare := [label for label in self._labels if self._answers[label] < usual / 10]:
@@ -290,6 +349,11 @@ class GenSr(Builder):
     def without_models(self) -> Self:
         return self.model_copy(update={"structure": [], "parser": None, "refiner": None})
 
+    def save_inputs(self, folder: Path) -> None:
+        for task in self.tasks:
+            if isinstance(task.dataset, HeldDataset):
+                task.dataset.save(folder)
+
     def fingerprints(self) -> list[str]:
         sources = [source for task in self.tasks for split in open_sources(task).values() for source in split]
         provider = self._provider()
@@ -305,6 +369,7 @@ class GenSr(Builder):
         mixture = Mixture(len(self.structure), self.sr_ratio, self.validation_fraction, seed)
         # Every task is read and checked before any is parsed, which may take hours.
         mixers = [TaskMixer(task, self.structure, provider, mixture) for task in self.tasks]
+        writer.keep_columns(name for mixer in mixers for name in mixer.columns)
         report = {mixer.task.name: mixer.write(writer) for mixer in mixers}
         return Manifest({mixer.task.name: mixer.description() for mixer in mixers}, report, bool(provider.unanswered))
 

@@ -2,7 +2,6 @@
 
 import functools
 import heapq
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -11,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from srllm.core.errors import InputError, RecipeError
+from srllm.core.errors import RecipeError
 from srllm.core.logging import warn
 from srllm.core.reading import digest
 from srllm.data.conditions import has_raw
 from srllm.data.dataset import PLAIN, BuiltDataset, DatasetRow, Prediction, Task
+from srllm.data.rows import origin_of
+from srllm.jobs.gen_sr.structures import heading, user_message
 from srllm.metrics.significance import Array
 from srllm.models.base import Conversation, Model, Ranker, Reply, Request
 from srllm.models.cache import uncached
@@ -33,8 +34,6 @@ from srllm.prompting.strategies import ZERO_SHOT
 from srllm.scoring.scorer import EvalConfig, EvalJob
 from srllm.tasks.config import Split
 
-#: A field of a user message in the manifest: ``Heading: {column}``, on a line of its own.
-_FIELD = re.compile(r"^(.*?):\s\{(.*)\}$", re.MULTILINE)
 #: Enough for the luck of single examples to average out, and few enough to search for each test row.
 _POOL = 128
 _ADVICE = {
@@ -47,56 +46,30 @@ _ADVICE = {
 }
 
 
-def inputs_of(task: Task, row: DatasetRow) -> dict[str, str]:
-    """Each input's text, by its column."""
-    return dict(zip(_headings(task), _match(task, row).groups(), strict=False))
-
-
 def texts_of(task: Task, row: DatasetRow) -> dict[str, str]:
     """The inputs that a structure would be made for, by their headings. A database's schema is not one."""
-    inputs = inputs_of(task, row)
-    return {_headings(task)[column]: inputs[column] for column in task.get("structured_inputs") or inputs}
+    inputs = row["inputs"]
+    return {heading(name): inputs[name] for name in task.get("structured_inputs") or inputs if inputs[name]}
 
 
 def plain_message(task: Task, row: DatasetRow) -> str:
-    """The row's user message without its structures, which follow the inputs."""
-    match = _match(task, row)
-    return match.string[: match.end(len(_headings(task)))]
-
-
-def _headings(task: Task) -> dict[str, str]:
-    return {column: heading for heading, column in _FIELD.findall(task["prompts"][PLAIN]["user"])}
-
-
-def _match(task: Task, row: DatasetRow) -> re.Match[str]:
-    match = _pattern(task["prompts"][row["structure"]]["user"]).fullmatch(row["prompt"][-1]["content"])
-    if match is None:
-        raise InputError(f"row {row['id']} of {row['task']} does not fit its task's prompt. Build the dataset again.")
-    return match
-
-
-@functools.cache
-def _pattern(template: str) -> re.Pattern[str]:
-    pattern, start = "", 0
-    for field in _FIELD.finditer(template):
-        pattern += re.escape(template[start : field.start(2) - 1]) + "(.*?)"
-        start = field.end()
-    return re.compile(pattern + re.escape(template[start:]), re.DOTALL)
+    """The row's user message without its structures."""
+    return user_message(row["inputs"], {}, is_chat=task.get("is_chat", False))
 
 
 @dataclass(frozen=True)
 class Shots:
-    """One task's examples, by structure and then by id."""
+    """One task's examples, by structure and then by origin."""
 
     task: str
     seed: int
     pools: Mapping[str, Mapping[str, Conversation]]
 
     def for_row(self, row: DatasetRow) -> Conversation:
-        """Each row draws its own, by its id alone: conditions with the same pool show it the same example."""
+        """Each row draws its own, by its origin alone: conditions with the same pool show it the same example."""
         self.require(row["structure"])
         pool = self.pools[row["structure"]]
-        return pool[min(pool, key=lambda example: digest(self.seed, row["id"], example))]
+        return pool[min(pool, key=lambda example: digest(self.seed, origin_of(row), example))]
 
     def require(self, structure: str) -> None:
         if self.pools.get(structure):
@@ -128,7 +101,7 @@ def _gather(folder: Path, version: str, name: str, seed: int) -> Shots:
 
     def spelling(row: DatasetRow) -> str:
         """A pair that is the other way round gives its answer away too."""
-        return "\0".join(sorted("".join(text.casefold().split()) for text in inputs_of(task, row).values()))
+        return "\0".join(sorted("".join(text.casefold().split()) for text in row["inputs"].values()))
 
     tested = {spelling(row) for row in rows("test")}
     drawn: dict[str, list[tuple[str, str, DatasetRow]]] = {condition: [] for condition in task["conditions"]}
@@ -136,14 +109,14 @@ def _gather(folder: Path, version: str, name: str, seed: int) -> Shots:
         if spelling(row) not in tested:
             heap = drawn[row["structure"]]
             push = heapq.heappush if len(heap) < _POOL else heapq.heappushpop
-            push(heap, (digest(seed, row["id"]), row["id"], row))
+            push(heap, (digest(seed, origin_of(row)), origin_of(row), row))
     pools = {
-        structure: {row["id"]: [row["prompt"][-1], *row["completion"]] for *_, row in heap}
+        structure: {origin_of(row): [row["prompt"][-1], *row["completion"]] for *_, row in heap}
         for structure, heap in drawn.items()
     }
     # A training row has one structure. Taking it away gives plain text the very examples that this structure has.
     source = next((heap for structure, heap in drawn.items() if structure != PLAIN and heap), drawn[PLAIN])
-    pools[PLAIN] = {row["id"]: [user(plain_message(task, row)), *row["completion"]] for *_, row in source}
+    pools[PLAIN] = {origin_of(row): [user(plain_message(task, row)), *row["completion"]] for *_, row in source}
     return Shots(name, seed, pools)
 
 
@@ -277,8 +250,8 @@ def fault_counts(predictions: Sequence[Prediction]) -> dict[str, int]:
     return dict(Counter(row["fault"] for row in predictions if row["fault"])) | step_faults(predictions)
 
 
-def first_input(task: Task, row: DatasetRow) -> str:
-    return next(iter(inputs_of(task, row).values()))
+def first_input(row: DatasetRow) -> str:
+    return next(iter(row["inputs"].values()))
 
 
 def with_ones(scores: Sequence[Sequence[float]]) -> Array:

@@ -1,4 +1,4 @@
-"""A scorer for each kind of answer: labels, entities, free text, short answers and SQL."""
+"""A scorer for each kind of answer: labels, entities, free text, short answers, numbers and SQL."""
 
 import functools
 import re
@@ -8,6 +8,7 @@ import numpy as np
 
 from srllm.core.errors import RecipeError
 from srllm.data.dataset import DatasetRow, Prediction, Task
+from srllm.data.rows import QUESTION_KEY, source_columns
 from srllm.jobs.gen_sr.inference import (
     fault_counts,
     first_input,
@@ -40,7 +41,7 @@ from srllm.scoring.examples import answer_view, sentence_bleus
 from srllm.scoring.scorer import EvalConfig, EvalJob, ItemStats, Scorer
 from srllm.tasks.answers import read_answer, read_phrase, read_text
 from srllm.tasks.entities import Entity, read_entities, written_entities
-from srllm.tasks.loading import group_of
+from srllm.tasks.numbers import read_number
 from srllm.tasks.spider import query_in, read_schemas
 
 _COUNTS = ("matched", "predicted", "gold")
@@ -64,7 +65,7 @@ def _label_stats(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
     answers, references = ([row[key] for row in predictions] for key in ("prediction", "reference"))
     counts = label_counts(answers, references, task["labels"])
     if task["metric"] == "multirc":
-        counts = question_counts(counts, [group_of(row["id"]) for row in predictions])
+        counts = question_counts(counts, [row[QUESTION_KEY] for row in predictions])
         return ItemStats(counts, {"f1a": f1a, "exact_match": question_exact_match}, fault_counts(predictions))
     scores = {"accuracy": accuracy, "macro_f1": macro_f1}
     if len(task["labels"]) == 2:
@@ -76,12 +77,12 @@ def _predict_entities(job: EvalJob, rows: Sequence[DatasetRow], advance: Callabl
     types = job.task["aliases"] | {kind: kind for kind in job.task["types"]}
 
     def read(reply: str, row: DatasetRow) -> list[Entity] | None:
-        return read_entities(reply, types, first_input(job.task, row))
+        return read_entities(reply, types, first_input(row))
 
     predictions = read_replies(job, rows, advance, read)
     for row, found in zip(rows, predictions, strict=True):
         gold = written_entities(row["completion"][0]["content"])
-        found.update(zip(_COUNTS, entity_counts(found["prediction"], gold, first_input(job.task, row)), strict=True))
+        found.update(zip(_COUNTS, entity_counts(found["prediction"], gold, first_input(row)), strict=True))
     return predictions
 
 
@@ -92,7 +93,7 @@ def _entity_stats(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
 
 def _predict_texts(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
     def read(reply: str, row: DatasetRow) -> str | None:
-        quotes = re.search('["“”„«»]', first_input(job.task, row))
+        quotes = re.search('["“”„«»]', first_input(row))
         return read_text(reply, job.task["answer_name"], quoted_input=bool(quotes))
 
     return read_replies(job, rows, advance, read)
@@ -119,12 +120,22 @@ def _short_answer_stats(task: Task, predictions: Sequence[Prediction]) -> ItemSt
     )
 
 
+def _predict_numbers(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
+    return read_replies(job, rows, advance, lambda reply, _: read_number(reply))
+
+
+def _number_stats(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
+    """Both numbers are in the one spelling that each value has."""
+    counts = with_ones([[row["prediction"] == row["reference"]] for row in predictions])
+    return ItemStats(counts, {"accuracy": mean_of(0)}, fault_counts(predictions))
+
+
 def _predict_queries(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
     schemas = read_schemas(job.assets / job.task["schemas"])
     predictions = read_replies(job, rows, advance, lambda reply, _: query_in(reply))
     for row, found in zip(rows, predictions, strict=True):
         query = found["prediction"]
-        verdict = query and judge(query, row["completion"][0]["content"], schemas[group_of(row["id"])])
+        verdict = query and judge(query, row["completion"][0]["content"], schemas[source_columns(row)["db_id"]])
         found["match"] = verdict == "match"
         if verdict == "unparsable":
             found["fault"] = "unreadable"
@@ -148,5 +159,6 @@ SCORERS = {
     "bleu": _task_scorer(predict=_predict_texts, tally=_text_stats, row_scores=sentence_bleus),
     "exact_match": _SHORT_ANSWERS,
     "record": _SHORT_ANSWERS,
+    "numeric": _task_scorer(predict=_predict_numbers, tally=_number_stats),
     "sql_match": _task_scorer(predict=_predict_queries, tally=_query_stats),
 }

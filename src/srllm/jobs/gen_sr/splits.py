@@ -16,7 +16,9 @@ from numpy.typing import NDArray
 from srllm.core.errors import InputError
 from srllm.core.reading import digest
 from srllm.tasks.config import SPLITS, Split, TaskConfig
+from srllm.tasks.layouts import layout_of
 from srllm.tasks.loading import Example, TaskReader
+from srllm.tasks.near_copies import Texts
 
 DEFAULT_TEST_FRACTION = 0.1
 #: In place of a condition's number, for a row that stays plain text.
@@ -51,13 +53,15 @@ def plan_task(reader: TaskReader, mixture: Mixture, can_carry: Callable[[Example
     """``can_carry`` says for each condition whether an example has, or can be given, what it takes."""
     hashes, able = array("Q"), array("B")
     given: dict[Split, Rows] = {}
-    # All the candidate answers to a question count as one input, so that they stay together.
-    deciding = reader.inputs[:-1] if reader.task.metric == "multirc" else reader.inputs
+    deciding, texts = _deciding_inputs(reader), []
+    has_near_copies = layout_of(reader.task.layout).has_near_copies
     for source in reader.sources:
         start = len(hashes)
         for example in reader.examples(source):
             hashes.append(_input_hash(example, deciding))
             able.extend(can_carry(example))
+            if has_near_copies:
+                texts.append(" ".join(example.cells[name] for name in deciding))
         if len(hashes) == start:
             raise InputError("has no row with both a label and its inputs.", reader.sources[source][0].name)
         given[source] = np.arange(start, len(hashes))
@@ -66,9 +70,16 @@ def plan_task(reader: TaskReader, mixture: Mixture, can_carry: Callable[[Example
     size = len(inputs)
     plan = SplitPlan(np.full(size, OVER_THE_CAP, np.int8), np.full(size, TEXT_ONLY, np.int8), np.zeros(size, bool))
     given = _with_test_rows(reader.task, given, inputs)
+
+    def occur_in(rows: Rows, others: Rows) -> NDArray[np.bool_]:
+        if not texts:
+            return np.isin(inputs[rows], inputs[others])
+        known = Texts(texts[row] for row in others)
+        return np.array([texts[row] in known for row in rows], bool)
+
     if reader.task.overlap == "drop":
         for split in sorted(given.keys() - {"test"}):
-            repeats = np.isin(inputs[given[split]], inputs[given["test"]])
+            repeats = occur_in(given[split], given["test"])
             if len(repeats) and repeats.all():
                 problem = f"every {split} row of {reader.task.name} is also a test row."
                 raise InputError(f"{problem} Give it other rows, or set its `overlap` to keep.")
@@ -80,13 +91,21 @@ def plan_task(reader: TaskReader, mixture: Mixture, can_carry: Callable[[Example
         if split != "test":
             carriers = np.array(able, bool).reshape(len(inputs), mixture.conditions)
             _share_out(plan.condition, random.permutation(rows), carriers, mixture)
-            plan.seen_in_training[chosen["test"]] |= np.isin(inputs[chosen["test"]], inputs[rows])
+            plan.seen_in_training[chosen["test"]] |= occur_in(chosen["test"], rows)
     return plan
+
+
+def _deciding_inputs(reader: TaskReader) -> list[str]:
+    """Rows that agree in these count as one input, and so stay together, as a question's candidate answers do."""
+    if layout_of(reader.task.layout).split_by_first_input:
+        return reader.inputs[:1]
+    return reader.inputs[:-1] if reader.task.metric == "multirc" else reader.inputs
 
 
 def _input_hash(example: Example, inputs: list[str]) -> int:
     """The same for inputs that differ only in letter case and spacing."""
-    text = "\0".join("".join(example.cells[name].casefold().split()) for name in inputs)
+    parts = [*(turn["content"] for turn in example.history), *(example.cells[name] for name in inputs)]
+    text = "\0".join("".join(part.casefold().split()) for part in parts)
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
 
 

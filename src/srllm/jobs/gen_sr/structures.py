@@ -48,6 +48,8 @@ class StructureProvider:
         return _columns(part, name), None if part.kind in self.parsers else advice
 
     def can_give(self, part: Part, name: str, example: Example) -> bool:
+        if not example.cells[name]:  # an optional input that is empty needs no structure
+            return True
         return part.kind in self.parsers or any(example.cells.get(column) for column in _columns(part, name))
 
     def give(self, part: Part, name: str, examples: Sequence[Example], shuffler: random.Random) -> list[Found]:
@@ -123,9 +125,12 @@ def system_message(task: TaskConfig, labels: Sequence[str], parts: Sequence[Part
     return render(_SYSTEM, instruction=task.instruction, metric=task.metric, labels=labels, structures=titles)
 
 
-def user_message(texts: Mapping[str, str], structures: Mapping[tuple[Part, str], str]) -> str:
-    """Each input by name, then each structure by its part and its input's name."""
-    fields = [(heading(name), text) for name, text in texts.items()]
+def user_message(texts: Mapping[str, str], structures: Mapping[tuple[Part, str], str], *, is_chat: bool = False) -> str:
+    """Each input that is not empty by name, then each structure by its part and its input's name.
+
+    A chat's turn has no name before it.
+    """
+    fields = [("" if is_chat else heading(name), text) for name, text in texts.items() if text]
     for (part, name), structure in structures.items():
         fields.append((f"{heading(name)} {part.kind.upper()}{' description' if part.described else ''}", structure))
     return render(_USER, fields=fields)

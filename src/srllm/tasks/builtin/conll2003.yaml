@@ -6,5 +6,6 @@ labels: {PER: person, ORG: organization, LOC: location, MISC: miscellaneous}
 dataset: lhoestq/conll2003
 layout: conll
 columns: {tokens: sentence}
+overlap: drop
 credit: CoNLL-2003 (Tjong Kim Sang and De Meulder 2003)
 license: its makers' terms, not checked

@@ -18,4 +18,5 @@ dataset: {path: tasksource/logical-fallacy, splits: {train: train, validation: d
 layout: logic
 # The Hub's name for the label, then the makers'.
 columns: {source_article: argument, logical_fallacies: label, updated_label: label}
+overlap: drop
 credit: LOGIC (Jin et al. 2022)

@@ -7,5 +7,6 @@ labels: {0: no, 1: yes, "false": no, "true": yes, -1: null}
 dataset: {path: aps/super_glue, name: multirc, splits: {train: train, test: validation}}
 layout: multirc
 columns: {answer: candidate}
+overlap: drop
 credit: MultiRC (Khashabi et al. 2018), in SuperGLUE
 license: its makers' terms, not checked

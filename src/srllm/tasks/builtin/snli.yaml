@@ -11,5 +11,6 @@ columns:
   sentence1_parse: premise_pst
   sentence2_parse: hypothesis_pst
   gold_label: label
+overlap: drop
 credit: SNLI (Bowman et al. 2015)
 license: CC BY-SA 4.0

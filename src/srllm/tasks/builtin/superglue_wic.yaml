@@ -4,5 +4,6 @@ structured_inputs: [sentence1, sentence2]
 labels: {0: no, 1: yes, "false": no, "true": yes, -1: null}
 # The test labels are hidden, so the validation split is the one to score.
 dataset: {path: aps/super_glue, name: wic, splits: {train: train, test: validation}}
+overlap: drop
 credit: WiC (Pilehvar and Camacho-Collados 2018), in SuperGLUE
 license: its makers' terms, not checked

@@ -5,4 +5,5 @@ metric: bleu
 dataset: {path: wmt/wmt16, name: de-en}
 layout: parallel
 columns: {en: english, de: german}
+overlap: drop
 credit: WMT16 news translation (Bojar et al. 2016)

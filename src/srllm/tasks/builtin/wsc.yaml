@@ -6,5 +6,6 @@ labels: {0: no, 1: yes, "false": no, "true": yes, -1: null}
 dataset: {path: aps/super_glue, name: wsc, splits: {train: train, test: validation}}
 layout: wsc
 columns: {span1_text: candidate}
+overlap: drop
 credit: Winograd Schema Challenge (Levesque et al. 2012), in SuperGLUE
 license: its makers' terms, not checked

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from srllm.jobs.gen_sr.synthesis import LIKENESS, Texts
 from srllm.structures.words import likeness
+from srllm.tasks.near_copies import LIKENESS, Texts
 
 TEXT = "My neighbour's McIntosh tree didn't fruit this year, so every apple tree in the county must be barren."
 
