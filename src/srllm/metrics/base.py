@@ -122,7 +122,12 @@ METRICS: Registry[Metric] = Registry(
     "metric",
     align_smatch="srllm.metrics.align_smatch:METRIC",
     bertscore_recall="srllm.metrics.bertscore_recall:METRIC",
+    bleu="srllm.metrics.overlap:BLEU",
     camr_coref="srllm.metrics.camr_coref:METRIC",
+    chrf="srllm.metrics.overlap:CHRF",
+    fkgl="srllm.metrics.readability:METRIC",
     l2sca="srllm.metrics.l2sca:METRIC",
+    rouge="srllm.metrics.overlap:ROUGE",
+    sari="srllm.metrics.sari:METRIC",
     smatch="srllm.metrics.smatch:METRIC",
 )

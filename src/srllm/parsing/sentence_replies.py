@@ -22,7 +22,7 @@ _INNER_NUMBER = re.compile(r"(?<=[.!?])\s++\d{1,2}[.)]\s")
 _LABEL = re.compile(r"#++([^:]*+):?|([^:]*+):(?!\S)")
 _SENTENCE_END = re.compile(r"""([\w.]{0,12}?)(?<![.!?])([.!?]++)["'”’)]*+\s++(?=["'“‘(]*+[A-Z0-9À-Þ])""")
 _ABBREVIATION = re.compile(
-    r"(?:\w++\.)*+[A-Z]|(?:\w\.)++\w|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Gen|Col|Lt|Capt|Rev|Gov|Sen|No|Vol|Fig|vs|ca?|pp?|"
+    r"(?:\w++\.)*+[A-Z]|(?:\w\.)++\w|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Gen|Col|Lt|Capt|Rev|Gov|Sen|Rep|Hon|Sgt|Maj|No|Vol|Fig|vs|ca?|pp?|"
     r"Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec"
 )
 _CLOSED = re.compile(r"""[.!?…。][\s"'”’)\]]*+\Z""")
@@ -103,7 +103,7 @@ def _sentences(lines: list[str], source: str) -> list[str]:
         # A sign is cut short, so that "clause" in the source excuses "clauses".
         return any(f" {' '.join(words(sign[0]))[:5]}" not in own for sign in _REMARK.finditer(sentence))
 
-    found = (sentence for item in _items(lines) for sentence in _split(_unquoted(item, source)))
+    found = (sentence for item in _items(lines) for sentence in split_sentences(_unquoted(item, source)))
     answer = itertools.dropwhile(is_remark, filter(_LETTER.search, found))
     return [as_sentence(sentence) for sentence in itertools.takewhile(lambda one: not is_remark(one), answer)]
 
@@ -126,9 +126,14 @@ def _unquoted(item: str, source: str) -> str:
     return quoted[1] if quoted and not source.lstrip().startswith(('"', "“")) else item
 
 
-def _split(text: str) -> Iterator[str]:
+def split_sentences(text: str, *, any_case: bool = False) -> Iterator[str]:
+    """A sentence ends at a stop before a capital or a digit, unless the stop is an abbreviation's.
+
+    With ``any_case``, it also ends before a small letter, if the text has no capitals at all.
+    """
     start = 0
-    for end in _SENTENCE_END.finditer(text):
+    cased = re.sub(r"\b[a-z]", lambda first: first[0].upper(), text) if any_case and text.islower() else text
+    for end in _SENTENCE_END.finditer(cased):
         if end[2] != "." or not _ABBREVIATION.fullmatch(end[1]):
             yield text[start : end.end()].strip()
             start = end.end()
