@@ -13,12 +13,14 @@ if TYPE_CHECKING:
     from srllm.api.generating import describe, generate
     from srllm.api.parsing import Parser, load_parser, parse
     from srllm.api.scoring import Scores, score
+    from srllm.api.simplifying import Simplification, simplify
 
 # The module of ``srllm.api`` that holds each name. It is imported on first use, so that ``import srllm`` is quick.
 _AREAS: dict[str, tuple[str, ...]] = {
     "generating": ("describe", "generate"),
     "parsing": ("Parser", "load_parser", "parse"),
     "scoring": ("Scores", "score"),
+    "simplifying": ("Simplification", "simplify"),
 }
 _HOMES = {name: area for area, names in _AREAS.items() for name in names}
 
@@ -28,6 +30,7 @@ __all__ = [
     "Parser",
     "RecipeError",
     "Scores",
+    "Simplification",
     "SrllmError",
     "SrllmWarning",
     "__version__",
@@ -37,6 +40,7 @@ __all__ = [
     "load_parser",
     "parse",
     "score",
+    "simplify",
 ]
 
 if not TYPE_CHECKING:

@@ -52,7 +52,7 @@ def test_a_doubtful_split_is_flagged_or_avoided(run, file):
     answer = owl_model(hoot="It hoots.", possible="That is possible.")
     assert "1 had a split that may change the meaning" in run(answer=answer).err
     assert "split out from under hoot-01 :ARG1-of" in run("--explain", answer=answer).out
-    assert json.loads(run("--json", "--keep-scope", answer=answer).out)["flags"] == []
+    assert json.loads(run("--json", "--keep-scope", answer=answer).out)["flags"] == ["unsplit"]
 
 
 def test_a_prompt_may_use_its_model_as_the_parser(run):
@@ -73,7 +73,7 @@ def test_it_reads_what_parse_writes(cli, run, file, tmp_path):
 
 def test_a_name_that_the_parser_misspelt_is_flagged(run, file):
     file.write_text(GRAPHS.replace('"Tyto"', '"Tito"'))
-    outcome = run()
+    outcome = run("--no-guard")
     assert outcome.out.startswith("Tito woke") and "1 had a name in the graph that the sentence lacks" in outcome.err
 
 

@@ -68,6 +68,18 @@ class SpacyParser:
                 found = [(_sentence(span), context) for document, context in documents for span in document.sents]
             yield from found
 
+    def tokens(self, text: str) -> list[tuple[int, str]]:
+        """Each word or mark, after the place where it starts."""
+        return [(token.idx, token.text) for token in self._pipeline.make_doc(text) if not token.is_space]
+
+    def dependencies(self, sentences: Iterable[list[str]]) -> Iterator[list[Token]]:
+        """The dependency tree of each list of tokens, which is taken to be one sentence."""
+        from spacy.tokens import Doc
+
+        vocabulary = self._pipeline.vocab
+        documents = (Doc(vocabulary, words, sent_starts=[True] + [False] * (len(words) - 1)) for words in sentences)
+        return (_tokens(document[:]) for document in self._pipeline.pipe(documents, batch_size=64))
+
     def _cut_at_stops(self, text: str) -> Any:
         document = self._pipeline.make_doc(text)
         may_start = True

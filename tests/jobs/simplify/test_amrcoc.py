@@ -4,8 +4,8 @@ import re
 import pytest
 
 from srllm.jobs.simplify.amrcoc import CHECKS, check_trace, mean_checks, read_trace
+from srllm.jobs.simplify.prompted import example, prompt_for
 from srllm.jobs.simplify.results import Analysis
-from srllm.jobs.simplify.simplifier import example, prompt_for
 from srllm.structures.amr.codec import read_amr, write_amr
 from srllm.structures.amr.subgraphs import Rules, split_graph
 from srllm.structures.graph_files import read_items

@@ -8,7 +8,7 @@ import pytest
 
 from srllm.core.config import dump_yaml
 from srllm.core.tables import read_jsonl
-from srllm.metrics import l2sca, token_matching
+from srllm.metrics import l2sca, readability, sari, token_matching
 from srllm.runs.recipe import load_recipe
 from tests.support.cards import ROOT, check_examples
 from tests.support.recipes import contents, record, rows_of
@@ -77,7 +77,7 @@ def test_the_page_s_recipe_scores_two_spellings_of_the_same_words_alike(cli, rec
     outcome = cli("run", "r.yaml", f"data.bertscore={{model_type: {encoder}, num_layers: 2}}", "output_dir=run")
     assert outcome.status == 0, outcome.err
     copy, ours, theirs = scores().values()
-    assert list(copy["metrics"]) == ["recall_mean", "recall_median", "MLT", "C/S", "C/T", "T/S", "CN/T"]
+    assert list(copy["metrics"]) == ["recall_mean", "recall_median", "MLT", "C/S", "C/T", "T/S", "CN/T", "fkgl"]
     assert (copy["metrics"]["recall_mean"]["score"], copy["faults"]) == (pytest.approx(1), {"unchanged": 2})
     assert ours["metrics"] == theirs["metrics"] != copy["metrics"]
     assert [(line["prediction"], line["evened"]) for line in lines("theirs")] == list(zip(MARKED, PLAIN, strict=True))
@@ -86,6 +86,7 @@ def test_the_page_s_recipe_scores_two_spellings_of_the_same_words_alike(cli, rec
     assert sources == ["The owl, which hunts mice, sleeps.", "Ann (a vet) doesn't sing and Bo hums."]
     recalls = token_matching.open_matcher(encoder, 2).recalls(PLAIN, sources)
     expected = l2sca.METRIC.compute(PLAIN) | dict.fromkeys(("recall_mean", "recall_median"), sum(recalls) / 2)
+    expected |= readability.METRIC.compute(PLAIN)
     for name, metric in ours["metrics"].items():
         assert metric["score"] == pytest.approx(expected[name], abs=1e-5)
     assert f"{expected['MLT']:.2f}" in outcome.out
@@ -98,7 +99,11 @@ def test_references_are_completions_and_systems_and_an_empty_output_is_counted(c
     assert list(scores()) == ["copy", "mute", "human", "human2"]
     assert [row["completion"][0]["content"] for row in rows_of(Path("run"), "test")] == PLAIN
     mute = scores()["mute"]
+    deletions = mute["metrics"].pop("sari")["score"]
     assert (mute["faults"]["empty"], {metric["score"] for metric in mute["metrics"].values()}) == (2, {0})
+    sources = [line["evened"] for line in lines("copy")]
+    assert deletions == pytest.approx(sari.METRIC.compute(["", ""], PLAIN, sources=sources)["sari"])
+    assert scores()["human"]["metrics"]["bleu"]["score"] == pytest.approx(1)
     assert "Sulem" in Path("run/dataset/README.md").read_text()
 
 

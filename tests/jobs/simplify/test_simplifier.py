@@ -83,7 +83,9 @@ def test_a_generator_s_tokenised_text_is_joined_up():
     assert amrs3(hunt="ENTITY1 hunts mice .")[0].sentences == SHORT
 
 
-@pytest.mark.parametrize(("reply", "flags"), [("Tyto woke.", ("negation_dropped",)), ("Tyto never woke.", ())])
+@pytest.mark.parametrize(
+    ("reply", "flags"), [("Tyto woke.", ("negation_dropped", "unsplit")), ("Tyto never woke.", ("unsplit",))]
+)
 def test_a_lost_negation_is_flagged(reply, flags):
     (result,) = Simplifier("vanilla", SimplifierConfig(), Scripted(reply)).simplify(["Tyto didn't wake."])
     assert (result.text, result.flags) == (reply, flags)
@@ -135,8 +137,8 @@ def test_entities_and_predicates_are_listed_once_and_without_links():
 
 
 def test_the_graphs_of_several_sentences_are_joined():
-    result, _ = prompted("subgraphs", SHORT[0], "(w / wake-01 :ARG1 (o / owl))\n(w / wait-01 :ARG1 (o / oak))")
-    assert ["oak" in part.graph for part in result.subgraphs] == [False, True]
+    result, _ = prompted("subgraphs", SHORT[0], "(w / wake-01 :ARG1 (o / owl))\n(h / hunt-01 :ARG1 (m / mouse))")
+    assert ["mouse" in part.graph for part in result.subgraphs] == [False, True]
 
 
 @pytest.mark.parametrize(("reply", "follows"), [(trace(), 1), (trace(output=False), 0), (" ".join(SHORT), 0)])
@@ -165,9 +167,9 @@ def test_an_unusable_reply_leaves_the_sentence_unchanged(reply, problem, is_chec
 
 
 def test_a_mended_graph_is_flagged():
-    simplifier = Simplifier("amr", SimplifierConfig(), Scripted(f"Sure! {SHORT[0]}"), has_graphs=True)
+    simplifier = Simplifier("amr", SimplifierConfig(), Scripted(f"Sure! {' '.join(SHORT)}"), has_graphs=True)
     (result,) = simplifier.simplify([SENTENCE], graphs=[Parse(GRAPH, repaired=True)])
-    assert (result.text, result.flags) == (SHORT[0], ("repaired", "trimmed"))
+    assert (result.sentences, result.flags) == (SHORT, ("repaired", "trimmed"))
 
 
 def test_a_sentence_without_a_graph_is_not_sent():
@@ -209,5 +211,7 @@ def test_the_fingerprint_follows_just_the_settings_in_use():
     assert changed() == set()
     assert changed(sigma=1) == {"amrs3", "subgraphs", "amrcoc"}
     assert changed(generator=other) == {"amrs3"}
-    assert changed(parser=other) == set(METHODS) - {"vanilla"}
+    assert changed(parser=other) == set(METHODS) - {"vanilla", "syntax"}
+    assert changed(realiser="copy") == {"amrs3"}
+    assert changed(guard=True) == set(METHODS)
     assert changed(Decoding(max_new_tokens=9)) == set(PROMPTS)

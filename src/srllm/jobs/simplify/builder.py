@@ -156,7 +156,7 @@ class Simplify(Builder, SimplifierConfig):
         taken = {COPY}
         for key, names in (("methods", self.methods), ("variants", self.variants), ("outputs", self.outputs)):
             for name in map(str.lower, names):  # some file systems ignore case
-                if name in taken or name.rstrip("0123456789") == HUMAN:
+                if name in taken or is_human(name):
                     raise SettingError(key, f"the name {name!r} is taken. Give each system its own.")
                 taken.add(name)
         return self
@@ -167,9 +167,9 @@ class Simplify(Builder, SimplifierConfig):
         return {name: variant.model_dump(mode="json", exclude_unset=True) for name, variant in variants.items()}
 
     def baselines(self) -> list[str]:
-        graph_based = [name for name, (method, _) in self._systems().items() if method not in PROMPTS]
+        unprompted = [name for name, (method, _) in self._systems().items() if method not in PROMPTS]
         humans = _human_names(1 + len(find_files(self.references)))
-        return [COPY, *graph_based, *self.outputs, *humans]
+        return [COPY, *unprompted, *self.outputs, *humans]
 
     def fingerprints(self) -> list[str]:
         files = [self.sentences, *map(str, find_files(self.references)), *self.outputs.values()]
@@ -228,7 +228,7 @@ class Simplify(Builder, SimplifierConfig):
         systems = {
             name: {
                 "method": method,
-                "settings": settings.model_dump(mode="json"),
+                "settings": settings.as_record(),
                 "fingerprint": _checked_fingerprint(method, settings),
             }
             for name, (method, settings) in self._systems().items()
@@ -247,6 +247,10 @@ class Simplify(Builder, SimplifierConfig):
 def _checked_fingerprint(method: str, settings: SimplifierConfig) -> str:
     """It covers all but the recipe's own model, which the run checks and keeps track of."""
     return Simplifier(method, settings, cast(Model, SimpleNamespace(fingerprint=""))).fingerprint
+
+
+def is_human(condition: str) -> bool:
+    return condition.rstrip("0123456789") == HUMAN
 
 
 def _human_names(count: int) -> list[str]:

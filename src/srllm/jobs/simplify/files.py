@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from srllm.core.errors import InputError
+from srllm.core.errors import InputError, option
 from srllm.core.reading import first_lines
 from srllm.core.tables import holds_records
 from srllm.jobs.simplify.amrcoc import CHECKS
@@ -43,13 +43,17 @@ def read_sources(path: str | Path, column: str | None = None) -> Iterator[Source
     if not holds_graphs(path):
         return (SourceSentence(*entry) for entry in read_texts(path, column))
     if column is not None:
-        raise InputError("holds AMR graphs, and so has no columns. Remove --column.", path)
+        raise InputError(f"holds AMR graphs, and so has no columns. Remove {option('column')}.", path)
     if recognise(path).is_camr:
         raise InputError("holds Chinese AMR with alignments. Give English sentences, or their AMR graphs.", path)
-    return map(_with_graph, read_items(path))
+    return map(with_graph, read_items(path))
 
 
-def _with_graph(item: Item) -> SourceSentence:
+def is_graph(text: str) -> bool:
+    return bool(_GRAPH.match(text.lstrip().partition("\n")[0]))
+
+
+def with_graph(item: Item) -> SourceSentence:
     text = item.metadata.get("snt") or item.metadata.get("tok") or ""
     if item.text.strip() in ("", NO_PARSE):
         graph = Parse(None, item.metadata.get("error") or "the file has none for it.")
@@ -76,6 +80,7 @@ def as_explanation(source: SourceSentence, result: Simplification) -> str:
     lines = [f"[{source.id or source.line}] {' '.join(result.source.split())}".rstrip()]
     if result.problem:
         lines.append(f"  unchanged: {result.problem}")
+        lines += [f"  rejected: {' '.join(result.rejected)}"] if result.rejected else []
     elif result.sentences:
         lines.append(f"  => {result.text}")
     if result.reply and (result.flags or result.checks):

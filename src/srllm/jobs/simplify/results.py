@@ -1,16 +1,18 @@
 """A simplifier's settings, its analysis of a sentence, and what became of that sentence."""
 
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import penman
 from pydantic import Field
 
 from srllm.core.config import Section
 from srllm.core.errors import InputError
+from srllm.jobs.simplify.guard import misfit
 from srllm.models.config import LongDecoding, ModelRef, ModelSection
 from srllm.parsing.generator import GeneratorConfig
 from srllm.parsing.parser import Parse, ParserConfig
+from srllm.parsing.sentence_replies import split_sentences
 from srllm.structures.amr.codec import read_amr, write_amr
 from srllm.structures.amr.describe import LinkedNode, NodeLabels, linked_nodes
 from srllm.structures.amr.structure import one_graph
@@ -25,13 +27,22 @@ FLAGS = {
     "name_invented": "had a name that the generator made up",
     "name_dropped": "had a name that the generator left out",
     "name_changed": "had a name in the graph that the sentence lacks",
+    "name_lost": "had a name that the new sentences lack",
+    "number_lost": "had a number that the new sentences lack",
     "negation_dropped": "had a negation that the new sentences lack",
+    "negation_added": "got a negation that they did not have",
+    "content_lost": "lost much of what they said",
+    "content_invented": "got names, numbers or other words from nowhere",
+    "not_entailed": "did not mean the same, says the entailment model",
+    "repetitive": "came out with a repetition",
+    "unsplit": "were not split",
     "repaired": "had a graph that needed mending",
     "doubtful_split": "had a split that may change the meaning",
     "trimmed": "had other text in the reply, which was left out",
 }
 PROMPTS = ("vanilla", "amr", "subgraphs", "entities", "predicates", "amrcoc")
-METHODS = ("amrs3", *PROMPTS)
+METHODS = ("amrs3", "syntax", *PROMPTS)
+GRAPHLESS = ("syntax", "vanilla")
 #: The methods that run Algorithm 1. AMRCoC runs it only to check the model's steps.
 SPLITTING = ("amrs3", "subgraphs", "amrcoc")
 _PAPER = Rules()
@@ -52,7 +63,14 @@ class SubgraphResult:
 
 @dataclass(frozen=True, slots=True)
 class Simplification:
-    """With a ``problem`` there are no ``sentences``, and ``text`` is the source. A blank source has neither."""
+    """What became of one text: its new ``sentences``, the same as one ``text``, and the ``flags`` that it raised.
+
+    With a ``problem`` there are no ``sentences``, and ``text`` is the ``source``. A blank source has neither.
+
+    >>> result = srllm.simplify("The owl woke at dusk, but the vole slept on.", method="syntax")
+    >>> result.sentences, result.flags, result.problem
+    (('The owl woke at dusk.', 'But the vole slept on.'), (), None)
+    """
 
     source: str
     sentences: tuple[str, ...] = ()
@@ -64,6 +82,8 @@ class Simplification:
     reply: str | None = None
     #: AMRCoC's five checks, if the model replied.
     checks: dict[str, float] | None = None
+    #: The sentences that the guard turned down.
+    rejected: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
@@ -118,9 +138,13 @@ def analyse(source: str, parse: Parse, rules: Rules | None) -> Analysis:
     if not source.strip():
         return Analysis(source)
     if parse.structure is None:
-        return Analysis(source, problem=f"it has no graph: {parse.problem}", failed=parse.failed)
+        # After its first sentence, a fault in a reply tells the model how to do better.
+        problem = parse.problem if parse.failed else next(split_sentences(parse.problem or ""))
+        return Analysis(source, problem=f"it has no graph: {problem}", failed=parse.failed)
     try:
         tree = read_amr(one_graph(parse.structure))
+        if problem := misfit(tree, source):
+            return Analysis(source, tree, problem=f"its graph does not fit it: {problem}", repaired=parse.repaired)
         return Analysis(source, tree, tuple(split_graph(tree, rules)) if rules else (), repaired=parse.repaired)
     except InputError as error:
         return Analysis(source, problem=f"its graph cannot be used: {error.problem}")
@@ -152,6 +176,18 @@ class SimplifierConfig(Section):
     rule3: bool = _PAPER.rule3
     min_descendants: int = Field(default=_PAPER.min_descendants, ge=0)
     keep_scope: bool = _PAPER.keep_scope
+    #: How ``amrs3`` words its subgraphs: by the ``generator``, or with the source's own words.
+    realiser: Literal["generator", "copy"] = "generator"
+    #: Whether a sentence that lost or invented a fact comes back unchanged. It is flagged either way.
+    guard: bool = False
+    #: A classifier of entailment, for a further check.
+    entailment: str | None = Field(default=None, min_length=1)
+
+    def as_record(self) -> dict[str, Any]:
+        """The keys that the first release lacked are left out at their defaults, so that its runs stay up to date."""
+        later = ("realiser", "guard", "entailment")
+        unset = {key for key in later if getattr(self, key) == SimplifierConfig.model_fields[key].default}
+        return self.model_dump(mode="json", exclude=unset)
 
     @property
     def rules(self) -> Rules:

@@ -1,5 +1,6 @@
 """Simplifying sentences, scored as in the AMRS³ paper's Tables 2 to 4. Each system is a condition."""
 
+import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
 
@@ -8,20 +9,26 @@ import numpy as np
 from srllm.core.tables import read_jsonl
 from srllm.data.dataset import PLAIN, DatasetRow, Prediction, Task
 from srllm.jobs.simplify.amrcoc import CHECKS
-from srllm.jobs.simplify.builder import COPY, OUTPUTS_FILE
+from srllm.jobs.simplify.builder import COPY, OUTPUTS_FILE, is_human
 from srllm.jobs.simplify.report import simplification_view
 from srllm.jobs.simplify.results import SimplifierConfig
 from srllm.jobs.simplify.simplifier import Simplifier
+from srllm.metrics import sari
+from srllm.metrics.bleu import bleu, bleu_counts
 from srllm.metrics.l2sca import COUNTS
+from srllm.metrics.readability import fkgl, reading_counts
 from srllm.metrics.significance import Array, Score
 from srllm.metrics.simplicity import BertScoreConfig, SimplicityMeter
 from srllm.models.config import LongDecoding
 from srllm.scoring.scorer import EvalJob, ItemStats, Scorer
+from srllm.structures.english import evened
 
 #: The one ratio that the paper takes from each of L2SCA's five groups.
 _RATIOS = {"MLT": ("W", "T"), "C/S": ("C", "S"), "C/T": ("C", "T"), "T/S": ("T", "S"), "CN/T": ("CN", "T")}
 #: Every system has all of them, because a paired test needs the same columns on both sides.
 _COLUMNS = ("rows", "recall", *COUNTS, "checked", *CHECKS)
+#: The counts of these follow those columns, each with its score and its width.
+_FURTHER = {"sari": (sari.sari, sari.WIDTH), "bleu": (bleu, 10), "fkgl": (fkgl, 3)}
 
 
 def conditions(task: Task) -> dict[str, str]:
@@ -31,15 +38,28 @@ def conditions(task: Task) -> dict[str, str]:
 def predict(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
     sources = [row["prompt"][-1]["content"] for row in rows]
     is_run = job.condition in job.task["systems"]
-    written = _simplified(job, sources, advance) if is_run else _given(job, rows)
+    stored = _stored(job, rows)
+    if is_run:
+        written = _simplified(job, sources, advance)
+    else:
+        written = [
+            {"prediction": ({COPY: text} | own)[job.condition]} for text, own in zip(sources, stored, strict=True)
+        ]
     judge = SimplicityMeter(BertScoreConfig(**job.task["bertscore"]))
     measurements = judge.measure([line["prediction"] for line in written], sources)
     if not is_run:
         advance(len(rows))
     predictions = []
-    for line, found in zip(written, measurements, strict=True):
+    for line, found, source, outputs in zip(written, measurements, sources, stored, strict=True):
         faults = [*["unchanged"] * found.is_unchanged, *line.pop("flags", ()), *found.faults]
         scores = {"evened": found.evened, "recall": found.recall, "counts": found.counts}
+        # A reference is scored against the others.
+        references = [
+            evened(text, source) for name, text in outputs.items() if is_human(name) and name != job.condition
+        ]
+        if references := list(filter(None, references)):
+            scores["sari"] = sari.sari_counts(found.evened, references, evened(source, source))
+            scores["bleu"] = bleu_counts(found.evened, *references)
         # A trial with a failed request is not done, and the next run asks again.
         predictions.append(line | scores | {"faults": faults, "fault": "failed" if "failed" in faults else None})
     return predictions
@@ -48,11 +68,21 @@ def predict(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], N
 def tally(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
     counts = np.array([_counts(line) for line in predictions], float)
     scores = {"recall_mean": _ratio("recall", "rows"), **{name: _ratio(*parts) for name, parts in _RATIOS.items()}}
+    start = len(_COLUMNS)
+    for name, (score, width) in _FURTHER.items():
+        if counts[:, start : start + width].any():
+            scores[name] = functools.partial(_on_columns, score, slice(start, start + width))
+        start += width
     if any(line.get("checks") for line in predictions):
         scores |= {check: _ratio(check, "checked") for check in CHECKS}
     faults = Counter(unchanged=0)
     faults.update(fault for line in predictions for fault in line["faults"])
-    return ItemStats(counts, scores, faults, {"recall_median": counts[:, _COLUMNS.index("recall")]}, tuple(_RATIOS))
+    medians = {"recall_median": counts[:, _COLUMNS.index("recall")]}
+    return ItemStats(counts, scores, faults, medians, (*_RATIOS, "fkgl"))
+
+
+def _on_columns(score: Score, columns: slice, totals: Array) -> Array:
+    return score(totals[:, columns])
 
 
 def _simplified(job: EvalJob, sources: Sequence[str], advance: Callable[[int], None]) -> list[Prediction]:
@@ -63,17 +93,19 @@ def _simplified(job: EvalJob, sources: Sequence[str], advance: Callable[[int], N
     return [{"prediction": row.pop("text"), **{key: row[key] for key in row if key != "source"}} for row in rows]
 
 
-def _given(job: EvalJob, rows: Sequence[DatasetRow]) -> list[Prediction]:
-    if job.condition == COPY:
-        return [{"prediction": row["prompt"][-1]["content"]} for row in rows]
-    stored = {line["id"]: line["outputs"][job.condition] for _, line in read_jsonl(job.assets / OUTPUTS_FILE)}
-    return [{"prediction": stored[row["id"]]} for row in rows]
+def _stored(job: EvalJob, rows: Sequence[DatasetRow]) -> list[dict[str, str]]:
+    """For each row, what other systems and people wrote."""
+    file = job.assets / OUTPUTS_FILE
+    stored = {line["id"]: line["outputs"] for _, line in read_jsonl(file)} if file.exists() else {}
+    return [stored.get(row["id"], {}) for row in rows]
 
 
 def _counts(line: Prediction) -> list[float]:
     checks = line.get("checks") or {}
     values = {"rows": 1, "recall": line["recall"], **line["counts"], "checked": bool(checks), **checks}
-    return [values.get(column, 0) for column in _COLUMNS]
+    further = line | {"fkgl": reading_counts(line["evened"])}
+    counts = [count for name, (_, width) in _FURTHER.items() for count in further.get(name, [0] * width)]
+    return [*(values.get(column, 0) for column in _COLUMNS), *counts]
 
 
 def _ratio(above: str, below: str) -> Score:

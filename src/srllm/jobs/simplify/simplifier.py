@@ -1,21 +1,18 @@
-"""Running one method of simplifying, AMRS³ or a prompt, with every sentence kept in its place."""
+"""Running one method of simplifying, with every sentence kept in its place."""
 
-import functools
 import itertools
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
-import penman
-
-from srllm.core.config import load_yaml
-from srllm.core.errors import InputError, unknown
-from srllm.core.reading import digest, read_text
-from srllm.core.templates import render
-from srllm.jobs.simplify.amrcoc import check_trace, read_trace
+from srllm.core.errors import InputError, option, unknown
+from srllm.core.reading import digest
+from srllm.jobs.simplify.copying import GraphJudge
+from srllm.jobs.simplify.entailment import Entailment
+from srllm.jobs.simplify.guard import faults, repeats_itself
+from srllm.jobs.simplify.prompted import Prompted
 from srllm.jobs.simplify.results import (
+    GRAPHLESS,
     METHODS,
     SPLITTING,
     Analysis,
@@ -23,25 +20,22 @@ from srllm.jobs.simplify.results import (
     SimplifierConfig,
     SubgraphResult,
     analyse,
-    entities,
-    predicates,
 )
-from srllm.models.base import Conversation, Decoding, Model, NoModel, Reply, Request
+from srllm.jobs.simplify.splitting.splitter import Judge, Splitter, by_syntax
+from srllm.models.base import Decoding, Model, NoModel
 from srllm.models.config import LongDecoding
 from srllm.models.loading import require_ready
 from srllm.parsing.generator import Generator, Realisation
 from srllm.parsing.parser import Parse, Parser
-from srllm.parsing.sentence_replies import as_sentence, is_trimmed, sentences_in
-from srllm.structures.amr.codec import read_amr, write_amr
+from srllm.parsing.sentence_replies import as_sentence, split_sentences
 from srllm.structures.amr.masking import names
-from srllm.structures.amr.subgraphs import Rules
 from srllm.structures.english import readable
-from srllm.structures.registry import STRUCTURES
-from srllm.structures.words import negating_words, stems, words
+from srllm.structures.words import words
 
-_FOLDER = Path(__file__).parent / "prompts"
 Advance = Callable[[int], None]
 _DECODING = LongDecoding()
+#: Each batch is as large as all before it, so that progress shows at once and later batches keep a model busy.
+_FIRST_BATCH, _LARGEST_BATCH = 8, 512
 
 
 @dataclass(frozen=True)
@@ -95,97 +89,31 @@ def _with_text(part: SubgraphResult, said: Realisation) -> SubgraphResult:
     return replace(part, text=text, problem=problem, dropped=said.dropped, invented=said.invented)
 
 
-def prompt_for(method: str, analysis: Analysis) -> Conversation:
-    """None has a system message, which some chat templates refuse, so the six differ only in what they show."""
-    sentence = " ".join(analysis.source.split())
-    if method == "vanilla":
-        return [{"role": "user", "content": render(_FOLDER / "plain.jinja", sentence=sentence)}]
-    if method != "amrcoc":
-        content = render(_FOLDER / "aided.jinja", method=method, sentence=sentence, aid=_aid(method, analysis))
-        return [{"role": "user", "content": content}]
-    shown = example()
-    opening = [render(_FOLDER / "amrcoc_program.jinja"), _input(shown["sentence"], read_amr(shown["graph"]))]
-    return [
-        {"role": "user", "content": "\n\n".join(opening)},
-        {"role": "assistant", "content": render(_FOLDER / "amrcoc_trace.jinja", steps=shown["steps"])},
-        {"role": "user", "content": _input(sentence, analysis.tree)},
-    ]
-
-
-@functools.cache
-def example() -> dict[str, Any]:
-    """AMRCoC's worked example: its ``sentence``, ``graph`` and ``steps``."""
-    return load_yaml(read_text(_FOLDER / "amrcoc_example.yaml"))
-
-
-def _input(sentence: str, tree: penman.Tree) -> str:
-    return render(_FOLDER / "amrcoc_input.jinja", sentence=sentence, graph=write_amr(tree, one_line=True))
-
-
-def _aid(method: str, analysis: Analysis) -> str:
-    if method == "amr":
-        return write_amr(analysis.tree, one_line=True)
-    if method == "subgraphs":
-        return "\n".join(write_amr(part.tree, one_line=True) for part in analysis.subgraphs)
-    return ", ".join(entities(analysis.tree) if method == "entities" else predicates(analysis.tree)) or "(none)"
-
-
 @dataclass(frozen=True)
-class Prompted:
-    method: str
-    model: Model
-    decoding: Decoding
-    seed: int
+class OwnWords:
+    """Cuts a sentence where its syntax allows, and where its graph agrees if it has one."""
+
+    splitter: Splitter
 
     @property
     def fingerprint(self) -> str:
-        wording = prompt_for(self.method, analyse(example()["sentence"], Parse(example()["graph"]), Rules()))
-        return digest(self.model.fingerprint, wording, self.decoding.model_dump(), self.seed)
+        return self.splitter.fingerprint
 
     def steps(self, analyses: Sequence[Analysis]) -> int:
         return len(analyses)
 
-    def rewrite(self, analyses: Sequence[Analysis], advance: Callable[[int], None]) -> list[Simplification]:
-        requests = [Request(prompt_for(self.method, analysis), self.seed) for analysis in analyses]
-        replies = self.model.generate(requests, self.decoding, lambda position, reply: advance(1))
-        return [self._read(analysis, reply) for analysis, reply in zip(analyses, replies, strict=True)]
-
-    def _read(self, analysis: Analysis, reply: Reply) -> Simplification:
-        result, answer = analysis.result(), reply.text
-        if reply.finish not in ("stop", "length"):
-            reason = (reply.error or "the prompt does not fit the context of the model").rstrip(".")
-            return _unanswered(result, f"there is no reply: {reason}.").flagged(failed=reply.finish == "failed")
-        result = replace(result, reply=reply.text)
-        if self.method == "amrcoc":
-            trace = read_trace(reply.text)
-            printed = "\n".join(step.text for step in trace.steps if step.text)
-            answer = (trace.output or "").strip() or printed or answer
-            with suppress(InputError):  # a graph too large to align goes unchecked
-                parts = [part.tree for part in analysis.subgraphs]
-                result = replace(result, checks=check_trace(trace, analysis.tree, parts))
-        if reply.finish == "length":  # what there is may read well, but it is only a part
-            return _unanswered(result, f"the reply was cut off at {self.decoding.max_new_tokens} tokens.")
-        sentences = sentences_in(answer, analysis.source)
-        if problem := self._fault(sentences, analysis.source):
-            return _unanswered(result, problem)
-        return replace(result, sentences=tuple(sentences)).flagged(trimmed=is_trimmed(answer, sentences))
-
-    def _fault(self, sentences: Sequence[str], source: str) -> str | None:
-        """A model may reword freely, so only what is plainly no rewording of the source is refused."""
-        if not sentences:
-            return "the reply holds no sentence."
-        text, own = " ".join(sentences), stems(source)
-        if self.method == "amrcoc":
-            added = set(words(text)) - set(words(source))
-            if any(set(words(name)) <= added for name in STRUCTURES["amr"].facts(example()["graph"]).names):
-                return "the reply copies the example in the prompt."
-        if len(own) >= 3 and not own & stems(text):
-            return "the reply shares no word with the sentence."
-        return None
-
-
-def _unanswered(result: Simplification, problem: str) -> Simplification:
-    return replace(result, problem=problem).flagged(unanswered=True)
+    def rewrite(self, analyses: Sequence[Analysis], advance: Advance) -> list[Simplification]:
+        texts = [readable(analysis.source) for analysis in analyses]
+        judges: list[Judge] = [
+            by_syntax if one.tree is None else GraphJudge(text, one.tree, one.subgraphs)
+            for one, text in zip(analyses, texts, strict=True)
+        ]
+        results = []
+        for analysis, text, sentences in zip(analyses, texts, self.splitter.split(texts, judges), strict=True):
+            kept = split_sentences(analysis.source.strip()) if " ".join(sentences) == text else sentences
+            results.append(replace(analysis.result(), sentences=tuple(kept)))
+        advance(len(analyses))
+        return results
 
 
 class _Rewriter(Protocol):
@@ -220,42 +148,77 @@ class Simplifier:
         if method not in METHODS:
             raise InputError(unknown("method", method, METHODS))
         self._method, self._rules = method, config.rules if method in SPLITTING else None
+        self._guard, self._done = config.guard, 0
+        self._entailment = Entailment(config.entailment) if config.entailment else None
         self._parser = None
-        if method != "vanilla" and not has_graphs:
+        if method not in GRAPHLESS and not has_graphs:
             require_ready(config.parser.model_for("amr"))
             self._parser = Parser("amr", config.parser)
         self._rewriter: _Rewriter
-        if method == "amrs3":
+        if method == "syntax" or (method == "amrs3" and config.realiser == "copy"):
+            self._rewriter = OwnWords(Splitter())
+        elif method == "amrs3":
             require_ready(config.generator.model)
             self._rewriter = Realised(Generator(config.generator))
         elif model is None or isinstance(model, NoModel):
-            raise InputError(f"the method {method} prompts a chat model. Name one: --model, or `model` in a recipe.")
+            raise InputError(
+                f"the method {method} prompts a chat model. Name one: {option('model')}, also in a recipe."
+            )
         else:
             self._rewriter = Prompted(method, model, decoding, seed)
 
     @property
     def fingerprint(self) -> str:
         """Differs between any two simplifiers that may give different results. Unused settings do not count."""
-        return digest(self._method, self._parser and self._parser.fingerprint, self._rules, self._rewriter.fingerprint)
+        own = digest(self._method, self._parser and self._parser.fingerprint, self._rules, self._rewriter.fingerprint)
+        checks = (self._guard, self._entailment and self._entailment.fingerprint)
+        return digest(own, checks) if any(checks) else own
 
     def simplify(
         self, sentences: Sequence[str], advance: Advance = lambda count: None, graphs: Sequence[Parse] = ()
     ) -> list[Simplification]:
         """One result for each sentence. ``advance`` is called with numbers that add up to the sentences."""
+        results: list[Simplification] = []
+        while len(results) < len(sentences):
+            size = min(max(self._done, _FIRST_BATCH), _LARGEST_BATCH)
+            batch = slice(len(results), len(results) + size)
+            results += self._checked(self._rewritten(sentences[batch], advance, graphs[batch]))
+            self._done += size
+        return results
+
+    def _rewritten(self, sentences: Sequence[str], advance: Advance, graphs: Sequence[Parse]) -> list[Simplification]:
         for_parsing = len(sentences) // 2 if self._parser else 0
         if self._parser:
             graphs = self._parser.parse(sentences, _paced(advance, for_parsing, len(sentences)))
-        if self._method == "vanilla":
+        if self._method in GRAPHLESS:
             analyses = [Analysis(sentence) for sentence in sentences]
         else:
             analyses = [analyse(text, graph, self._rules) for text, graph in zip(sentences, graphs, strict=True)]
         workable = [analysis for analysis in analyses if analysis.is_workable]
         paced = _paced(advance, len(sentences) - for_parsing, self._rewriter.steps(workable))
         rewritten = iter(self._rewriter.rewrite(workable, paced) if workable else ())
-        results = (next(rewritten) if analysis.is_workable else analysis.result() for analysis in analyses)
-        return [
-            one.flagged(negation_dropped=negating_words(one.source) and not negating_words(one.text)) for one in results
-        ]
+        return [next(rewritten) if analysis.is_workable else analysis.result() for analysis in analyses]
+
+    def _checked(self, results: list[Simplification]) -> list[Simplification]:
+        """Flag each result, and with the guard on, give back the source of one that lost or invented a fact."""
+        changed = [at for at, one in enumerate(results) if one.sentences and one.text != one.source]
+        found = {at: faults(results[at].source, results[at].sentences) for at in changed}
+        if self._entailment:
+            sound = [at for at in changed if not found[at]]
+            doubts = self._entailment.doubts([(results[at].source, results[at].text) for at in sound])
+            found |= {at: {"not_entailed": doubt} for at, doubt in zip(sound, doubts, strict=True) if doubt}
+        checked = []
+        for at, result in enumerate(results):
+            problems = found.get(at, {})
+            result = result.flagged(
+                **problems,
+                repetitive=at in found and repeats_itself(result.sentences, result.source),
+                unsplit=0 < len(result.sentences) <= len(list(split_sentences(result.source))),
+            )
+            if problems and self._guard:
+                result = replace(result, sentences=(), rejected=result.sentences, problem=next(iter(problems.values())))
+            checked.append(result)
+        return checked
 
 
 def _paced(advance: Advance, due: int, steps: int) -> Advance:

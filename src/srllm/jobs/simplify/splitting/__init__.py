@@ -1,0 +1,1 @@
+"""Splitting a sentence in its own words: the rules of `syntax`, and the wording of the `copy` realiser."""

@@ -1,0 +1,179 @@
+"""Cuts between things of equal rank: clauses, verb phrases, and what follows a verb."""
+
+import itertools
+from collections.abc import Iterator
+
+from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, bare, supplied, trimmed
+from srllm.jobs.simplify.splitting.scope import REPORTING, ends_in_report, is_plain, is_specific, is_wished
+from srllm.jobs.simplify.splitting.wording import ORIGINS, forms, is_past, is_plural, lowered, mention
+from srllm.structures.english import word_set
+
+_CONJUNCTIONS = ("and", "but", "yet", "so")
+_COPULAS = ("is", "are", "was", "were")
+#: After a passive, "and moved to Oslo" is still active, and "and raised in Oslo" is not.
+_SELDOM_PASSIVE = word_set(
+    "died lived remained moved returned worked served appeared arrived retired graduated studied played peaked "
+    "continued started competed participated stayed emigrated settled lasted debuted starred resigned travelled "
+    "traveled entered joined left fought led stood sat spent ended resulted failed succeeded agreed decided tried "
+    "refused escaped survived recovered performed toured charted aired premiered collapsed crashed landed sailed "
+    "finished"
+)
+#: What follows these is meant together: "mixes the flour and the water".
+_COLLECTIVE = word_set(
+    "between among with combine combines combined connect connects connected link links linked mix mixes mixed "
+    "compare compares compared separate separates separated join joins joined merge merges merged unite unites united "
+    "consist consists consisted composed comprise comprises comprised divided made both only"
+)
+
+
+def at_marks(clause: Clause) -> Iterator[Cut]:
+    """At a semicolon, or at a colon or comma after a clause, which spaCy makes a complement of the next one."""
+    words, root, subject, first = clause.words, clause.root, clause.root.subject, clause.root.child("ccomp")
+    gap = range(0)
+    if first and subject and first.is_clause and not first.child("mark") and root.lower not in REPORTING:
+        gap = range(first.end - 1, subject.start)
+    for mark in words[1:-1]:
+        if mark.is_quoted or mark.aside or not (mark.text == ";" or (mark.text in ",:" and mark.position in gap)):
+            continue
+        before, after = words[: mark.position], words[mark.position + 1 :]
+        verb = root if root in after else next((word for word in after if word.is_clause), None)
+        if verb and after[0].lower not in ("or", "nor") and is_plain(before) and not ends_in_report(before):
+            yield Cut("clause", before, after[after[0].lower == "and" :], verb)
+
+
+def clauses(clause: Clause) -> Iterator[Cut]:
+    """Two clauses, or two verb phrases with one subject."""
+    root, words = clause.root, clause.words
+    verb = next((word for word in root.below("conj") if word.is_verb and word.position > root.position), None)
+    if verb is None or root.child("preconj"):
+        return
+    link = _link_before(verb, clause)
+    listed = link or next(
+        (word for word in words[verb.position :] if word.relation == "cc" and word.head is verb), None
+    )
+    if listed is None or listed.lower not in _CONJUNCTIONS:
+        return
+    start = link.position if link else verb.start
+    before, after = trimmed(words[:start]), trimmed(words[start + bool(link) :])
+    # A condition at the end may cover both, unless "but" or a subject of its own stands between.
+    covering = before if verb.is_clause or listed.lower != "and" else words
+    if not before or not is_plain(covering) or ends_in_report(before):
+        return
+    opening = supplied(link.lower if link and link.lower != "and" else "")
+    if verb.is_clause:
+        yield Cut("clause", before, [*opening, *lowered(after)], verb)
+    elif not verb.subject and not _shares_complement(root, before[-1]) and (own := _predicated(clause, verb, after)):
+        yield Cut("verb phrase", before, [*opening, *own], verb, root.subject)
+
+
+def missed_clauses(clause: Clause) -> Iterator[Cut]:
+    """At an "and" between two tensed verbs that nothing subordinates. The parser often joins the nouns beside it."""
+    words = clause.words
+    opened = [word.position for word in words if word.tag[0] == "W" or word.relation == "mark" or word.lower == "that"]
+    verbs = [word for word in words if word.is_clause and not word.is_quoted and word.relation != "relcl"]
+    for first, second in itertools.pairwise(verbs):
+        links = [word for word in words[first.position : second.position] if word.lower in ("and", "but")]
+        if len(links) != 1:
+            continue
+        link, is_free = links[0], not any(at < second.position for at in opened)
+        if is_free and first.lower not in REPORTING and not link.is_quoted and is_plain(words[: link.position]):
+            yield Cut("clause", trimmed(words[: link.position]), words[link.position + (link.lower == "and") :], second)
+
+
+def _link_before(verb: Word, clause: Clause) -> Word | None:
+    start = clause.phrase(verb)[0].position
+    near = [
+        word for word in clause.words[clause.root.position : start + 1] if word.tag == "CC" or word.relation == "cc"
+    ]
+    return next((word for word in near[::-1] if word.head is clause.root or word.position >= start - 1), None)
+
+
+def _shares_complement(root: Word, last: Word) -> bool:
+    """As in "wrote and sang the song", and "looked for and found it"."""
+    return (
+        last is root
+        and root.lower not in _SELDOM_PASSIVE
+        and bool(root.below("conj")[0].below("dobj", "prep", "agent", "ccomp", "xcomp"))
+    ) or (last.head is root and last.tag in ("IN", "TO"))
+
+
+def _predicated(clause: Clause, verb: Word, phrase: list[Word]) -> list[Word] | None:
+    """A second verb phrase, after the subject and the auxiliaries that it shares with the first."""
+    root, subject = clause.root, clause.root.subject
+    if subject is None or subject.relation not in ("nsubj", "nsubjpass") or not is_specific(subject):
+        return None
+    shared = _shared_auxiliaries(root, verb)
+    if shared is None or (shared and (root.negator or verb.negator)) or not (again := mention(subject, clause)):
+        return None
+    # An opening phrase stays before the subject: "and in 1990 left" gives "In 1990 she left."
+    own = (verb.auxiliaries or [verb])[0].position - phrase[0].position
+    at = own if own > 1 or phrase[0].lower in ("then", "thus", "therefore", "so", "hence") else 0
+    return [*phrase[:at], *again, *bare(shared), *phrase[at:]]
+
+
+def _shared_auxiliaries(root: Word, verb: Word) -> list[Word] | None:
+    """None if it cannot be told which they are."""
+    theirs, own = root.auxiliaries, verb.auxiliaries
+    first = own[0] if own else verb
+    if first.tag in ("VBZ", "MD") or first.lower in _COPULAS or (own and verb.tensed):
+        return []
+    if first.tag in ("VB", "VBP"):
+        modals = [word for word in theirs if word.tag == "MD"]
+        return modals or ([] if root.tensed and root.tensed.tag == "VBP" else None)
+    if first.tag == "VBG":
+        return theirs if root.tag == "VBG" else None
+    is_active = bool(verb.below("dobj", "attr", "acomp", "ccomp")) or verb.lower in _SELDOM_PASSIVE
+    is_passive = verb.child("agent") or (not is_active and (verb.tag == "VBN" or verb.lower in ORIGINS))
+    if root.child("auxpass"):
+        return [] if is_active and not is_passive else theirs if _may_be_participle(verb) else []
+    if root.lower in _COPULAS and is_passive:
+        return [root] if is_past(root) or verb.lower not in ORIGINS else None
+    if verb.tag == "VBN" and root.tag == "VBN":
+        return theirs
+    return [] if (verb.tag == "VBD" or is_active) and not verb.child("agent") else None
+
+
+def _may_be_participle(verb: Word) -> bool:
+    return verb.tag == "VBN" or verb.lower in forms(verb, "VBN")
+
+
+def complements(clause: Clause) -> Iterator[Cut]:
+    """Two long phrases after one verb: "has a campus in Hay and a farm near Usk"."""
+    root, subject, words = clause.root, clause.root.subject, clause.words
+    if subject is None or subject.relation not in ("nsubj", "nsubjpass") or not is_specific(subject):
+        return
+    if root.negator or not is_plain(words) or not (again := mention(subject, clause)):
+        return
+    prepositions = [word for word in root.below("prep", "agent") if word.position == root.position + 1]
+    objects = [one for word in prepositions for one in word.below("pobj")]
+    for first in [*root.below("attr", "dobj", "acomp"), *prepositions, *objects]:
+        link, other = first.child("cc"), first.child("conj")
+        if link is None or other is None or first.position < root.position or not _are_parallel(first, other, clause):
+            continue
+        is_too = [word.lower for word in words[link.position - 2 : link.position + 1]] == ["as", "well", "as"]
+        verb = [word for word in words[subject.end : first.start] if word.lower != "also" and word.text != ","]
+        if not (is_too or link.lower == "and") or any(word.lower in _COLLECTIVE for word in verb) or is_wished(first):
+            continue
+        if root.lower in _COPULAS and first.relation == "attr" and is_plural(subject):
+            continue
+        rest = words[link.position + 1 :]
+        at = int(bool(root.auxiliaries) or root.lower in _COPULAS)
+        if 0 < len(verb) <= 4 and root in verb and all(word.head in (root, None) for word in verb):
+            said = [*again, *bare(verb[:at]), *supplied("also"), *bare(verb[at:]), *rest[rest[0].lower == "also" :]]
+            yield Cut("complement", trimmed(words[: link.position - 2 * is_too]), said, other, subject)
+
+
+def _are_parallel(first: Word, other: Word, clause: Clause) -> bool:
+    """Whether each is a whole phrase of its own, the second runs to the end, and nothing else could be its partner."""
+    own, between = clause.phrase(other), trimmed(clause.words[first.position + 1 : other.start - 1])
+    if len(own) < 4 or other.end < len(clause.words) or other.child("conj") or any(w.text == "," for w in between):
+        return False
+    if first.tag in ("IN", "TO"):
+        return other.tag == first.tag and bool(between)
+    opening = clause.words[first.start]
+    is_alike = own[0].tag == opening.tag and own[0].tag in ("DT", "CD", "PRP$", "JJ")
+    is_closed = bool(first.below("prep", "acl", "relcl")) or not other.below("prep", "acl", "relcl")
+    is_rivalled = any(word.lower == own[0].lower for word in between) or (
+        between and own[0].lower == "the" and not other.child("prep")
+    )
+    return is_alike and is_closed and not is_rivalled

@@ -1,0 +1,64 @@
+"""A relative clause as a sentence, with its noun in the place of its pronoun."""
+
+from srllm.jobs.simplify.splitting.clauses import Word, supplied
+from srllm.jobs.simplify.splitting.wording import is_plural, may_be_person
+
+_POSSESSIVES = {"it": "its", "he": "his", "she": "her", "they": "their"}
+_SETTINGS = {"where": "there ,", "when": "at that time ,", "whereupon": "then", "whereby": "in this way ,"}
+
+
+def relative_pronoun(verb: Word, phrase: list[Word]) -> Word | None:
+    opening = (word for word in phrase[:5] if word.position < verb.position)
+    return next((word for word in opening if word.tag[0] == "W" or word.lower == "that"), None)
+
+
+def relative_sentence(noun: Word, verb: Word, phrase: list[Word], again: list[Word]) -> list[Word] | None:
+    """``again`` are the words for the noun. None if the pronoun cannot stand for it, or its place is not known."""
+    if (pronoun := relative_pronoun(verb, phrase)) is None:
+        return None
+    at = phrase.index(pronoun)
+    before, rest = phrase[:at], phrase[at + 1 :]
+    if pronoun.lower in _SETTINGS:
+        return None if before else [*supplied(_SETTINGS[pronoun.lower]), *rest]
+    if pronoun.lower == "whose":
+        return _with_owner(noun, again, rest) if not before and pronoun.head is verb.subject else None
+    is_for_people = pronoun.lower in ("who", "whom")
+    if is_for_people and not (may_be_person(noun) or is_plural(noun) or noun.tag == "PRP"):
+        return None
+    if not is_for_people and pronoun.lower not in ("which", "that"):
+        return None
+    if pronoun is verb.subject and not before:
+        is_marked = verb.tensed and (verb.tensed.tag in ("VBZ", "VBP") or verb.tensed.lower in ("was", "were"))
+        return None if is_marked and is_plural(pronoun) != is_plural(noun) else [*again, *rest]
+    if again[0].tag == "PRP" or again[0].lower == "they":
+        return None
+    return _after_preposition(verb, before, again, rest) if before else _as_object(pronoun, verb, again, rest)
+
+
+def _with_owner(noun: Word, again: list[Word], rest: list[Word]) -> list[Word] | None:
+    if owner := _POSSESSIVES.get(again[-1].lower):
+        return [*supplied(owner), *rest]
+    mark = "'" if is_plural(noun) and again[-1].lower.endswith("s") else "'s"
+    return [*again, *supplied(mark), *rest] if again[-1].is_noun else None
+
+
+def _after_preposition(verb: Word, before: list[Word], again: list[Word], rest: list[Word]) -> list[Word] | None:
+    """As in "in which she lived", and "two of which sank"."""
+    if verb.subject in before and before[-1].lower == "of":
+        return [*before, *again, *rest]
+    if len(before) > 1 or verb.subject not in rest:
+        return None
+    if before[0].lower in ("after", "during"):
+        return [*before, *supplied("this ," if before[0].lower == "after" else "this time ,"), *rest]
+    if before[0].lower in ("in", "at", "under", "through") and verb.below("dobj", "attr", "acomp", "prep", "xcomp"):
+        return [*before, *again, *supplied(","), *rest]
+    is_simple = not any(word.is_verb for word in rest[rest.index(verb) + 1 :]) and verb.position > verb.subject.position
+    return [*rest, *before, *again] if is_simple and before[0].tag in ("IN", "TO") and before[0].lower != "of" else None
+
+
+def _as_object(pronoun: Word, verb: Word, again: list[Word], rest: list[Word]) -> list[Word] | None:
+    is_stranded = any(not word.children for word in verb.below("prep"))
+    if verb.below("dobj") != [pronoun] or verb.below("xcomp", "ccomp", "conj") or is_stranded:
+        return None
+    at = rest.index(verb) + 1
+    return [*rest[:at], *again, *rest[at:]]

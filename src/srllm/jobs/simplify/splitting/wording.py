@@ -1,0 +1,253 @@
+"""The little that a phrase needs to stand as a sentence: a subject that is said again, and a verb with a tense."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from srllm.jobs.simplify.splitting.clauses import Clause, Word, capitalised, is_known, supplied, trimmed, written
+from srllm.parsing.sentence_replies import as_sentence
+from srllm.structures.english import word_set
+
+YEAR = re.compile(r"(?:1\d|20)\d\d")
+#: These tell how a thing came to be, which is past even in a sentence about the present.
+ORIGINS = word_set(
+    "born built founded established created written released published produced directed developed designed formed "
+    "recorded invented discovered introduced launched opened constructed completed painted named adapted filmed "
+    "elected originally formerly previously first"
+)
+#: After a comma, the subject of these is all that went before: "It rained, causing floods."
+RESULTS = word_set(
+    "make cause result lead allow give leave create force enable bring mean prompt mark prevent reduce increase "
+    "indicate suggest reflect ensure render put raise spark trigger help end limit"
+)
+_STATES = word_set("located situated known based called used found considered owned bordered surrounded composed set")
+#: These look like participles or adjectives, and do the work of prepositions.
+_PREPOSITIONS = word_set(
+    "according including excluding following regarding concerning considering depending given compared provided "
+    "assuming supposing speaking judging owing pending barring granted combined coupled taken due such prior"
+)
+#: A phrase of up to this many words is said again in full.
+_SHORT = 5
+_AS_SUBJECT = {"me": "I", "him": "he", "her": "she", "us": "we", "them": "they"}
+_PERSONAL = word_set("he his him she her their")
+_PLURAL_WORDS = word_set("we us you they them these those both many several few people police")
+_POINTING = word_set("the this that these those")
+#: These nouns only count or sort what follows their "of", so they cannot stand for it.
+_MEASURES = word_set(
+    "number lot couple variety range series majority total percent % half part rest kind type sort form amount pair "
+    "dozens hundreds thousands millions"
+)
+_PERSON = re.compile(
+    r".*(?:[^w]er|or|ist|[ai]an|man|ess|ee|ant|ent|wright|smith|ive|crat|eur|aire|arch|path|naut|boy|girl|wife|mate|"
+    r"friend|child|person|back|lord|master|maid)"
+)
+_OTHER_PEOPLE = word_set(
+    "son husband king queen prince duke earl baron count knight chief head poet judge pope priest bishop monk nun "
+    "saint rabbi cardinal coach captain general colonel admiral marshal pilot chef cook nurse maid guard guide host "
+    "star model critic academic architect athlete diplomat attorney deputy secretary official principal professional "
+    "expert veteran champion hero heroine icon legend figure scholar fellow colleague graduate pupil candidate "
+    "nominee advocate surgeon lady baby kid youth adult citizen individual human victim suspect criminal spy thief "
+    "rebel rival ally enemy heir widow uncle aunt cousin nephew niece twin sibling spouse bride guest clerk aide "
+    "chair boss tycoon god deity soprano forward dj mp ceo alumnus emeritus viewer interviewer reviewer lawyer one "
+    "mom dad guy teen employee"
+)
+#: These only end as the words for people do.
+_THINGS = word_set(
+    "river water number paper newspaper center chapter computer order matter winter summer border letter quarter "
+    "disorder cancer weather theater crater cluster layer color sector error motor reactor plant restaurant event "
+    "government department development movement settlement agreement instrument element document tournament treatment "
+    "component continent monument environment parliament experiment process business tree committee degree list"
+)
+
+
+def is_plural(noun: Word) -> bool:
+    """As the subject of a verb."""
+    if noun.relation.startswith("nsubj") and noun.head and (verb := noun.head.tensed):
+        if verb.tag == "VBZ" or verb.lower == "was":
+            return False
+        if (verb.tag == "VBP" or verb.lower == "were") and noun.lower != "i":
+            return True
+    is_joined = any(word.lower == "and" for word in noun.below("cc"))
+    return is_joined or noun.tag in ("NNS", "NNPS") or noun.lower in _PLURAL_WORDS
+
+
+def may_be_person(noun: Word) -> bool:
+    return noun.lower not in _THINGS and (
+        noun.is_name or noun.lower in _OTHER_PEOPLE or bool(_PERSON.fullmatch(noun.lower))
+    )
+
+
+def is_past(verb: Word) -> bool:
+    tensed = verb.tensed
+    return tensed is not None and (tensed.tag == "VBD" or tensed.lower in ("would", "could"))
+
+
+def be(subject: Word, *, past: bool) -> list[Word]:
+    if is_plural(subject):
+        return supplied("were" if past else "are")
+    return supplied("was" if past else "am" if subject.lower == "i" else "is")
+
+
+def lemma(verb: Word) -> str:
+    """Empty if the word is no known verb."""
+    from lemminflect import getAllLemmas
+
+    return next(iter(getAllLemmas(verb.lower, "VERB").get("VERB", ())), "")
+
+
+def forms(verb: Word, tag: str) -> tuple[str, ...]:
+    """The spellings of one of a verb's forms, if the verb is known."""
+    from lemminflect import getInflection
+
+    return getInflection(lemma(verb), tag, inflect_oov=False) if lemma(verb) else ()
+
+
+def with_tense(verb: Word, phrase: list[Word], subject: Word | None, clause: Clause) -> list[Word] | None:
+    """A participle's or adjective's phrase as a predicate of ``subject``, or else of "this", in the clause's tense."""
+    first, past = (verb.auxiliaries or [verb])[0], is_past(clause.root)
+    at = phrase.index(first) if first in phrase else len(phrase)
+    if len(phrase) < at + 3 or any(not word.tag.startswith("RB") for word in phrase[:at]):
+        return None
+    if verb.lower in _PREPOSITIONS or verb.negator or not phrase[at + 1].is_spaced:
+        return None
+    if first.tag in ("VBN", "VBD", "JJ") and subject and not verb.child("dobj"):
+        told = {word.lower for word in phrase[: at + 1]}
+        is_dated = any(YEAR.fullmatch(word.text) for word in phrase) and not told & _STATES
+        return [*be(subject, past=past or is_dated or bool(told & ORIGINS)), *lowered(phrase)]
+    verbs = [first, *(word for word in phrase if word.relation == "conj" and word.head is verb)]
+    verbs += [word for word in phrase if word.relation == "conj" and word.head in verbs[1:]]
+    tensed = {word: _finite(word, subject, past=past) for word in verbs}
+    if not all(tensed.values()):
+        return None
+    return lowered([replace(word, text=tensed[word]) if word in tensed else word for word in phrase])
+
+
+def _finite(verb: Word, subject: Word | None, *, past: bool) -> str:
+    """Empty unless the verb is in -ing and is known."""
+    if verb.lower == "being":
+        return be(subject or Word("this"), past=past)[0].text
+    is_third = subject is None or not (is_plural(subject) or subject.lower == "i")
+    return next(iter(forms(verb, "VBD" if past else "VBZ" if is_third else "VB")), "") if verb.tag == "VBG" else ""
+
+
+def lowered(words: Sequence[Word]) -> list[Word]:
+    """For words that no longer open their sentence. A name keeps its capital, as does a word that may be one."""
+    first, *rest = words
+    is_common = not first.is_name and (first.tag[:2] not in ("NN", "JJ") or is_known(first.lower))
+    is_lowered = is_common and first.position == 0 and first.text == first.text.capitalize() != "I"
+    return [
+        replace(first, text=first.lower if is_lowered and not first.is_quoted else first.text, is_spaced=True),
+        *rest,
+    ]
+
+
+def mention(noun: Word, clause: Clause, *, pointing: bool = False) -> list[Word] | None:
+    """Words that refer to a phrase again: a name, a short phrase in full, or its noun. None if none would.
+
+    The noun has "the", or with ``pointing`` "this" or "these".
+    """
+    words = _mention(noun, clause, ("these" if is_plural(noun) else "this") if pointing else "the")
+    if not words or sum(word.text in '"“”' for word in words) % 2:
+        return None
+    origin = noun.at if noun.repeats is None else noun.repeats
+    return [replace(word, aside="", repeats=origin) for word in lowered(words)]
+
+
+def _mention(noun: Word, clause: Clause, article: str) -> list[Word] | None:
+    if noun.tag == "PRP" and not noun.child("conj"):
+        return [replace(noun, text=_AS_SUBJECT.get(noun.lower, noun.text))]
+    if noun.is_quoted and noun.text[0].isupper() and not noun.child("conj"):
+        return _title(noun, clause)
+    core = _core(noun, clause)
+    opening = core[0]
+    if noun.child("conj"):
+        whole = clause.phrase(noun)
+        is_whole = len(whole) <= _SHORT and noun.is_name and whole[-1].is_name
+        is_third = not any(word.lower in ("i", "we", "you", "me") for word in whole)
+        return whole if is_whole else supplied("they") if is_plural(noun) and is_third else None
+    name = next((word for word in noun.below("appos") if word.start == noun.position + 1 and word.is_name), None)
+    if name and not noun.is_name:
+        return _mention(name, clause, article)
+    if noun.is_name:
+        # "the Welsh poet Ida Rees" is "Ida Rees".
+        titles = [word.position for word in core if word.tag in ("NN", "NNS") and word.text.islower()]
+        name = [word for word in core if word.position > max(titles, default=-1)] if core[-1].is_name else core
+        return [*supplied("the"), *name[1:]] if name[0].lower in ("a", "an") and name[0].tag == "DT" else name
+    if not noun.is_noun or (noun.lower in _MEASURES and noun.child("prep")):
+        is_alone = noun.lower in _POINTING and len(core) == 1
+        return core if is_alone else supplied("they") if is_plural(noun) else None
+    is_definite = (opening.lower in _POINTING and article == "the") or noun.child("poss") is not None
+    is_generic = noun.relation.startswith("nsubj") and not noun.below("det", "nummod", "relcl", "acl")
+    is_counted = opening.lower in ("many", "several", "most", "few", "other", "various", "numerous")
+    if len(core) <= _SHORT and (is_definite or (is_generic and not is_counted)):
+        return core
+    start = noun.position
+    while start > noun.start and _is_compound(clause.words[start - 1], clause.words[start]):
+        start -= 1
+    if core[-1].tag == "CD" and core[-1].head is noun and not noun.below("det"):
+        return core  # "Route 9"
+    return [*supplied(article), *lowered(clause.words[start : noun.position + 1])]
+
+
+def _is_compound(word: Word, following: Word) -> bool:
+    return (word.relation == "compound" and not word.is_name) or not following.is_spaced
+
+
+def _core(noun: Word, clause: Clause) -> list[Word]:
+    """A noun with what stands before it, and what follows up to a comma or a clause. A name takes only its "of"."""
+    end = noun.position + 1
+    for word in noun.children:
+        is_close = word.relation in ("prep", "nummod", "appos") or not word.is_spaced or word.is_name
+        if word.start == end and is_close and word.text != ",":
+            phrase = clause.words[word.start : word.end]
+            if noun.is_name and word.relation == "prep" and not (word.lower == "of" and phrase[-1].is_name):
+                break
+            end += next((at for at, one in enumerate(phrase) if one.text == "," or one.tag[0] == "W"), len(phrase))
+    before = [word for word in noun.children if word.position < noun.position and word.relation != "advmod"]
+    start = before[0].start if before else noun.position
+    commas = [word.position + 1 for word in clause.words[start : noun.position] if word.text == "," and noun.is_name]
+    return trimmed(clause.words[max(commas, default=start) : end])
+
+
+def _title(noun: Word, clause: Clause) -> list[Word]:
+    start = end = noun.position
+    while start and clause.words[start - 1].is_quoted:
+        start -= 1
+    while end < len(clause.words) and clause.words[end].is_quoted:
+        end += 1
+    is_nickname = end < len(clause.words) and clause.words[end].is_name
+    return clause.phrase(noun) if is_nickname else clause.words[start:end]
+
+
+def sentences_of(clauses: Sequence[Clause]) -> list[str]:
+    """As text. A subject that was said again becomes a pronoun where the sentence before has the same subject."""
+    texts, topic, pronoun = [], None, None
+    for clause in clauses:
+        words, subject = clause.words, clause.root.subject
+        own = subject and (subject.at if subject.repeats is None else subject.repeats)
+        said = [word.position for word in words if own is not None and word.repeats == own]
+        if own is None or own != topic:
+            topic, pronoun = own, None
+        elif (
+            pronoun
+            and not (pronoun == "it" and _PERSONAL & {word.lower for word in words})
+            and subject
+            and said
+            and (said[0], said[-1] + 1) == (subject.start, subject.end)
+        ):
+            words = [*words[: subject.start], *supplied(pronoun), *words[subject.end :]]
+        pronoun = pronoun or _pronoun(clause)
+        texts.append(as_sentence(written([replace(words[0], text=capitalised(words[0].text)), *words[1:]])))
+    return texts
+
+
+def _pronoun(clause: Clause) -> str | None:
+    """What may stand for the subject. A person's name is said again, since it does not tell "he" from "she"."""
+    subject, kind = clause.root.subject, clause.root.child("attr")
+    if subject is None or not subject.is_noun:
+        return None
+    if is_plural(subject):
+        return None if subject.is_name and not subject.child("conj") else "they"
+    if kind is not None and subject.is_name:
+        return None if may_be_person(kind) or not kind.is_noun else "it"
+    return None if may_be_person(subject) else "it"
