@@ -16,7 +16,8 @@ eval: {mode: generate, prompting: chain_of_thought}
 grid:
   model:
     llama-3.1-8b: {model: {model_name_or_path: meta-llama/Llama-3.1-8B-Instruct, dtype: bfloat16}}
-    gpt-3.5-turbo: {model: {server: "https://api.openai.com/v1", name: gpt-3.5-turbo}}
+    # The paper has gpt-3.5-turbo here, whose shutdown OpenAI announced for 2026-10-23.
+    gpt-4.1-mini: {model: {server: "https://api.openai.com/v1", name: gpt-4.1-mini}}
     gpt-4o-mini: {model: {server: "https://api.openai.com/v1", name: gpt-4o-mini}}
   parser:
     gpt-4o: {data.parser: {server: "https://api.openai.com/v1", name: gpt-4o}}

@@ -77,3 +77,36 @@ def test_processes_share_a_store():
     assert [writer.wait() for writer in writers] == [0, 0, 0]
     expected = {f"{name}-{n}": n for name in "abc" for n in range(50)}
     assert Store("things").get(expected) == expected
+
+
+def test_a_full_cache_drops_its_oldest_entries(monkeypatch):
+    monkeypatch.setenv("SRLLM_CACHE_MB", "0.1")
+    store = Store("things")
+    for number in range(60):
+        store.put({str(number): "x" * 10_000})
+    assert store.path.stat().st_size < 150_000
+    assert list(store.get(["0", "59"])) == ["59"]
+
+
+def test_a_limit_that_is_no_number_is_refused(monkeypatch):
+    monkeypatch.setenv("SRLLM_CACHE_MB", "2GB")
+    with pytest.raises(InputError, match="SRLLM_CACHE_MB is '2GB'"):
+        Store("things")
+
+
+def test_a_cache_that_is_off_neither_reads_nor_writes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SRLLM_CACHE", "off")
+    model = Echo()
+    for _ in range(2):
+        Cached(model).generate(requests("a"), Decoding())
+    assert model.asked == ["a", "a"] and not (tmp_path / "off").exists()
+
+
+def test_the_command_shows_and_clears_only_the_cache_s_own_files(cli):
+    store = Store("replies")
+    store.put({"a": 1})
+    (notes := store.path.with_name("notes.sqlite")).touch()
+    assert str(store.path) in cli("cache").out and store.get(["a"])
+    assert cli("cache", "--clear").status == 0
+    assert not store.get(["a"]) and notes.exists()

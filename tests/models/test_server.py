@@ -1,4 +1,5 @@
 import email.utils
+import json
 import threading
 import time
 
@@ -6,9 +7,12 @@ import pytest
 from pydantic import ValidationError
 
 from srllm.core.errors import ModelError
+from srllm.core.reading import digest
 from srllm.models import server as server_module
 from srllm.models.base import Decoding, Reply, Request
-from srllm.models.server import ServerModel, ServerSpec, is_openai
+from srllm.models.cache import Cached, Store
+from srllm.models.endpoint import is_openai
+from srllm.models.server import ServerModel, ServerSpec
 from tests.support.stand_in import HANG, Response, completion, in_turn, stand_in
 
 
@@ -204,3 +208,121 @@ def test_a_grammar_is_sent_as_vllm_takes_it():
 def test_a_server_that_ignores_or_refuses_a_grammar_is_an_error(answer):
     with stand_in(in_turn(answer)) as server, pytest.raises(ModelError, match="grammar"):
         ask(server, "a", grammar='start: "yes" | "no"')
+
+
+@pytest.mark.parametrize("headers", [{"Retry-After": 0.02}, {}])
+def test_a_rate_limit_uses_up_no_retries(headers):
+    lock, seen = threading.Lock(), []
+
+    def one_in_four(call):
+        with lock:
+            seen.append(call)
+            return Response("slow down", 429, headers) if len(seen) % 4 else call.text
+
+    texts = list(map(str, range(20)))
+    with stand_in(one_in_four) as server:
+        assert [reply.text for reply in ask(server, *texts, retries=0)] == texts
+
+
+def test_one_thread_s_pause_holds_the_others():
+    paused = threading.Event()
+
+    def answer(call):
+        if call.text == "a" and not paused.is_set():
+            paused.set()
+            return Response("slow down", 429, {"Retry-After": 1.5})
+        time.sleep(0.7 * (call.text == "b"))
+        return "fine"
+
+    with stand_in(answer) as server:
+        ask(server, "a", "b", "c", concurrency=2)
+    first = {call.text: call.time for call in reversed(server.calls)}
+    assert first["c"] - first["a"] >= 1.5
+
+
+def test_a_rate_limit_that_never_lifts_stops_the_job(monkeypatch):
+    monkeypatch.setattr(server_module, "LONGEST_WAIT", 0.05)
+    with stand_in(in_turn(Response("slow down", 429))) as server, pytest.raises(ModelError, match="slow down"):
+        ask(server, "a")
+
+
+def test_a_spent_quota_stops_at_once_and_a_request_above_the_limit_fails_alone():
+    spent = Response('{"error": {"code": "insufficient_quota"}}', 429)
+    with stand_in(in_turn(spent)) as server, pytest.raises(ModelError, match=r"quota .* is spent"):
+        ask(server, "a")
+    assert len(server.calls) == 1
+    with stand_in(lambda call: Response("Request too large for m", 429) if call.text == "b" else "fine") as server:
+        assert [reply.finish for reply in ask(server, "a", "b")] == ["stop", "failed"]
+
+
+def test_a_reply_that_drips_is_given_up_at_the_deadline():
+    slow = completion("slow")
+    slow.drip = 0.1
+    with stand_in(in_turn(slow, "whole")) as server:
+        assert ask(server, "a", timeout=1.5)[0].text == "whole"
+
+
+def reasoning_model(call):
+    for key in ("temperature", "top_p", "seed"):
+        if key in call.body:
+            message = f"Unsupported parameter: '{key}' is not supported with this model."
+            return Response(json.dumps({"error": {"message": message, "param": key}}), 400)
+    return "fine"
+
+
+def test_a_refused_setting_is_named_and_can_be_left_out():
+    with stand_in(reasoning_model) as server:
+        with pytest.raises(ModelError, match=r'refuses `temperature`.*{"temperature": null}'):
+            ask(server, "a")
+        body = '{"temperature": null, "top_p": null, "seed": null, "reasoning_effort": "low"}'
+        assert ask(server, "a", extra_body=body)[0].text == "fine"
+    assert server.calls[-1].body["reasoning_effort"] == "low"
+
+
+@pytest.mark.parametrize("body", ["{temperature: 1", "[1]", {"stream": True}])
+def test_an_extra_body_that_cannot_be_sent_is_refused(body):
+    with pytest.raises(ValidationError, match="extra_body"):
+        ServerSpec(server="http://localhost", name="m", extra_body=body)
+
+
+def test_only_a_body_or_a_revision_changes_the_key_of_stored_replies():
+    settings = [{}, {"extra_body": {}, "timeout": 5}, {"extra_body": {"seed": None}}, {"revision": "2"}]
+    keys = [ServerModel(ServerSpec(server="http://localhost", name="m", **one)).fingerprint for one in settings]
+    assert keys[0] == keys[1] == digest("server", "http://localhost/v1", "m") and len(set(keys)) == 3
+
+
+def qwen3(call):
+    thinks = call.body.get("chat_template_kwargs", {}).get("enable_thinking", True)
+    return completion("<think>Well, first", "length") if thinks else "yes"
+
+
+def test_a_served_model_does_not_think_unless_it_is_told_to():
+    with stand_in(qwen3) as server:
+        assert ask(server, "a")[0].text == "yes"
+        (reply,) = ask(server, "a", extra_body={"chat_template_kwargs": {"enable_thinking": True}})
+    assert reply.finish == "failed" and "cut off while thinking" in reply.error and len(server.calls) == 2
+
+
+def test_a_server_that_refuses_the_thinking_switch_is_sent_it_once():
+    def strict(call):
+        return Response("Unknown name chat_template_kwargs", 400) if "chat_template_kwargs" in call.body else "fine"
+
+    with stand_in(strict) as server:
+        assert [reply.text for reply in ask(server, "a", "b", concurrency=1)] == ["fine", "fine"]
+    assert len(server.calls) == 3
+
+
+@pytest.mark.parametrize("content", ["<think>Well", None])
+def test_a_reply_cut_off_while_thinking_is_asked_again(content):
+    with stand_in(in_turn(completion(content, "length"), "yes")) as server:
+        model = Cached(ServerModel(ServerSpec(**server.spec)))
+        assert [model.generate(requests("a"), Decoding())[0].finish for _ in range(2)] == ["failed", "stop"]
+
+
+def test_such_a_reply_that_an_earlier_release_stored_is_asked_again():
+    with stand_in(in_turn("yes")) as server:
+        model = Cached(ServerModel(ServerSpec(**server.spec)))
+        settings = digest(model.fingerprint, Decoding().model_dump())
+        keys = {text: digest(settings, [[("content", text), ("role", "user")]], 0, None) for text in "ab"}
+        Store("replies").put({keys["a"]: {"text": "", "finish": "length"}, keys["b"]: {"text": "kept"}})
+        assert [reply.text for reply in model.generate(requests("a", "b"), Decoding())] == ["yes", "kept"]

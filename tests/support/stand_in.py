@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from srllm.models.server import GREETING
+
 #: Never answer.
 HANG = object()
 
@@ -16,6 +18,8 @@ class Response:
     body: str
     status: int = 200
     headers: dict = field(default_factory=dict)
+    #: The seconds between one byte of the body and the next.
+    drip: float = 0
 
 
 @dataclass
@@ -49,8 +53,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         call = Call(body, {name.lower(): value for name, value in self.headers.items()}, time.monotonic())
-        self.server.calls.append(call)
-        answer = self.server.answer(call)
+        is_greeting = body["messages"] == GREETING.messages
+        (self.server.greetings if is_greeting else self.server.calls).append(call)
+        answer = (self.server.greet if is_greeting else self.server.answer)(call)
         if answer is HANG:
             self.server.closing.wait()
             return
@@ -62,17 +67,23 @@ class _Handler(BaseHTTPRequestHandler):
             for name, value in (usual | response.headers).items():
                 self.send_header(name, str(value))
             self.end_headers()
-            self.wfile.write(content)
+            for piece in [bytes([byte]) for byte in content] if response.drip else [content]:
+                self.wfile.write(piece)
+                self.server.closing.wait(response.drip)
 
     def log_message(self, *arguments):
         pass
 
 
 @contextmanager
-def stand_in(answer):
-    """Serve ``answer(call)``: a text, a :class:`Response` or ``HANG``. The server has ``spec`` and ``calls``."""
+def stand_in(answer, greet=lambda call: "Hello."):
+    """Serve ``answer(call)``: a text, a :class:`Response` or ``HANG``. The server has ``spec`` and ``calls``.
+
+    The request with which a run first probes its servers goes to ``greet`` and ``greetings``.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.answer, server.calls, server.closing = answer, [], threading.Event()
+        server.greet, server.greetings = greet, []
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         server.spec = {"server": server.url, "name": "stand-in"}
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -17,6 +17,7 @@ from srllm.core.registry import Registry
 COMMANDS: Registry[Callable[..., None]] = Registry(
     "command",
     build="srllm.cli.run:build",
+    cache="srllm.cli.cache:cache",
     check="srllm.cli.graphs:check",
     compare="srllm.cli.compare:compare",
     convert="srllm.cli.graphs:convert",

@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict
@@ -13,13 +14,22 @@ from typing import Any
 import platformdirs
 
 from srllm.core.errors import InputError, SrllmError
+from srllm.core.logging import warn
 from srllm.core.reading import digest
 from srllm.core.writing import MANIFEST, read_record
 from srllm.models.base import Decoding, Model, OnReply, Reply, Request
+from srllm.models.server import ServerModel
 
 #: Part of each file's name, so that releases with different formats can share a folder.
 FORMAT = 1
 _SECONDS_TO_WAIT_FOR_LOCK = 120
+#: As the value of SRLLM_CACHE, nothing is read or stored.
+_OFF = "off"
+_DEFAULT_MEGABYTES = 2000
+_BYTES_IN_USE = (
+    "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+)
+_DROP_OLDEST_TENTH = "DELETE FROM entries WHERE rowid <= (SELECT min(rowid) + count(*) / 10 FROM entries)"
 _only_cached = ContextVar("only_cached", default=False)
 
 
@@ -41,18 +51,32 @@ def cache_folder() -> Path:
     return Path(os.environ.get("SRLLM_CACHE") or platformdirs.user_cache_dir("srllm")).expanduser()
 
 
+def cache_files() -> list[Path]:
+    return sorted(cache_folder().glob("*-v[0-9]*.sqlite"))
+
+
+def _size_limit() -> float:
+    """In bytes, for each file."""
+    written = os.environ.get("SRLLM_CACHE_MB") or str(_DEFAULT_MEGABYTES)
+    if not re.fullmatch(r"[0-9]+(\.[0-9]+)?", written):
+        raise InputError(f"SRLLM_CACHE_MB is {written!r}. Set it to a number of megabytes, such as 500.")
+    return float(written) * 1e6
+
+
 class Store:
     """JSON values by key, in one SQLite file that processes may share. A write is whole or absent, even if killed."""
 
     def __init__(self, name: str) -> None:
         self.path = cache_folder() / f"{name}-v{FORMAT}.sqlite"
+        self._is_off, self._limit = os.environ.get("SRLLM_CACHE") == _OFF, _size_limit()
 
-    def get(self, keys: Iterable[str]) -> dict[str, Any]:
-        """The values of those keys that have one."""
+    def get(self, keys: Iterable[str], is_usable: Callable[[Any], bool] = lambda value: True) -> dict[str, Any]:
+        """The values of those keys that have a usable one."""
         query = "SELECT key, value FROM entries WHERE key IN (SELECT value FROM json_each(?))"
         wanted = list(keys)
         with self._transaction() as database:
             found = {key: json.loads(value) for key, value in database.execute(query, [json.dumps(wanted)])}
+        found = {key: value for key, value in found.items() if is_usable(value)}
         if _only_cached.get() and len(found) < len(set(wanted)):
             raise NotCachedError(f"{self.path} lacks an answer, and no model may run now.")
         return found
@@ -61,13 +85,18 @@ class Store:
         rows = [(key, json.dumps(value)) for key, value in entries.items()]
         with self._transaction() as database:
             database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", rows)
+            if database.execute(_BYTES_IN_USE).fetchone()[0] > self._limit:
+                database.execute(_DROP_OLDEST_TENTH)
+                warn(f"{self.path} is full, so its oldest entries go. Raise SRLLM_CACHE_MB to keep more.", once=True)
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         # A connection each time survives forks and threads. The journal is not WAL, which fails on network disks.
         try:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, timeout=_SECONDS_TO_WAIT_FOR_LOCK)) as database, database:
+            if not self._is_off:
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            file = ":memory:" if self._is_off else self.path
+            with closing(sqlite3.connect(file, timeout=_SECONDS_TO_WAIT_FOR_LOCK)) as database, database:
                 database.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value TEXT NOT NULL)")
                 yield database
         except (OSError, sqlite3.Error) as error:
@@ -107,7 +136,9 @@ class Cached:
                 self._store.put({missing[index]: asdict(reply)})
             deliver(missing[index], reply)
 
-        stored = self._store.get(positions)
+        # Earlier releases stored a server's reply that was cut off while thinking, which holds no answer.
+        is_served = isinstance(self.model, ServerModel)
+        stored = self._store.get(positions, lambda reply: bool(reply["text"]) or not is_served)
         for key, fields in stored.items():
             deliver(key, Reply(**fields))
         if missing := [key for key in positions if key not in stored]:
