@@ -231,9 +231,7 @@ class ServerModel:
             if isinstance(outcome, Reply) or not outcome.may_pass or failures == self.spec.retries:
                 break
             warn(f"{self.spec.server}: {outcome.kind}; trying again.", once=True)
-            backoff = min(_FIRST_PAUSE * 2 ** min(failures, 10), _LONGEST_PAUSE) * random.SystemRandom().uniform(
-                0.75, 1
-            )
+            backoff = min(_FIRST_PAUSE * 2 ** min(failures, 10), _LONGEST_PAUSE)
             failures += 1
             if stop.wait(max(backoff * random.SystemRandom().uniform(0.75, 1), outcome.retry_after)):
                 break
