@@ -45,7 +45,7 @@ def test_wrong_settings_are_refused():
     with pytest.raises(ValidationError, match="Did you mean 'retries'"):
         ParserConfig.model_validate({"model": "spacy", "retrys": 1})
     with pytest.raises(InputError, match="spaCy makes only pst"):
-        Parser("fol", ParserConfig())
+        Parser("fol", ParserConfig(model="spacy"))
 
 
 @pytest.mark.parametrize("structure", ["amr", "pst", "fol"])

@@ -11,7 +11,7 @@ import transformers
 from srllm.core.distributed import own_share
 from srllm.core.errors import ModelError
 from srllm.core.logging import warn
-from srllm.models import checkpoint
+from srllm.models import amrlib, checkpoint
 from srllm.models.amrbart import AmrBartFormat, is_amrbart
 from srllm.models.base import Conversation, Decoding, Reply, Request
 from srllm.models.config import LocalSpec
@@ -71,6 +71,9 @@ class PlainFormat:
 def open_format(source: checkpoint.Checkpoint, config: Any) -> Seq2SeqFormat:
     if is_amrbart(source, config):
         return AmrBartFormat(source, config)
+    if settings := amrlib.settings_of(source, config):
+        plain = PlainFormat(amrlib.load_tokenizer(source, settings), config)
+        return amrlib.AmrlibFormat(plain, settings.direction)
     return PlainFormat(checkpoint.load_tokenizer(source), config)
 
 
@@ -81,6 +84,7 @@ class Seq2SeqModel(LocalModel):
         super().__init__(spec)
         self.format = open_format(self.checkpoint, self.config)
         self.is_amrbart = isinstance(self.format, AmrBartFormat)
+        self.amrlib_direction = self.format.direction if isinstance(self.format, amrlib.AmrlibFormat) else None
 
     def prompt_ids(self, prompts: Sequence[Conversation]) -> list[list[int]]:
         return self.format.prompt_ids(prompts)

@@ -1,4 +1,4 @@
-"""From an AMR graph to a sentence: by AMRBART, by a fine-tuned checkpoint, or by a chat model shown a few examples."""
+"""From an AMR graph to a sentence: by a checkpoint that was trained for it, or by a chat model shown examples."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -14,6 +14,7 @@ from srllm.models.base import Decoding, Message, Model, Reply, Request
 from srllm.models.cache import knows_amr_natively, trained_task
 from srllm.models.config import LocalSpec, ModelRef, ModelSection
 from srllm.models.loading import open_model
+from srllm.parsing import published
 from srllm.parsing.parser import MAX_EXAMPLES, few_shot_prompt, with_examples
 from srllm.parsing.sentence_replies import is_trimmed, sentences_in
 from srllm.structures.amr.codec import read_amr, write_graph
@@ -68,6 +69,8 @@ def learnt_prompt(model: Model) -> GraphPrompt | None:
     """How the model was given graphs in training, if it was trained on them."""
     if task := trained_task(model, TASK):
         return GraphPrompt(task["instruction"], task["variables"], task["mask_entities"])
+    if published.amrlib_direction(model) == "generate":
+        return GraphPrompt("", mask_entities=False)
     return GraphPrompt("") if knows_amr_natively(model) else None
 
 
@@ -76,7 +79,12 @@ class Generator:
 
     def __init__(self, config: GeneratorConfig) -> None:
         self._decoding = config.decoding
-        self._model = open_model(config.model)
+        self._name = config.model.model_name_or_path if isinstance(config.model, LocalSpec) else config.model.name
+        with published.naming_other_routes("generator", is_default=self._name == AMRBART_GENERATOR):
+            self._model = open_model(config.model)
+        self._is_trusted = not published.is_published(self._model)
+        if published.amrlib_direction(self._model) == "parse":
+            raise InputError("the generator is one of amrlib's parsers. Name the folder of one of its generators.")
         if trained_task(self._model, "parse_amr"):
             raise InputError("the generator was trained to parse. Name one with `data.direction: generate`.")
         prompt = learnt_prompt(self._model) or _few_shot()
@@ -90,9 +98,21 @@ class Generator:
         self, trees: Sequence[penman.Tree], advance: Callable[[int], None] = lambda count: None
     ) -> list[Realisation]:
         """One for each graph, in order."""
+        if trees and not self._is_trusted:
+            published.try_generator(self._name, self._on_trial)
+            self._is_trusted = True
+        return self._realise(trees, self._decoding, advance)
+
+    def _on_trial(self, trees: Sequence[penman.Tree], decoding: Decoding) -> list[str | None]:
+        with published.naming_other_routes("generator", is_default=self._name == AMRBART_GENERATOR):
+            return [realisation.text for realisation in self._realise(trees, decoding, lambda count: None)]
+
+    def _realise(
+        self, trees: Sequence[penman.Tree], decoding: Decoding, advance: Callable[[int], None]
+    ) -> list[Realisation]:
         graphs = [mask_graph(tree) if self._prompt.mask_entities else Masked(tree, {}) for tree in trees]
         requests = [Request(self._prompt.ask(graph.tree)) for graph in graphs]
-        replies = self._model.generate(requests, self._decoding, lambda *_: advance(1))
+        replies = self._model.generate(requests, decoding, lambda *_: advance(1))
         return [self._read(reply, graph) for reply, graph in zip(replies, graphs, strict=True)]
 
     def _read(self, reply: Reply, graph: Masked) -> Realisation:

@@ -1,25 +1,30 @@
-"""From raw text to a structure: by spaCy, AMRBART, a fine-tuned checkpoint, or a chat model shown examples."""
+"""From raw text to a structure: by spaCy, a checkpoint that was trained to parse, or a chat model shown examples."""
 
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal, Protocol
 
 from pydantic import BeforeValidator, Field
 
 from srllm.core.config import load_yaml
-from srllm.core.errors import InputError
+from srllm.core.errors import InputError, option
 from srllm.core.reading import chunks, digest, read_text, well_formed
 from srllm.core.tables import is_table
 from srllm.core.templates import render
-from srllm.models.base import Conversation, Message, Model, Reply, Request
-from srllm.models.cache import Store, knows_amr_natively, trained_task
+from srllm.models.base import Conversation, Decoding, Message, Model, Reply, Request
+from srllm.models.cache import Store, knows_amr_natively, trained_task, uncached
 from srllm.models.config import LocalSpec, LongDecoding, ModelSection, ModelSpec, model_spec
 from srllm.models.loading import open_model
+from srllm.parsing import published
+from srllm.parsing.language import english_problem, script_problem
 from srllm.parsing.spacy_parser import MAX_CHARACTERS, SpacyParser
+from srllm.structures.amr.codec import read_amr
 from srllm.structures.base import NO_PARSE, Entry, line_entries, read_entries
+from srllm.structures.fol import from_amr
+from srllm.structures.fol.codec import write_formula
 from srllm.structures.items import write_metadata
 from srllm.structures.pst.codec import write_tree
 from srllm.structures.registry import STRUCTURES
@@ -28,6 +33,8 @@ from srllm.structures.words import stems, words
 MAX_EXAMPLES = 3
 _FOLDER = Path(__file__).parent / "prompts"
 AMRBART_PARSER = "xfbai/AMRBART-large-finetuned-AMR3.0-AMRParsing-v2"
+#: What any AMR parser makes.
+_FROM_AMR = ("amr", "fol")
 #: A greedy model that is corrected tends to repeat itself.
 _RETRY_TEMPERATURE = 0.7
 _TEXTS_AT_ONCE = 1024
@@ -98,7 +105,7 @@ def trained_prompt(structure: str, instruction: str) -> Prompt:
 class ParserConfig(ModelSection):
     """A recipe's ``data.parser``."""
 
-    #: By default spaCy for pst, and AMRBART for amr.
+    #: By default spaCy for pst, and AMRBART for amr and fol.
     model: Annotated[
         Literal["spacy"] | ModelSpec | None,
         BeforeValidator(lambda name: name if name in (None, "spacy") else model_spec(name)),
@@ -110,7 +117,7 @@ class ParserConfig(ModelSection):
     decoding: LongDecoding = LongDecoding()
 
     def model_for(self, structure: str) -> Literal["spacy"] | ModelSpec:
-        return self.model or (LocalSpec(model_name_or_path=AMRBART_PARSER) if structure == "amr" else "spacy")
+        return self.model or (LocalSpec(model_name_or_path=AMRBART_PARSER) if structure in _FROM_AMR else "spacy")
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,8 +134,13 @@ class Parse:
 class _Engine(Protocol):
     """One way of parsing. It is given texts that are distinct and not blank, and sees to its own caching."""
 
+    #: What it makes.
+    structure: str
+
     @property
     def fingerprint(self) -> str: ...
+
+    def language_problem(self, text: str) -> str | None: ...
 
     def parse(self, texts: Sequence[str], advance: Callable[[int], None]) -> list[Parse]: ...
 
@@ -140,7 +152,8 @@ class Parser:
         if problem := parser_problem(structure, config):
             raise InputError(problem)
         model = config.model_for(structure)
-        self._engine: _Engine = _Rules() if model == "spacy" else _Chat(structure, model, config)
+        engine: _Engine = _Rules() if model == "spacy" else _Chat(structure, model, config)
+        self._engine = engine if engine.structure == structure else _Logic(engine)
 
     @property
     def fingerprint(self) -> str:
@@ -150,8 +163,9 @@ class Parser:
     def parse(self, texts: Sequence[str], advance: Callable[[int], None] = lambda count: None) -> list[Parse]:
         """One result for each text. ``advance`` is called with numbers of finished texts, which add up to them all."""
         tidy = [" ".join(_UNPRINTABLE.sub(" ", well_formed(text)).split()) for text in texts]
-        distinct = list(filter(None, dict.fromkeys(tidy)))
-        parses = {"": Parse(None, "the text is empty.")}
+        problems = {text: self._engine.language_problem(text) if text else "the text is empty." for text in tidy}
+        distinct = [text for text, problem in problems.items() if not problem]
+        parses = {text: Parse(None, problem) for text, problem in problems.items() if problem}
         for chunk in chunks(distinct, _TEXTS_AT_ONCE):
             parses.update(zip(chunk, self._engine.parse(chunk, advance), strict=True))
         advance(len(tidy) - len(distinct))
@@ -164,13 +178,16 @@ def parser_problem(structure: str, config: ParserConfig) -> str | None:
         return STRUCTURES.unknown(structure)
     is_spacy = config.model_for(structure) == "spacy"
     if is_spacy and structure != "pst":
-        return f"spaCy makes only pst. For {structure}, name a model: --model, or data.parser in a recipe."
+        return f"spaCy makes only pst. For {structure}, name a model: {option('model')}, or data.parser in a recipe."
     if is_spacy and config.instruction is not None:
-        return "spaCy takes no instruction. Name the fine-tuned model: --model, or data.parser.model in a recipe."
+        return f"spaCy takes no instruction. Name the fine-tuned model: {option('model')}, or data.parser in a recipe."
     return None
 
 
 class _Rules:
+    structure = "pst"
+    language_problem = staticmethod(english_problem)
+
     def __init__(self) -> None:
         self._spacy = SpacyParser()
         self._store = Store("trees")
@@ -188,32 +205,62 @@ class _Rules:
         return [Parse(found[key]) if found[key] else Parse(None, problem) for key in keys]
 
 
+class _Logic:
+    """Formulas from the graphs of an AMR parser."""
+
+    structure = "fol"
+
+    def __init__(self, graphs: _Engine) -> None:
+        self._graphs = graphs
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self._graphs.fingerprint, self.structure, from_amr.RULES)
+
+    def language_problem(self, text: str) -> str | None:
+        return self._graphs.language_problem(text)
+
+    def parse(self, texts: Sequence[str], advance: Callable[[int], None]) -> list[Parse]:
+        return [self._translated(parse) for parse in self._graphs.parse(texts, advance)]
+
+    def _translated(self, parse: Parse) -> Parse:
+        if parse.structure is None:
+            return parse
+        formulas = (from_amr.graph_formula(read_amr(graph)) for graph in parse.structure.split("\n"))
+        try:
+            return replace(parse, structure=STRUCTURES["fol"].normalise("\n".join(map(write_formula, formulas))))
+        except InputError:
+            return Parse(None, "the text's graph is too large to be one formula. Split the text.")
+
+
 class _Chat:
     """Every request is a function of the text and the replies before it, so the cache of replies covers retries."""
 
     def __init__(self, structure: str, spec: ModelSpec, config: ParserConfig) -> None:
         self._config = config
-        self._model: Model = open_model(spec)
-        instruction = config.instruction
-        if structure == "amr" and trained_task(self._model, "generate_amr"):
-            raise InputError("the parser was trained to put graphs into words. Name one with `data.direction: parse`.")
-        if knows_amr_natively(self._model):
-            if structure != "amr":
-                raise InputError(f"AMRBART makes only amr. For {structure}, name a chat model.")
-            instruction = ""
-        elif instruction is None:
-            instruction = trained_task(self._model, f"parse_{structure}").get("instruction")
-        self._prompt: Prompt = (
-            few_shot_prompt(structure, config.examples)
-            if instruction is None
-            else trained_prompt(structure, instruction)
-        )
+        self._name = spec.model_name_or_path if isinstance(spec, LocalSpec) else spec.name
+        with published.naming_other_routes("parser", is_default=self._name == AMRBART_PARSER):
+            self._model: Model = open_model(spec)
+        self._prompt = _prompt_for(structure, self._model, config)
+        self.structure = self._prompt.structure
+        # Whoever gives an instruction has tuned the checkpoint, perhaps on another language.
+        self._is_published = config.instruction is None and published.is_published(self._model)
+        self._is_trusted = not self._is_published
 
     @property
     def fingerprint(self) -> str:
         return digest(self._model.fingerprint, self._prompt.ask(""), self._config.model_dump(exclude={"model"}))
 
+    def language_problem(self, text: str) -> str | None:
+        """A model may say which ``scripts`` it was trained on. Otherwise only a published one's language is known."""
+        if scripts := getattr(uncached(self._model), "scripts", None):
+            return script_problem(text, scripts)
+        return english_problem(text) if self._is_published else None
+
     def parse(self, texts: Sequence[str], advance: Callable[[int], None]) -> list[Parse]:
+        if not self._is_trusted:
+            published.try_parser(self._name, self._on_trial)
+            self._is_trusted = True
         parses: dict[str, Parse] = {}
         asking = {text: self._prompt.ask(text) for text in texts}
         for attempt in range(self._config.retries + 1):
@@ -221,6 +268,11 @@ class _Chat:
             if not asking:
                 break
         return [parses[text] for text in texts]
+
+    def _on_trial(self, texts: Sequence[str], decoding: Decoding) -> list[str | None]:
+        with published.naming_other_routes("parser", is_default=self._name == AMRBART_PARSER):
+            replies = self._model.generate([Request(self._prompt.ask(text)) for text in texts], decoding)
+        return [self._read(text, reply).structure for text, reply in zip(texts, replies, strict=True)]
 
     def _attempt(
         self, attempt: int, asking: dict[str, Conversation], parses: dict[str, Parse], advance: Callable[[int], None]
@@ -253,6 +305,27 @@ class _Chat:
         except InputError as error:
             return Parse(None, error.problem)
         return Parse(structure, repaired=repaired)
+
+
+def _prompt_for(structure: str, model: Model, config: ParserConfig) -> Prompt:
+    """A model that has learnt only AMR is asked for that, even where formulas are wanted."""
+    direction = published.amrlib_direction(model)
+    if direction == "generate":
+        raise InputError("the parser is one of amrlib's generators. Name the folder of one of its parsers.")
+    if knows_amr_natively(model) or direction:
+        if structure not in _FROM_AMR:
+            raise InputError(f"an AMR parser makes only amr and fol. For {structure}, name a chat model.")
+        return trained_prompt("amr", "")
+    if structure == "fol" and trained_task(model, "parse_amr") and not trained_task(model, "parse_fol"):
+        structure = "amr"
+    if structure == "amr" and trained_task(model, "generate_amr"):
+        raise InputError("the parser was trained to put graphs into words. Name one with `data.direction: parse`.")
+    instruction = config.instruction
+    if instruction is None:
+        instruction = trained_task(model, f"parse_{structure}").get("instruction")
+    return (
+        few_shot_prompt(structure, config.examples) if instruction is None else trained_prompt(structure, instruction)
+    )
 
 
 def read_texts(path: str | Path, column: str | None = None) -> Iterator[Entry]:

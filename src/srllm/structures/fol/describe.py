@@ -88,6 +88,8 @@ _ADJECTIVE_ENDING = re.compile(r"..(ed|ing|ous|ful|less|[ai]ble|ive|ical|[^m]ial
 _PLURAL = re.compile(r"[^sui'’]s$|^(people|teeth|feet|children|men|women)$")
 _RUN_ON = re.compile(r"(?<=[a-z]{3}ed)(?=(?:in|by|to|on|at|with|from)$)")
 _VERB_ENDING = re.compile(r"...([^d]ate|ize)s$")
+#: A predicate that was one of AMR's frames, as in GiveUp-07. Covid-19 and Catch-22 are not.
+_FRAME = re.compile(r"([A-Z][A-Za-z]*)-([09][0-9]|1[0-8])")
 _RELATIONS = {
     "=": "equal to",
     "<": "less than",
@@ -117,6 +119,10 @@ def clause(atom: Atom | Comparison, bound: frozenset[str]) -> Clause:
         said = _copular(arguments[0], f"{_RELATIONS[_OPPOSITES.get(atom.relation, atom.relation)]} {arguments[1]}")
         return Clause(said.subject, said.denied, said.affirmed) if atom.relation in _OPPOSITES else said
     words = predicate_words(atom)
+    if len(arguments) == 1 and (frame := _FRAME.fullmatch(atom.predicate)):
+        name = " ".join(_words(frame[1])).lower()
+        is_state = is_adjective(name) or frame[2] == "91"
+        return _copular(arguments[0], indefinite(f"{name} {'state' if is_state else 'event'}"))
     if 0 < len(arguments) < 3 and len(atom.predicate) > 1 and (guess := _guess(words, *arguments)):
         # "Does not have no tail" and "does not like some owls" can each be read two ways.
         is_open = guess.subject and any(word in NEGATIONS or word == "some" for word in words)
@@ -212,7 +218,7 @@ def _described(words: list[str], subject: str, target: str | None) -> Clause | N
         return None
     link = next((at for at, word in enumerate(words) if word in PREPOSITIONS or word in ("that", "who")), len(words))
     phrase = " ".join([*words, target] if target else words)
-    if link == 0 or words[0] in ("a", "an", "the", "not") or _is_adjective(words[link - 1]):
+    if link == 0 or words[0] in ("a", "an", "the", "not") or is_adjective(words[link - 1]):
         return _copular(subject, phrase)
     is_attribute = link > 1 and words[0] in ("high", "low", "good", "poor", "no", "many", "more", "less")
     is_participle = link > 1 and (words[0] in PARTICIPLES or words[0].endswith("ed"))
@@ -224,7 +230,7 @@ def _described(words: list[str], subject: str, target: str | None) -> Clause | N
     return _copular(subject, indefinite(phrase))
 
 
-def _is_adjective(word: str) -> bool:
+def is_adjective(word: str) -> bool:
     if word in ADJECTIVES or word in PARTICIPLES or word.lower() in NATIONALITIES:
         return True
     return word not in LOOKALIKES and bool(_ADJECTIVE_ENDING.search(word))
