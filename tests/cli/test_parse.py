@@ -79,7 +79,7 @@ def test_texts_from_a_table(cli, tmp_path, name, content, options):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (("--structure", "fol"), "For fol, name a model"),
+        (("--structure", "fol", "--model", "spacy"), "For fol, name a model"),
         (("--structure", "pst", "--instruction", "Parse."), "spaCy takes no instruction"),
         (("--structure", "pts"), "Did you mean 'pst'"),
         (("--structure", "fol", "--server", "http://localhost/v1"), "Add --model"),
