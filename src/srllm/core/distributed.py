@@ -7,6 +7,7 @@ the work that it shares out, through accelerate's collectives. With one process 
 import functools
 import itertools
 import os
+import re
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -177,5 +178,7 @@ def _serve() -> int:
     except (_LostProcessError, KeyboardInterrupt):
         return 1
     except Exception as error:
+        if re.search("Connection (closed|reset) by peer", str(error)):  # another process has ended, and said why
+            return 1
         sys.stderr.write(f"{'error: ' * isinstance(error, SrllmError)}{_told(error)}\n")
         return 2 if isinstance(error, SrllmError) else 1

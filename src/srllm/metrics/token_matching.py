@@ -10,9 +10,16 @@ import torch
 import transformers
 from bert_score.utils import bert_cos_score_idf, model2layers  # type: ignore[import-untyped]
 
-from srllm.core.errors import InputError, ModelError
+from srllm.core.errors import InputError
 from srllm.core.logging import progress
-from srllm.models.checkpoint import Checkpoint, as_model_error, find_checkpoint, load_tokenizer, require_weights
+from srllm.models.checkpoint import (
+    Checkpoint,
+    as_model_error,
+    find_checkpoint,
+    load_encoder,
+    load_tokenizer,
+    require_weights,
+)
 
 #: bert-score's published layers were chosen with a space before the text for these, which transformers 5 leaves out.
 _SPACED_MODELS = ("roberta", "gpt2")
@@ -98,26 +105,10 @@ def _load(checkpoint: Checkpoint, layers: int) -> Matcher:
         raise InputError(f"num_layers is {layers}, but {checkpoint.name} has {available} layers. Choose one of those.")
     require_weights(checkpoint)
     config.num_hidden_layers = layers
-    network, tokenizer = _load_encoder(checkpoint, config), load_tokenizer(checkpoint)
+    device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
+    network, tokenizer = load_encoder(checkpoint, config).to(device).eval(), load_tokenizer(checkpoint)
     prefix = " " if config.model_type in _SPACED_MODELS else ""
     return Matcher(network, Encoding(tokenizer, prefix, min(tokenizer.model_max_length, _positions(network))), layers)
-
-
-def _load_encoder(checkpoint: Checkpoint, config: Any) -> Any:
-    # transformers would list the weights of every layer that is left out.
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
-    try:
-        with as_model_error(checkpoint.name):
-            network, report = transformers.AutoModel.from_pretrained(
-                checkpoint.name, config=config, dtype="float32", output_loading_info=True, **checkpoint.options
-            )
-    finally:
-        transformers.logging.set_verbosity(verbosity)
-    if missing := sorted(key for key in report["missing_keys"] if not key.startswith(("pooler.", "decoder."))):
-        raise ModelError(f"{checkpoint.name} lacks weights that its config needs, such as {missing[0]}. Get it again.")
-    encoder = network.get_encoder() if config.is_encoder_decoder else network
-    return encoder.to(torch.accelerator.current_accelerator(check_available=True) or "cpu").eval()
 
 
 def _positions(network: Any) -> int:

@@ -251,5 +251,25 @@ def quiet_libraries() -> Iterator[None]:
 
 
 def architecture(config: Any) -> str:
-    """``causal`` or ``seq2seq``."""
-    return "seq2seq" if config.is_encoder_decoder else "causal"
+    """``causal``, ``seq2seq`` or ``encoder``."""
+    if config.is_encoder_decoder:
+        return "seq2seq"
+    is_masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False)
+    return "encoder" if is_masked else "causal"
+
+
+def load_encoder(checkpoint: Checkpoint, config: Any) -> Any:
+    """The encoder alone, in float32 and on the CPU. ``config`` may ask for fewer layers than the checkpoint has."""
+    # transformers would list the weights of every head and layer that is left out.
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    try:
+        with as_model_error(checkpoint.name):
+            network, report = transformers.AutoModel.from_pretrained(
+                checkpoint.name, config=config, dtype="float32", output_loading_info=True, **checkpoint.options
+            )
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+    if missing := sorted(key for key in report["missing_keys"] if not key.startswith(("pooler.", "decoder."))):
+        raise ModelError(f"{checkpoint.name} lacks weights that its config needs, such as {missing[0]}. Get it again.")
+    return network.get_encoder() if config.is_encoder_decoder else network

@@ -1,7 +1,9 @@
 """Opening the model that a spec names."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
 
+from srllm.core.registry import Registry
 from srllm.models.base import Model
 from srllm.models.cache import Cached
 from srllm.models.config import LocalSpec, ModelSpec
@@ -9,6 +11,14 @@ from srllm.models.server import ServerModel, ServerSpec
 
 if TYPE_CHECKING:
     from srllm.models.local import LocalModel
+
+#: By :func:`srllm.models.checkpoint.architecture`.
+ARCHITECTURES: "Registry[Callable[[LocalSpec], LocalModel]]" = Registry(
+    "architecture",
+    causal="srllm.models.causal:CausalModel",
+    seq2seq="srllm.models.seq2seq:Seq2SeqModel",
+    encoder="srllm.parsing.encoder.model:EncoderModel",
+)
 
 
 def open_uncached(spec: ModelSpec) -> Model:
@@ -18,12 +28,8 @@ def open_uncached(spec: ModelSpec) -> Model:
 
 def open_local(spec: LocalSpec) -> "LocalModel":
     from srllm.models import checkpoint
-    from srllm.models.causal import CausalModel
-    from srllm.models.seq2seq import Seq2SeqModel
 
-    return (Seq2SeqModel if checkpoint.load_config(checkpoint.checkpoint_of(spec)).is_encoder_decoder else CausalModel)(
-        spec
-    )
+    return ARCHITECTURES[checkpoint.architecture(checkpoint.load_config(checkpoint.checkpoint_of(spec)))](spec)
 
 
 def open_model(spec: ModelSpec) -> Model:

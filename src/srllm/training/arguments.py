@@ -17,9 +17,6 @@ from srllm.core.logging import warn
 from srllm.models.checkpoint import has_bfloat16
 from srllm.training.config import TrainingJob
 
-#: What the trainer measures on the validation rows.
-_MEASURED = ("loss", "mean_token_accuracy", "entropy")
-
 
 def sft_config(job: TrainingJob, checkpoints: str | Path, *, has_validation: bool) -> SFTConfig:
     train = {"max_length": None} | _without_leaky_packing(job.train or {}, job.model)
@@ -32,6 +29,22 @@ def seq2seq_arguments(job: TrainingJob, checkpoints: str | Path, *, has_validati
     return _arguments(
         Seq2SeqTrainingArguments, train | {"remove_unused_columns": False}, job, checkpoints, has_validation
     )
+
+
+@dataclasses.dataclass
+class EncoderArguments(TrainingArguments):
+    """The encoder parser's validation loss rises while it still improves, so its best step is the most accurate."""
+
+
+#: What each trainer measures on the validation rows, if that is more than the loss.
+_MEASURED = {SFTConfig: ("loss", "mean_token_accuracy", "entropy"), EncoderArguments: ("loss", "accuracy")}
+
+
+def encoder_arguments(job: TrainingJob, checkpoints: str | Path, *, has_validation: bool) -> EncoderArguments:
+    train = {key: value for key, value in (job.train or {}).items() if key != "max_length"}
+    own = {"remove_unused_columns": False, "label_names": ["labels"], "ddp_find_unused_parameters": False}
+    best = {"metric_for_best_model": "accuracy"} if job.early_stopping else {}
+    return _arguments(EncoderArguments, best | train | own, job, checkpoints, has_validation)
 
 
 def _arguments(
@@ -67,7 +80,7 @@ def check_optimizer(args: TrainingArguments, model: Any) -> None:
 
 
 def _check_what_would_fail_late(args: TrainingArguments) -> None:
-    measured = _MEASURED if isinstance(args, SFTConfig) else ("loss",)
+    measured = _MEASURED.get(type(args), ("loss",))
     if (metric := args.metric_for_best_model or "loss").removeprefix("eval_") not in measured:
         raise RecipeError(f"train.metric_for_best_model: {unknown('metric', metric, measured)}")
     if args.use_liger_kernel and not is_liger_kernel_available():

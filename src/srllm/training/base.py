@@ -61,7 +61,7 @@ class Reporter(TrainerCallback):
         self._advance(1)
 
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
-        for key, name in (("loss", "loss"), ("eval_loss", "validation loss")):
+        for key, name in (("loss", "loss"), ("eval_loss", "validation loss"), ("eval_accuracy", "validation accuracy")):
             if key in logs:
                 inform(f"Step {state.global_step:,} of {state.max_steps:,}: {name} {float(logs[key]):.4f}")
 
@@ -198,7 +198,7 @@ class TrainingMethod(ABC):
             "overlong": {split: found.overlong for split, found in self.splits.items()},
             "unspellable": {split: found.unspellable for split, found in self.splits.items()},
             "history": [
-                {key: entry[key] for key in ("step", "loss", "eval_loss") if key in entry}
+                {key: entry[key] for key in ("step", "loss", "eval_loss", "eval_accuracy") if key in entry}
                 for entry in state.log_history
                 if "loss" in entry or "eval_loss" in entry
             ],

@@ -1,5 +1,6 @@
 """Dataset rows as tokens and labels, checked before training starts, and batched by length."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -120,8 +121,14 @@ class LengthBuckets(Sampler, TrainerCallback):
     all its structures first and all its plain text last.
     """
 
-    def __init__(self, lengths: Sequence[int], batch_size: int, seed: int) -> None:
+    def __init__(
+        self, lengths: Sequence[int], batch_size: int, seed: int, seen_once: Sequence[int] = (), epochs: int = 1
+    ) -> None:
+        """The rows in ``seen_once`` are shared out among the ``epochs``, unless there are no others."""
         self._lengths = np.asarray(lengths)
+        self._once = np.random.default_rng(seed).permutation(seen_once if len(seen_once) < len(lengths) else [])
+        self._always = np.setdiff1d(np.arange(len(lengths)), self._once)
+        self._share = math.ceil(len(self._once) / epochs)
         self._batch_size, self._seed, self.epoch = batch_size, seed, 0
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
@@ -129,11 +136,12 @@ class LengthBuckets(Sampler, TrainerCallback):
         self.epoch = int(state.epoch)
 
     def __len__(self) -> int:
-        return len(self._lengths)
+        return len(self._always) + self._share
 
     def __iter__(self) -> Iterator[int]:
         random = np.random.default_rng([self._seed, self.epoch])
-        rows = random.permutation(len(self))
+        turn = self._once.take(self.epoch * self._share + np.arange(self._share), mode="wrap") if self._share else []
+        rows = random.permutation(np.concatenate([self._always, turn]).astype(int))
         whole = len(rows) - len(rows) % self._batch_size
         stretch = np.arange(whole) // (self._batch_size * _BATCHES_SORTED_TOGETHER)
         batches = rows[np.lexsort((self._lengths[rows[:whole]], stretch))].reshape(-1, self._batch_size)
@@ -143,12 +151,16 @@ class LengthBuckets(Sampler, TrainerCallback):
 class Bucketing(Trainer):
     """Mixed into a trainer whose rows have a ``length``."""
 
+    #: The training rows that are seen once in the whole of training, and not in each epoch.
+    seen_once: Sequence[int] = ()
+
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
         rows = self.train_dataset
         if "length" not in rows.column_names:  # packed rows are all of one length
             return super()._get_train_sampler(train_dataset)
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        sampler = LengthBuckets(rows.data["length"].to_numpy(), self._train_batch_size, seed)
+        lengths, epochs = rows.data["length"].to_numpy(), math.ceil(self.args.num_train_epochs) or 1
+        sampler = LengthBuckets(lengths, self._train_batch_size, seed, self.seen_once, epochs)
         self.remove_callback(LengthBuckets)
         self.add_callback(sampler)
         return sampler

@@ -28,6 +28,7 @@ Measure = Callable[[Sequence[DatasetRow]], Iterable[tuple[int, str | None]]]
 TRAINING_METHODS: Registry[type[TrainingMethod]] = Registry(
     "architecture",
     causal="srllm.training.sft:FineTuning",
+    encoder="srllm.training.encoder:EncoderTraining",
     seq2seq="srllm.training.seq2seq:Seq2SeqTraining",
 )
 
@@ -137,5 +138,7 @@ def _phase(name: str, job: TrainingJob, groups: list[Group], limit: Limit, args:
 def method_for(job: TrainingJob) -> type[TrainingMethod]:
     architecture = checkpoint.architecture(checkpoint.load_config(base_checkpoint(job)))
     if job.pretrain is not None and architecture != "causal":
-        raise RecipeError("pretrain: is for causal models, and this one is an encoder-decoder. Remove it.")
+        raise RecipeError(
+            "pretrain: is for causal models, and this one is an encoder-decoder or an encoder. Remove it."
+        )
     return TRAINING_METHODS[architecture]

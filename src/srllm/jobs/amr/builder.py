@@ -1,6 +1,5 @@
 """The ``data`` section for ``builder: amr``: English sentences and their AMR graphs, in either direction."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,6 @@ import penman
 from pydantic import Field, model_validator
 
 from srllm.core.config import SettingError
-from srllm.core.errors import InputError
 from srllm.core.reading import file_digest
 from srllm.core.templates import render
 from srllm.data.builder import CorpusBuilder, hold_out
@@ -25,8 +23,6 @@ from srllm.tasks.config import SPLITS, Split, SplitFiles
 from srllm.tasks.loading import find_files
 
 _INSTRUCTIONS = Path(__file__).parent / "prompts"
-#: Bio AMR's sentences keep their articles' tags, which are no part of the text.
-_MARKUP = re.compile(r"</?(?:i|b|sup|sub|sc|bold|italic|underline|xref|ext-link|sec-title|title)(?:\s[^<>]*)?>")
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,7 +129,4 @@ def _key(sentence: str) -> str:
 
 def _example(name: str, item: Item) -> _Example:
     tree = read_amr(item)
-    text = " ".join(_MARKUP.sub("", item.metadata.get("snt") or item.metadata.get("tok") or "").split())
-    if not text:
-        raise InputError("the graph has no sentence. Add a `# ::snt` line above it.")
-    return _Example(name, text, tree)
+    return _Example(name, sentence_of(item), tree)

@@ -1,5 +1,6 @@
 """Silver pairs: sentences of plain text, each with the graph that a parser gives it (AMRS³, section 4.2)."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Self
@@ -14,18 +15,24 @@ from srllm.core.reading import file_digest
 from srllm.core.tables import column_key
 from srllm.models.config import LocalSpec
 from srllm.parsing.parser import Parser, ParserConfig, read_texts
-from srllm.structures.amr.codec import read_amr
+from srllm.structures.amr.codec import read_amr, repair_amr
+from srllm.structures.graph_files import read_items
+from srllm.structures.items import Item
 from srllm.tasks.config import HubDataset, TaskConfig
 from srllm.tasks.loading import Source, find_files, open_sources
 
 #: Anything shorter is mostly a heading, and anything longer a list or a table that lost its line breaks.
 _WORDS = range(3, 101)
 _ENDINGS = (".", "!", "?")
+#: Bio AMR's sentences keep their articles' tags, which are no part of the text.
+_MARKUP = re.compile(r"</?(?:i|b|sup|sub|sc|bold|italic|underline|xref|ext-link|sec-title|title)(?:\s[^<>]*)?>")
 
 
 class Silver(Section):
     files: InputPaths | None = None
     dataset: HubDataset | None = None
+    #: In place of text to parse: graphs that a parser has already made, with their sentences.
+    graphs: InputPaths | None = None
     #: Where a table or a dataset has its text.
     column: str | None = None
     max_sentences: int | None = Field(default=None, gt=0)
@@ -33,12 +40,14 @@ class Silver(Section):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if (self.files is None) == (self.dataset is None):
-            raise ValueError("needs either `files` or `dataset`.")
+        if [self.files, self.dataset, self.graphs].count(None) != 2:
+            raise ValueError("needs either `files` or `dataset` for text to parse, or `graphs` for ready parses.")
         return self
 
     @property
     def parser_name(self) -> str:
+        if self.graphs and self.parser.model is None:
+            return "a parser that the recipe does not name"
         model = self.parser.model_for("amr")
         if isinstance(model, LocalSpec):  # a folder's whole path would say whose machine it is
             name = home_path(model.model_name_or_path)
@@ -46,11 +55,15 @@ class Silver(Section):
         return model if isinstance(model, str) else model.name
 
     def fingerprints(self) -> list[str]:
+        if self.graphs:
+            return list(map(file_digest, find_files(self.graphs)))
         files = map(file_digest, find_files(self.files or []))
         return [*files, *(source.fingerprint() for source in self._hub()), Parser("amr", self.parser).fingerprint]
 
     def pairs(self, is_allowed: Callable[[str], bool]) -> tuple[list[tuple[str, penman.Tree]], dict[str, int]]:
         """The first distinct sentences that are allowed, less those that are not parsed; and the counts of all."""
+        if self.graphs:
+            return self._ready_pairs(is_allowed)
         counts = Counter(dict.fromkeys(("not_sentences", "repeated", "held_out"), 0))
         sentences: dict[str, None] = {}
         for text in _sentences(self._texts()):
@@ -78,6 +91,27 @@ class Silver(Section):
         counts["repaired"] = sum(one.repaired for one in parses)
         return pairs, {"pairs": len(pairs), "not_parsed": left_out, **counts}
 
+    def _ready_pairs(self, is_allowed: Callable[[str], bool]) -> tuple[list[tuple[str, penman.Tree]], dict[str, int]]:
+        """A parser's slips are mended, as they are when it runs here."""
+        counts = Counter(dict.fromkeys(("not_parsed", "repeated", "held_out", "repaired"), 0))
+        pairs: dict[str, penman.Tree] = {}
+        for item in (item for file in find_files(self.graphs or []) for item in read_items(file)):
+            text, reading = sentence_of(item), repair_amr(item)
+            if reading.graph is None:
+                counts["not_parsed"] += 1
+            elif text in pairs or not is_allowed(text):
+                counts["repeated" if text in pairs else "held_out"] += 1
+            else:
+                pairs[text] = reading.graph
+                counts["repaired"] += bool(reading.repairs)
+                if len(pairs) == self.max_sentences:
+                    break
+        if not pairs:
+            raise InputError("data.silver.graphs: no graph can be used. Give PENMAN graphs below `# ::snt` lines.")
+        if counts["not_parsed"]:
+            warn(f"{counts['not_parsed']:,} silver graph(s) are missing or unreadable, and are left out.")
+        return list(pairs.items()), {"pairs": len(pairs), **counts}
+
     def _hub(self) -> list[Source]:
         if self.dataset is None:
             return []
@@ -103,3 +137,11 @@ def _sentences(texts: Iterator[str]) -> Iterator[str]:
     splitter.max_length = 1 << 30  # the limit guards a parser's memory, and there is no parser here
     for line in splitter.pipe(line for text in texts for line in text.splitlines()):
         yield from filter(None, (" ".join(sentence.text.split()) for sentence in line.sents))
+
+
+def sentence_of(item: Item) -> str:
+    """A graph's sentence, without markup. Raises if it has none."""
+    text = " ".join(_MARKUP.sub("", item.metadata.get("snt") or item.metadata.get("tok") or "").split())
+    if not text:
+        raise InputError("the graph has no sentence. Add a `# ::snt` line above it.", item.path, item.line)
+    return text

@@ -1,0 +1,31 @@
+# Two CPU cores and about 6 GB of memory, on AMR corpora that you supply. docs/encoder.md has the method and the scores.
+# On a CPU without bfloat16 instructions, add train.bf16=false.
+output_dir: runs/amr-encoder
+seed: 42
+
+data:
+  builder: amr
+  files: {train: amr/train.txt, test: amr/dev.txt}
+  # Graphs that another parser made are each seen once, spread over the epochs.
+  # silver: {graphs: amr/silver/*.amr}
+  validation_fraction: 0
+
+model:
+  model_name_or_path: FacebookAI/roberta-base
+  attn_implementation: eager  # on a CPU its backward pass is the faster one
+
+train:
+  num_train_epochs: 10
+  learning_rate: 1.5e-4
+  lr_scheduler_type: linear
+  warmup_steps: 0.04
+  adam_beta2: 0.98
+  weight_decay: 0.01
+  max_grad_norm: 0
+  per_device_train_batch_size: 16
+  bf16: true
+  logging_steps: 100
+  save_steps: 500
+
+eval:
+  batch_size: 32

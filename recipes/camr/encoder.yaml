@@ -1,0 +1,32 @@
+# Two CPU cores and about 4 GB of memory, on the Little Prince corpus (Li et al. 2016), which you supply.
+# docs/encoder.md has the method and the scores. On a CPU without bfloat16 instructions, add train.bf16=false.
+output_dir: runs/camr-encoder
+seed: 42
+
+data:
+  builder: camr
+  files: {train: blj_train.txt, test: blj_dev.txt}
+  validation_fraction: 0
+  credit: The Little Prince in Chinese AMR (Li, Wen, Bu, Qu and Xue 2016)
+
+model:
+  model_name_or_path: google-bert/bert-base-chinese
+  attn_implementation: eager  # on a CPU its backward pass is the faster one
+
+train:
+  num_train_epochs: 20
+  learning_rate: 1.5e-4
+  lr_scheduler_type: linear
+  warmup_steps: 0.06
+  adam_beta2: 0.98
+  weight_decay: 0.01
+  max_grad_norm: 0
+  per_device_train_batch_size: 16
+  bf16: true
+  logging_steps: 80
+  save_steps: 500
+
+eval:
+  baseline: false  # an encoder cannot parse until it is trained
+  conditions: raw  # its graphs need no repair and no grammar
+  batch_size: 32

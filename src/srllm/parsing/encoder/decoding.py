@@ -1,0 +1,175 @@
+"""From the network's scores to layouts. Each is a connected graph whose concepts its sentence accounts for."""
+
+import re
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from srllm.parsing.encoder.layout import Layout, Slot, Units, cut_words
+from srllm.parsing.encoder.network import RULED_OUT, EncoderParser, PairScores
+from srllm.parsing.encoder.tensors import Tensors, Tokenised, piece_tensors, slot_tensors, token_tensors, unit_tensors
+from srllm.parsing.encoder.vocabulary import Vocabulary
+
+Scores: TypeAlias = NDArray[np.float64]
+#: A node has at most one child under each of these.
+_SINGLE_ROLE = re.compile(r"arg[0-9]|name|unit|polarity", re.IGNORECASE)
+
+
+def predict_layouts(
+    network: EncoderParser, sentences: Sequence[Sequence[str]], rows: Sequence[Tokenised], pad_id: int
+) -> list[Layout]:
+    """One for each sentence, which must have a word."""
+    vocabulary, layers = network.vocabulary, network.layers
+
+    def placed(tensors: Tensors) -> Tensors:
+        return {name: tensor.to(network.device) for name, tensor in tensors.items()}
+
+    words = network.read_words(**placed(token_tensors(rows, pad_id)), count=max(map(len, sentences)))
+    pieces = [
+        cut_words(sentence, [_best_cut(vocabulary, word, row) for word, row in zip(sentence, scores, strict=False)])
+        for sentence, scores in zip(sentences, _array(layers.cuts(words)), strict=True)
+    ]
+    vectors = layers.pieces(words, placed(piece_tensors(pieces)))
+    units = [
+        Units(sentence, own, _leaders(scores, [bool(sentence[piece.word]) for piece in own]))
+        for sentence, own, scores in zip(sentences, pieces, _array(layers.leaders(vectors)), strict=True)
+    ]
+    batch = placed(unit_tensors(vocabulary, units))
+    vectors = layers.units(vectors, batch)
+    labels, extras = _array(layers.labels(vectors, batch).log_softmax(-1)), _array(layers.extras(vectors).sigmoid())
+    slots = [_slots(vocabulary, *own) for own in zip(units, labels, extras, strict=True)]
+    pairs = layers.pairs(vectors, placed(slot_tensors(vocabulary, list(zip(units, slots, strict=True)))))
+    return [
+        _related(vocabulary, units[at], own, PairScores(*(scores[at, : len(own), : len(own)] for scores in pairs)))
+        for at, own in enumerate(slots)
+    ]
+
+
+def _array(scores: torch.Tensor) -> Scores:
+    return scores.cpu().double().numpy()
+
+
+def _best_cut(vocabulary: Vocabulary, word: str, scores: Scores) -> tuple[int, ...]:
+    fitting = (at for at, offsets in enumerate(vocabulary.cuts) if not offsets or offsets[-1] < len(word))
+    return vocabulary.cuts[max(fitting, key=lambda at: scores[at])]
+
+
+def _leaders(scores: Scores, has_text: Sequence[bool]) -> list[int]:
+    """A piece joins only a unit that an earlier piece leads."""
+    leaders: list[int] = []
+    for piece in range(len(has_text)):
+        open_units = [other for other in dict.fromkeys(leaders) if has_text[other] and has_text[piece]]
+        leaders.append(max([piece, *open_units], key=scores[piece].__getitem__))
+    return leaders
+
+
+def _slots(vocabulary: Vocabulary, units: Units, labels: Scores, extras: Scores) -> list[Slot]:
+    spelt = {piece: _best_concept(vocabulary, text, labels[piece]) for piece, text in units.texts().items() if text}
+    slots = [Slot(piece, spelt.get(piece)) for piece in range(len(units.pieces))]
+    extras = extras[: len(slots)]
+    # The network may be sure of an extra and unsure of its place, so each stands as often as its chances add up to.
+    for label in np.flatnonzero(extras.sum(0) > 0.5):
+        likeliest = np.argsort(-extras[:, label], kind="stable")[: round(extras[:, label].sum())]
+        slots += [Slot(int(piece), vocabulary.extras[label], is_extra=True) for piece in likeliest]
+    if all(slot.concept is None or vocabulary.notation.is_constant(slot.concept) for slot in slots):
+        slots.append(Slot(0, vocabulary.notation.empty, is_extra=True))
+    return sorted(slots, key=lambda slot: (slot.piece, slot.is_extra, slot.concept or ""))
+
+
+def _best_concept(vocabulary: Vocabulary, text: str, scores: Scores) -> str | None:
+    concepts = (vocabulary.concept(text, label) for label in np.argsort(-scores, kind="stable"))
+    return next(concept for concept in concepts if concept is not None) or None
+
+
+def _related(vocabulary: Vocabulary, units: Units, slots: Sequence[Slot], pairs: PairScores) -> Layout:
+    nodes = [at for at, slot in enumerate(slots) if slot.concept]
+    is_constant = np.array([vocabulary.notation.is_constant(slot.concept or "") for slot in slots])
+    chances, roles = _array(pairs.relation.sigmoid()), _array(pairs.role.log_softmax(-1))
+    # A relation whose role is in doubt is less likely to be there.
+    scores = _array(pairs.parent.log_softmax(-1)) + roles.max(-1) * (1 - np.eye(len(slots))) / 2
+    scores[:, is_constant] = 10 * RULED_OUT
+    parents = spanning_tree(scores[np.ix_(nodes, nodes)])
+    root = next(nodes[node] for node, parent in enumerate(parents) if parent == node)
+    ends = [(nodes[parent], nodes[node]) for node, parent in enumerate(parents) if parent != node]
+
+    likely = [(parent, child) for child in nodes for parent in nodes if chances[child, parent] > 0.5]
+    for parent, child in sorted(likely, key=lambda pair: -chances[pair[::-1]]):
+        if not (is_constant[parent] or is_constant[child] or (parent, child) in ends or _reaches(ends, child, parent)):
+            ends.append((parent, child))
+
+    named, markers = _roles(vocabulary, ends, roles), _markers(units, slots, ends, pairs)
+    antecedents = _array(pairs.antecedent).argmax(-1)
+    corefs: dict[int, int] = {}
+    for node in nodes:
+        if not _reaches(list(corefs.items()), int(antecedents[node]), node):
+            corefs[node] = int(antecedents[node])
+    return Layout(units, slots, root, [(pair[0], named[pair], pair[1], markers.get(pair)) for pair in ends], corefs)
+
+
+def _reaches(ends: Sequence[tuple[int, int]], start: int, goal: int) -> bool:
+    reached = [start]
+    for node in reached:
+        reached += [child for parent, child in ends if parent == node and child not in reached]
+    return goal in reached
+
+
+def _roles(vocabulary: Vocabulary, ends: Sequence[tuple[int, int]], scores: Scores) -> dict[tuple[int, int], str]:
+    """The surest relations choose first, and a role such as :ARG0 is then taken for their parent."""
+    named: dict[tuple[int, int], str] = {}
+    taken: set[tuple[int, str]] = set()
+    for parent, child in sorted(ends, key=lambda pair: -scores[pair[::-1]].max()):
+        ranked = (vocabulary.roles[at] for at in np.argsort(-scores[child, parent], kind="stable"))
+        named[parent, child] = role = next(role for role in ranked if (parent, role) not in taken)
+        if _SINGLE_ROLE.fullmatch(role):
+            taken.add((parent, role))
+    return named
+
+
+def _markers(
+    units: Units, slots: Sequence[Slot], ends: Sequence[tuple[int, int]], pairs: PairScores
+) -> dict[tuple[int, int], int]:
+    """By relation, the slot of its function words."""
+    children, parents = _array(pairs.marked_child.softmax(-1)), _array(pairs.marked_parent.log_softmax(-1))
+    texts, markers = units.texts(), dict[tuple[int, int], int]()
+    words = [at for at, slot in enumerate(slots) if not slot.is_extra and texts.get(slot.piece)]
+    for at in sorted((at for at in words if children[at, at] < 0.5), key=lambda at: children[at, at]):
+        if free := [pair for pair in ends if pair not in markers and at not in pair]:
+            best = max(free, key=lambda pair: np.log(children[at, pair[1]] + 1e-9) + parents[at, pair[0]])
+            markers[best] = at
+    return markers
+
+
+def spanning_tree(scores: Scores) -> list[int]:
+    """Each node's parent in the best tree with one root, which is its own parent. ``scores`` is by node and parent."""
+    size = len(scores)
+    graph = np.full((size + 1, size + 1), -np.inf)
+    graph[1:, 1:] = scores
+    # Being the root costs more than any tree can gain, so only one node is.
+    graph[1:, 0] = scores.diagonal() - size * (np.ptp(scores) + 1)
+    np.fill_diagonal(graph, -np.inf)
+    return [int(parent) - 1 if parent else node for node, parent in enumerate(_chu_liu_edmonds(graph)[1:])]
+
+
+def _chu_liu_edmonds(scores: Scores) -> NDArray[np.intp]:
+    """The best parents under node 0: take each node's best, and contract a cycle among them until there is none."""
+    parents = scores.argmax(1)
+    ends = np.arange(len(scores))
+    for _ in range(len(scores)):
+        ends = parents[ends]
+    if not ends.any():
+        return parents
+    cycle = [ends[ends > 0][0]]
+    while parents[cycle[-1]] != cycle[0]:
+        cycle.append(parents[cycle[-1]])
+    inside, rest = np.array(cycle), np.setdiff1d(np.arange(len(scores)), cycle)
+    entering = scores[np.ix_(inside, rest)] - scores[inside, parents[inside]][:, None]
+    leaving = scores[np.ix_(rest, inside)]
+    contracted = np.block([[scores[np.ix_(rest, rest)], leaving.max(1)[:, None]], [entering.max(0), -np.inf]])
+    found = _chu_liu_edmonds(contracted)
+    for at, parent in enumerate(found[1:-1], 1):
+        parents[rest[at]] = rest[parent] if parent < len(rest) else inside[leaving[at].argmax()]
+    parents[inside[entering[:, found[-1]].argmax()]] = rest[found[-1]]
+    return parents

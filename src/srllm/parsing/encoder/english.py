@@ -1,0 +1,142 @@
+"""AMR without anchors for the encoder parser: English, and other languages that put spaces between words.
+
+Its training graphs are aligned to their words first. A constant is a node whose concept starts with ``=``.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import penman
+
+from srllm.matching.graph import amr_triples
+from srllm.parsing.alignment import align_words, tokenize, word_forms
+from srllm.parsing.encoder.layout import Anchor, AnchoredGraph, Notation, Piece, Relation
+from srllm.parsing.encoder.vocabulary import spells
+from srllm.parsing.word_forms import long_numbers
+from srllm.structures.amr.codec import as_penman, plain, read_amr, without_mark, write_amr
+from srllm.structures.brackets import Node, quote, walk
+
+_CONCEPT = re.compile(r"[^\W\d_][\w'.-]*")
+_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+_MOST_FORMS = 4
+
+
+def _read(sentences: Sequence[str], graphs: Sequence[str]) -> list[AnchoredGraph]:
+    words = [tokenize(sentence) or [""] for sentence in sentences]
+    trees = [penman.Tree(plain(read_amr(as_penman(graph)).node)) for graph in graphs]
+    return list(map(_anchored, align_words(trees, words), words))
+
+
+def _anchored(tree: penman.Tree, words: Sequence[str]) -> AnchoredGraph:
+    variables = {variable: at for at, (variable, _) in enumerate(walk(tree.node))}
+    atoms = [branches[0][1] for _, branches in walk(tree.node)]
+    ends = []
+    for variable, branches in walk(tree.node):
+        for role, target in branches[1:]:
+            if (child := variables.get(target if isinstance(target, str) else target[0])) is None:
+                child = len(atoms)
+                atoms.append(target)
+            ends.append((variables[variable], role[1:], child))
+    concepts = ["=" * (at >= len(variables)) + without_mark(atom) for at, atom in enumerate(atoms)]
+    anchors = [_anchor(atom, words) for atom in atoms]
+
+    def is_spelt(node: int) -> bool:
+        return spells(_stems(" ".join(words[piece.word] for piece in anchors[node])), concepts[node])
+
+    # Of several nodes on one word, the first is the one that the word spells: by its letters, or else the deepest.
+    order = sorted(range(len(atoms)), key=lambda node: (-len(anchors[node]), not is_spelt(node), -node))
+    number = {node: at for at, node in enumerate(order)}
+    return AnchoredGraph(
+        words,
+        [concepts[node] for node in order],
+        [anchors[node] for node in order],
+        number[0],
+        [Relation(number[parent], role, number[child]) for parent, role, child in ends],
+    )
+
+
+def _anchor(atom: str, words: Sequence[str]) -> Anchor:
+    """The word of a marked concept or constant, or all the words of a number such as "2.5 million"."""
+    value = without_mark(atom)
+    if value == atom:
+        return ()
+    first = int(atom.rpartition(".")[2])
+    spans = long_numbers([word.lower() for word in words]) if _NUMBER.fullmatch(value) else ()
+    span = next((span for span, number in spans if span[0] == first and number == float(value)), [first])
+    return tuple(Piece(word, 0, len(words[word])) for word in span)
+
+
+def _tree(graph: AnchoredGraph) -> penman.Tree:
+    initials: Counter[str] = Counter()
+    nodes: list[Node | str] = []
+    for node, concept in enumerate(graph.concepts):
+        mark = f"~e.{graph.places[node]}" if graph.places else ""
+        if concept.startswith("="):
+            nodes.append(concept[1:] + mark)
+            continue
+        # Not x: a file whose variables are x2, x3 and so on is taken for CAMR.
+        initials[initial := concept[0] if re.match("[a-wyz]", concept) else "z"] += 1
+        nodes.append((f"{initial}{initials[initial] if initials[initial] > 1 else ''}", [("/", concept + mark)]))
+    defined = {graph.root}
+    branches = []
+    for parent, role, child, _ in _from_the_root(graph):
+        target = nodes[child]
+        branches.append((parent, f":{role}", target[0] if child in defined and not isinstance(target, str) else target))
+        defined.add(child)
+    for parent, role, target in sorted(branches, key=lambda branch: _role_order(branch[1])):
+        if not isinstance(above := nodes[parent], str):
+            above[1].append((role, target))
+    return penman.Tree(nodes[graph.root])
+
+
+def _from_the_root(graph: AnchoredGraph) -> list[Relation]:
+    """The relations in an order that defines each node as near the root as it can be."""
+    reached, ordered = [graph.root], []
+    for node in reached:
+        for relation in graph.relations:
+            if relation.parent == node:
+                ordered.append(relation)
+                reached += [relation.child] * (relation.child not in reached)
+    return ordered
+
+
+def _role_order(role: str) -> tuple[int, int]:
+    """As annotators write them: the name and the polarity, the numbered roles in order, and then the rest."""
+    numbered = re.fullmatch(r":(?:ARG|op|snt)([0-9]+)", role)
+    return (1, int(numbered[1])) if numbered else (0 if role in (":name", ":polarity") else 2, 0)
+
+
+def _stems(text: str) -> dict[str, str]:
+    words = text.lower().split()
+    if len(words) != 1:
+        return {"number": f"={number:.15g}" for span, number in long_numbers(words) if len(span) == len(words)}
+    forms = word_forms(text)
+    lemmas = [form for form in forms if _CONCEPT.fullmatch(form)][:_MOST_FORMS]
+    stems = {f"form{at}": form for at, form in enumerate(lemmas)}
+    stems |= {"number": f"={form}" for form in reversed(forms) if _NUMBER.fullmatch(form)}
+    stems |= {"string": f"={quote(text)}", "capital": f"={quote(text.capitalize())}"}
+    # "Chinese" names China.
+    return stems | {f"name{at}": f"={quote(form.capitalize())}" for at, form in enumerate(lemmas[:2])}
+
+
+def _allows(concept: str, text: str) -> bool:
+    """A name must come from its word, and whatever else a rule makes must be a concept or a constant."""
+    if concept.startswith('="'):
+        is_string = re.fullmatch(r'="(?:[^"\\]|\\.)+"', concept) is not None
+        return is_string and any(stem[:5] == concept[:5] for stem in _stems(text).values())
+    return bool(re.fullmatch(r"=(?:[-+]|[^\W\d]{3,})", concept) or _CONCEPT.fullmatch(concept)) or bool(
+        concept.startswith("=") and _NUMBER.fullmatch(concept[1:])
+    )
+
+
+AMR = Notation(
+    words=tokenize,
+    read=_read,
+    write=lambda graph: write_amr(_tree(graph), one_line=True),
+    triples=lambda graph: amr_triples(_tree(graph)).graph,
+    stems=_stems,
+    allows=_allows,
+    empty="thing",
+    is_constant=lambda concept: concept.startswith("="),
+)

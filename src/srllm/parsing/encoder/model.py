@@ -1,0 +1,87 @@
+"""A trained encoder parser behind the interface of every model, so it can stand wherever a language model does."""
+
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import torch
+
+from srllm.core.distributed import own_share
+from srllm.core.errors import ModelError
+from srllm.models import checkpoint
+from srllm.models.base import Conversation, Decoding, Reply, Request
+from srllm.models.config import LocalSpec
+from srllm.models.local import LocalModel
+from srllm.parsing.encoder.decoding import predict_layouts
+from srllm.parsing.encoder.layout import NOTATIONS
+from srllm.parsing.encoder.network import EncoderParser
+from srllm.parsing.encoder.tensors import tokenise_words
+from srllm.structures.items import read_tokens
+
+#: Pairs of words in one batch. Each pair takes about 4 kB while it is scored.
+_MOST_PAIRS = 100_000
+
+
+class EncoderModel(LocalModel):
+    """Its reply is the graph of the last message. Instructions, grammars and decoding settings change nothing."""
+
+    def __init__(self, spec: LocalSpec) -> None:
+        super().__init__(spec)
+        self.tokenizer = checkpoint.load_tokenizer(self.checkpoint)
+        self.context = longest_input(self.config, self.tokenizer)
+
+    @property
+    def task(self) -> str:
+        """The name of the task that it was trained on."""
+        if not hasattr(self.config, "graph_parser"):
+            raise ModelError(
+                f"{self.checkpoint.name} is an encoder that has not learnt to parse. Train it with the recipe "
+                "amr/encoder or camr/encoder, and then name that run's model folder."
+            )
+        return self.config.graph_parser["task"]
+
+    @functools.cached_property
+    def network(self) -> Any:
+        device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
+        dtype = "float32" if self.spec.dtype == "auto" else self.spec.dtype
+        with checkpoint.as_model_error(self.checkpoint.name):
+            found = EncoderParser.from_pretrained(
+                self.checkpoint.name, config=self.config, dtype=dtype, revision=self.checkpoint.revision
+            )
+        return found.to(device).eval()
+
+    def prompt_ids(self, prompts: Sequence[Conversation]) -> list[list[int]]:
+        return [row.ids for row in tokenise_words(self.tokenizer, list(map(self._words, prompts)))] if prompts else []
+
+    def room(self, answers: Sequence[str] = ()) -> int:
+        return self.context
+
+    def _words(self, prompt: Conversation) -> Sequence[str]:
+        """An encoder that is yet to be trained is only asked how long a row is."""
+        split = NOTATIONS[self.task].words if hasattr(self.config, "graph_parser") else read_tokens
+        return split(prompt[-1]["content"]) or [""]
+
+    def _replies(
+        self, requests: Sequence[Request], prompts: dict[int, list[int]], decoding: Decoding
+    ) -> Iterator[Iterable[tuple[int, Reply]]]:
+        words = {row: self._words(requests[row].messages) for row in prompts}
+        batches: list[list[int]] = []
+        for row in sorted(prompts, key=lambda row: -len(words[row])):
+            if batches and len(batches[-1]) < min(self.spec.batch_size, _MOST_PAIRS // len(words[batches[-1][0]]) ** 2):
+                batches[-1].append(row)
+            else:
+                batches.append([row])
+        write = NOTATIONS[self.task].write
+        for batch in own_share(batches):
+            sentences = [words[row] for row in batch]
+            rows = tokenise_words(self.tokenizer, sentences)
+            layouts = predict_layouts(self.network, sentences, rows, self.tokenizer.pad_token_id)
+            yield [
+                (row, Reply(write(layout.graph()), "stop", len(prompts[row])))
+                for row, layout in zip(batch, layouts, strict=True)
+            ]
+
+
+def longest_input(config: Any, tokenizer: Any) -> int:
+    """In tokens. RoBERTa and its kin keep two of their positions for padding."""
+    return min(checkpoint.context_length(config) - 2 * ("roberta" in config.model_type), tokenizer.model_max_length)
