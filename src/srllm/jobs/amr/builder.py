@@ -13,7 +13,7 @@ from srllm.core.reading import file_digest
 from srllm.core.templates import render
 from srllm.data.builder import CorpusBuilder, hold_out
 from srllm.data.dataset import DatasetRow, DatasetWriter, Manifest, plain_row
-from srllm.jobs.amr.silver import Silver
+from srllm.jobs.amr.silver import Silver, text_of
 from srllm.structures.amr.codec import read_amr, write_graph
 from srllm.structures.amr.masking import mask_pair
 from srllm.structures.brackets import walk
@@ -129,4 +129,4 @@ def _key(sentence: str) -> str:
 
 def _example(name: str, item: Item) -> _Example:
     tree = read_amr(item)
-    return _Example(name, sentence_of(item), tree)
+    return _Example(name, text_of(item), tree)

@@ -96,7 +96,7 @@ class Silver(Section):
         counts = Counter(dict.fromkeys(("not_parsed", "repeated", "held_out", "repaired"), 0))
         pairs: dict[str, penman.Tree] = {}
         for item in (item for file in find_files(self.graphs or []) for item in read_items(file)):
-            text, reading = sentence_of(item), repair_amr(item)
+            text, reading = text_of(item), repair_amr(item)
             if reading.graph is None:
                 counts["not_parsed"] += 1
             elif text in pairs or not is_allowed(text):
@@ -139,7 +139,7 @@ def _sentences(texts: Iterator[str]) -> Iterator[str]:
         yield from filter(None, (" ".join(sentence.text.split()) for sentence in line.sents))
 
 
-def sentence_of(item: Item) -> str:
+def text_of(item: Item) -> str:
     """A graph's sentence, without markup. Raises if it has none."""
     text = " ".join(_MARKUP.sub("", item.metadata.get("snt") or item.metadata.get("tok") or "").split())
     if not text:

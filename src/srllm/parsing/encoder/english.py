@@ -110,11 +110,13 @@ def _role_order(role: str) -> tuple[int, int]:
 def _stems(text: str) -> dict[str, str]:
     words = text.lower().split()
     if len(words) != 1:
-        return {"number": f"={number:.15g}" for span, number in long_numbers(words) if len(span) == len(words)}
+        whole = [number for span, number in long_numbers(words) if len(span) == len(words)]
+        return {"number": f"={whole[0]:.15g}"} if whole else {}
     forms = word_forms(text)
     lemmas = [form for form in forms if _CONCEPT.fullmatch(form)][:_MOST_FORMS]
     stems = {f"form{at}": form for at, form in enumerate(lemmas)}
-    stems |= {"number": f"={form}" for form in reversed(forms) if _NUMBER.fullmatch(form)}
+    if numbers := list(filter(_NUMBER.fullmatch, forms)):
+        stems["number"] = f"={numbers[0]}"
     stems |= {"string": f"={quote(text)}", "capital": f"={quote(text.capitalize())}"}
     # "Chinese" names China.
     return stems | {f"name{at}": f"={quote(form.capitalize())}" for at, form in enumerate(lemmas[:2])}
