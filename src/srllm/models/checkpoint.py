@@ -128,7 +128,9 @@ def load_config(checkpoint: Checkpoint) -> Any:
 
 def context_length(config: Any) -> int:
     """How many tokens the model can take; in effect unlimited where its config names no limit."""
-    return getattr(config.get_text_config(), "max_position_embeddings", None) or 1 << 30
+    positions = getattr(config.get_text_config(), "max_position_embeddings", None) or 1 << 30
+    # These number their positions from after the padding token's.
+    return positions - 2 * config.model_type.endswith(("roberta", "camembert", "longformer", "mpnet"))
 
 
 def load_tokenizer(checkpoint: Checkpoint) -> Any:
@@ -144,7 +146,8 @@ def load_for_inference(checkpoint: Checkpoint, spec: LocalSpec, *, on_cpu: bool 
     source = checkpoint.base or checkpoint
     is_causal = not load_config(checkpoint).is_encoder_decoder
     kind: Any = transformers.AutoModelForCausalLM if is_causal else transformers.AutoModelForSeq2SeqLM
-    with as_model_error(checkpoint.name):
+    # A new adapter draws its first weights from the caller's generator.
+    with as_model_error(checkpoint.name), torch.random.fork_rng(devices=[]):
         network = kind.from_pretrained(
             source.name,
             dtype=dtype,

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
 
+from srllm.core.config import home_path
 from srllm.core.registry import Registry
 from srllm.models.base import Model
-from srllm.models.cache import Cached
+from srllm.models.cache import Cached, uncached
 from srllm.models.config import LocalSpec, ModelSpec
 from srllm.models.server import ServerModel, ServerSpec
 
@@ -45,3 +46,16 @@ def require_ready(model: ModelSpec | Literal["spacy"]) -> None:
         from srllm.models.checkpoint import require_weights
 
         require_weights(open_local(model).checkpoint)
+
+
+def public_name(spec: ModelSpec) -> str:
+    """A model's name for a card. A folder's whole path would say whose machine it is."""
+    if isinstance(spec, ServerSpec):
+        return spec.name
+    name = home_path(spec.model_name_or_path)
+    return "/".join(name.parts[-2 if name.name == "model" or not name.is_absolute() else -1 :])
+
+
+def is_encoder_parser(model: Model) -> bool:
+    """Whether it is an encoder, trained to parse or not, which reads no instruction and needs no grammar."""
+    return getattr(uncached(model), "is_encoder", False)

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from transformers import Seq2SeqTrainingArguments, Trainer, TrainingArguments, get_scheduler
-from transformers.integrations import get_reporting_integration_callbacks
+from transformers.integrations import get_reporting_integration_callbacks, is_tensorboard_available
 from transformers.utils import is_liger_kernel_available
 from trl import SFTConfig
 
@@ -85,6 +85,8 @@ def _check_what_would_fail_late(args: TrainingArguments) -> None:
         raise RecipeError(f"train.metric_for_best_model: {unknown('metric', metric, measured)}")
     if args.use_liger_kernel and not is_liger_kernel_available():
         raise RecipeError("train.use_liger_kernel: needs `pip install liger-kernel`.")
+    if "tensorboard" in args.report_to and not is_tensorboard_available():
+        raise RecipeError("train.report_to: needs TensorBoard. Run `pip install tensorboard`.")
     with _as_recipe_error("train.report_to"):
         for callback in get_reporting_integration_callbacks(args.report_to):
             callback()

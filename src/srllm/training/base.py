@@ -114,6 +114,11 @@ class TrainingMethod(ABC):
     def encoder(job: TrainingJob, dataset: BuiltDataset) -> Encode:
         """How rows become tokens, without the weights."""
 
+    @staticmethod
+    def rows_an_epoch(rows: int, dataset: BuiltDataset, args: Any) -> int:
+        """How many of the dataset's training ``rows`` one epoch reads."""
+        return rows
+
     @abstractmethod
     def _prepare(self, dataset: BuiltDataset, scratch: Path) -> Any:
         """Call ``_tokenise``, and make the trainer."""

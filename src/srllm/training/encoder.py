@@ -18,8 +18,7 @@ from srllm.core.logging import inform
 from srllm.data.dataset import BuiltDataset, DatasetRow
 from srllm.matching.solver import align
 from srllm.models import checkpoint
-from srllm.parsing.encoder.layout import NOTATIONS, AnchoredGraph, Layout, lay_out
-from srllm.parsing.encoder.model import longest_input
+from srllm.parsing.encoder.layout import NOTATIONS, SILVER, AnchoredGraph, Layout, lay_out
 from srllm.parsing.encoder.network import EncoderParser
 from srllm.parsing.encoder.tensors import Tokenised, tokenise_words, training_batch
 from srllm.parsing.encoder.vocabulary import Vocabulary, spellings
@@ -49,12 +48,15 @@ class EncoderTraining(TrainingMethod):
 
         return encode
 
+    @staticmethod
+    def rows_an_epoch(rows: int, dataset: BuiltDataset, args: Any) -> int:
+        silver = sum(row["id"].startswith(SILVER) for chunk in dataset.chunks("train") for row in chunk)
+        return rows if silver >= rows else rows - silver + math.ceil(silver / math.ceil(args.num_train_epochs))
+
     def _prepare(self, dataset: BuiltDataset, scratch: Path) -> Any:
         args = encoder_arguments(self._job, self._checkpoints, has_validation=self._validates(dataset))
         task = _task(self._job, dataset)
         self._tokenizer = checkpoint.load_tokenizer(self._base)
-        if (longest := longest_input(self._config, self._tokenizer)) < self._limit.tokens:
-            self._limit = replace(self._limit, tokens=longest)
         rows = {split: [row for chunk in dataset.chunks(split) for row in chunk] for split in ("train", "validation")}
         every = [*rows["train"], *rows["validation"]]
         self._graphs = NOTATIONS[task].read(
@@ -84,7 +86,7 @@ class EncoderTraining(TrainingMethod):
             **self._trainer_settings(),
         )
         numbers = self.splits["train"].rows["labels"]
-        trainer.seen_once = [at for at, (number,) in enumerate(numbers) if every[number]["id"].startswith("silver-")]
+        trainer.seen_once = [at for at, (number,) in enumerate(numbers) if every[number]["id"].startswith(SILVER)]
         return trainer
 
     def _encode(self, rows: Sequence[DatasetRow]) -> Iterator[Encoded]:

@@ -88,14 +88,14 @@ def length_stats(job: TrainingJob, dataset: BuiltDataset, folder: str) -> list[P
         limit = Limit.of(first, config)
         measure = _within(limit, functools.partial(encode_documents, ChatFormat(checkpoint.load_tokenizer(base))))
         groups = grouped("pretraining", *documents(job, dataset), measure)
-        phases.append(_phase("pretrain", first, groups, limit, configure(first, folder, has_validation=False)))
+        phases.append(_phase("pretrain", first, dataset, groups, limit, configure(first, folder, has_validation=False)))
     if job.train is not None:
         args = configure(job, folder, has_validation=bool(dataset.file("validation")))
         limit, groups = Limit.of(job, config), []
         splits: tuple[Split, ...] = ("train", "validation")
         for split in splits:
             groups += grouped(split, dataset.chunks(split), dataset.count(split), _within(limit, encode))
-        phases.append(_phase("train", job, groups, limit, args))
+        phases.append(_phase("train", job, dataset, groups, limit, args))
     return phases
 
 
@@ -125,8 +125,9 @@ def _within(limit: Limit, encode: Encode) -> Measure:
     return lambda rows: ((found.length, limit.fault(found)) for found in encode(rows))
 
 
-def _phase(name: str, job: TrainingJob, groups: list[Group], limit: Limit, args: Any) -> Phase:
+def _phase(name: str, job: TrainingJob, dataset: BuiltDataset, groups: list[Group], limit: Limit, args: Any) -> Phase:
     rows = sum(one.rows - one.overlong - one.unspellable for one in groups if one.split != "validation")
+    rows = method_for(job).rows_an_epoch(rows, dataset, args)
     at_once = args.train_batch_size * args.world_size
     batches = rows // at_once if args.dataloader_drop_last else math.ceil(rows / at_once)
     an_epoch = math.ceil(batches / args.gradient_accumulation_steps)

@@ -14,6 +14,7 @@ from srllm.core.templates import render
 from srllm.data.builder import CorpusBuilder, hold_out
 from srllm.data.dataset import DatasetRow, DatasetWriter, Manifest, plain_row
 from srllm.jobs.amr.silver import Silver, text_of
+from srllm.parsing.encoder.layout import SILVER
 from srllm.structures.amr.codec import read_amr, write_graph
 from srllm.structures.amr.masking import mask_pair
 from srllm.structures.brackets import walk
@@ -74,7 +75,7 @@ class Amr(CorpusBuilder):
         if self.silver:
             held = {example.sentence for split in whole.keys() - {"train"} for example in whole[split]}
             pairs, silver = self.silver.pairs(lambda text: _key(text) not in held)
-            whole.setdefault("train", []).extend(_Example(f"silver-{at}", *pair) for at, pair in enumerate(pairs, 1))
+            whole.setdefault("train", []).extend(_Example(f"{SILVER}{at}", *pair) for at, pair in enumerate(pairs, 1))
             self._hold_out(whole, seed)
         kept, report = self._chosen(whole, broken, seed)
         for split in SPLITS:

@@ -8,12 +8,12 @@ from typing import Self
 import penman
 from pydantic import Field, model_validator
 
-from srllm.core.config import InputPaths, Section, home_path
+from srllm.core.config import InputPaths, Section
 from srllm.core.errors import InputError, unknown
 from srllm.core.logging import progress, warn
 from srllm.core.reading import file_digest
 from srllm.core.tables import column_key
-from srllm.models.config import LocalSpec
+from srllm.models.loading import public_name
 from srllm.parsing.parser import Parser, ParserConfig, read_texts
 from srllm.structures.amr.codec import read_amr, repair_amr
 from srllm.structures.graph_files import read_items
@@ -49,10 +49,7 @@ class Silver(Section):
         if self.graphs and self.parser.model is None:
             return "a parser that the recipe does not name"
         model = self.parser.model_for("amr")
-        if isinstance(model, LocalSpec):  # a folder's whole path would say whose machine it is
-            name = home_path(model.model_name_or_path)
-            return "/".join(name.parts[-2 if name.name == "model" or not name.is_absolute() else -1 :])
-        return model if isinstance(model, str) else model.name
+        return model if isinstance(model, str) else public_name(model)
 
     def fingerprints(self) -> list[str]:
         if self.graphs:
@@ -93,7 +90,7 @@ class Silver(Section):
 
     def _ready_pairs(self, is_allowed: Callable[[str], bool]) -> tuple[list[tuple[str, penman.Tree]], dict[str, int]]:
         """A parser's slips are mended, as they are when it runs here."""
-        counts = Counter(dict.fromkeys(("not_parsed", "repeated", "held_out", "repaired"), 0))
+        counts = Counter(dict.fromkeys(("not_parsed", "not_sentences", "repeated", "held_out", "repaired"), 0))
         pairs: dict[str, penman.Tree] = {}
         for item in (item for file in find_files(self.graphs or []) for item in read_items(file)):
             text, reading = text_of(item), repair_amr(item)

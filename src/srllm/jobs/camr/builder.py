@@ -14,6 +14,9 @@ from srllm.core.reading import file_digest
 from srllm.data.builder import CorpusBuilder
 from srllm.data.dataset import DatasetRow, DatasetWriter, Manifest, plain_row
 from srllm.jobs.camr.parser import TASK, default_instruction, parse_prompt
+from srllm.jobs.camr.silver import CamrSilver
+from srllm.parsing.encoder.layout import SILVER
+from srllm.parsing.segmentation import SEGMENTER_FILE, learn_segmenter, save_segmenter
 from srllm.structures.camr.checks import LEXICON_FILE, learn_lexicon, save_lexicon
 from srllm.structures.camr.graph import CamrGraph
 from srllm.structures.camr.reader import read_camr
@@ -40,6 +43,8 @@ class Camr(CorpusBuilder):
     files: SplitFiles = Field(min_length=1)
     #: For graphs that do not carry their sentences, such as tuples: a file for each file of graphs.
     sentences: SplitFiles = Field(default_factory=dict)
+    #: Plain text whose parses are added to the training rows.
+    silver: CamrSilver | None = None
 
     @model_validator(mode="after")
     def _sentences_have_graphs(self) -> Self:
@@ -47,15 +52,25 @@ class Camr(CorpusBuilder):
             raise SettingError("sentences", f"has {split} sentences, and `files` has no {split} graphs. Add them.")
         return self
 
+    def without_models(self) -> "Camr | None":
+        return self.model_copy(update={"silver": None}) if "train" in self.files or not self.silver else None
+
     def fingerprints(self) -> list[str]:
         patterns = [*self.files.values(), *self.sentences.values()]
-        return [self._instruction, *(file_digest(file) for group in patterns for file in find_files(group))]
+        files = [file_digest(file) for group in patterns for file in find_files(group)]
+        return [self._instruction, *files, *(self.silver.fingerprints() if self.silver else ())]
 
     def build(self, writer: DatasetWriter, seed: int) -> Manifest:
         broken: Counter[Split] = Counter()
         splits = [split for split in SPLITS if split in self.files]
         whole = {split: self._examples(split, list(self._items(split)), _example, broken) for split in splits}
         kept, report = self._chosen(whole, broken, seed)
+        annotated = [example.graph for example in kept.get("train", [])]
+        if self.silver:
+            known = {example.sentence for examples in whole.values() for example in examples}
+            graphs, report["silver"] = self.silver.graphs(lambda sentence: sentence not in known)
+            rows = (_Example(f"{SILVER}{at}", graph, write_linear(graph)) for at, graph in enumerate(graphs, 1))
+            kept.setdefault("train", []).extend(rows)
         for split in SPLITS:
             writer.write(split, map(self._row, kept.get(split, [])))
         task = {
@@ -64,11 +79,12 @@ class Camr(CorpusBuilder):
             "credit": self.credit,
             "license": self.license,
         }
-        if "train" in kept:
-            save_lexicon(learn_lexicon(example.graph for example in kept["train"]), writer.asset(LEXICON_FILE))
+        if annotated:
+            save_lexicon(learn_lexicon(annotated), writer.asset(LEXICON_FILE))
+            save_segmenter(learn_segmenter(graph.tokens for graph in annotated), writer.asset(SEGMENTER_FILE))
             # Scores depend on the lexicon, and are kept for as long as the task's description stays the same.
             task["lexicon"] = file_digest(writer.folder / LEXICON_FILE)
-        return Manifest({TASK: task}, {TASK: report})
+        return Manifest({TASK: task}, {TASK: report}, bool(report.get("silver", {}).get("failed")))
 
     @property
     def _instruction(self) -> str:

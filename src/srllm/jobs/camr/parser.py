@@ -8,14 +8,15 @@ from pathlib import Path
 from pydantic import Field
 
 from srllm.core.config import InputPath
-from srllm.core.errors import InputError
+from srllm.core.errors import InputError, option, worded
 from srllm.core.logging import warn
-from srllm.core.reading import chunks
+from srllm.core.reading import chunks, digest
 from srllm.core.templates import render
 from srllm.models.base import Decoding, Message, Model, Reply, Request
 from srllm.models.cache import checkpoint_file, trained_task
 from srllm.models.config import LocalSpec, LongDecoding, ModelRef, ModelSection
-from srllm.models.loading import open_model
+from srllm.models.loading import is_encoder_parser, open_model
+from srllm.parsing.segmentation import SEGMENTER_FILE, Segmenter, load_segmenter
 from srllm.structures.camr.checks import LEXICON_FILE, Lexicon, check_camr, is_chinese, load_lexicon, ungrounded
 from srllm.structures.camr.grammar import Grammars
 from srllm.structures.camr.graph import CamrGraph
@@ -30,8 +31,6 @@ from srllm.structures.repairs import Finding, Reading, Repair, from_repairs
 
 TASK = "parse_camr"
 _SENTENCES_AT_ONCE = 512
-#: No Chinese word is this long, so a sentence of one such token has not been split.
-_LONGEST_WORD = 12
 _ENOUGH_TO_JUDGE = 6
 
 
@@ -68,15 +67,25 @@ class CamrParser:
     grammar: bool
     decoding: Decoding
     seed: int = 0
+    #: Without one, every sentence is taken to be split into words already.
+    segmenter: Segmenter | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs between any two parsers that may give different graphs."""
+        settings = (self.instruction, self.lexicon, self.grammar, self.decoding.model_dump(), self.seed)
+        return digest(self.model.fingerprint, *settings, self.segmenter)
 
     def parse(
         self, sentences: Sequence[Sequence[str]], advance: Callable[[int], None] = lambda count: None
     ) -> list[CamrParse]:
         """One result for each sentence. ``advance`` is called with numbers of finished ones, which add up to all."""
-        grammars = Grammars(self.lexicon) if self.grammar else None
-        parses = [CamrParse("", "stop", None, problem="the sentence is empty.")] * len(sentences)
+        if self.segmenter:
+            sentences = self.segmenter.sentences(sentences)
+        grammars = Grammars(self.lexicon) if self.grammar and not is_encoder_parser(self.model) else None
+        parses = [CamrParse("", "stop", None, problem=_input_problem(tokens)) for tokens in sentences]
         # Sentences of like length share a batch, and only a few hundred grammars are held at a time.
-        asked = sorted((at for at, tokens in enumerate(sentences) if any(tokens)), key=lambda at: -len(sentences[at]))
+        asked = sorted((at for at, parse in enumerate(parses) if not parse.problem), key=lambda at: -len(sentences[at]))
         advance(len(sentences) - len(asked))
         for chunk in chunks(asked, _SENTENCES_AT_ONCE):
             requests = [self._request(sentences[at], grammars) for at in chunk]
@@ -91,6 +100,8 @@ class CamrParser:
 
 def open_parser(config: CamrParserConfig, seed: int = 0) -> CamrParser:
     model = open_model(config.model)
+    if trained_task(model, "parse_amr"):
+        raise InputError(f"the model was trained to parse English AMR. Give {option('structure', 'amr')}, or another.")
     return CamrParser(
         model,
         config.instruction or trained_instruction(model) or default_instruction(),
@@ -98,6 +109,7 @@ def open_parser(config: CamrParserConfig, seed: int = 0) -> CamrParser:
         isinstance(config.model, LocalSpec) if config.grammar is None else config.grammar,
         config.decoding,
         seed,
+        load_segmenter(checkpoint_file(model, SEGMENTER_FILE)),
     )
 
 
@@ -137,7 +149,7 @@ def sentences_to_parse(path: str | Path) -> list[Sentence]:
     """A file's sentences. Each must have a name of its own, since scorers look its length up by it."""
     sentences = list(read_sentences(path))
     if not any(any(sentence.tokens) for sentence in sentences):
-        raise InputError("holds no sentence. Write one tokenised sentence a line.", path)
+        raise InputError("holds no sentence. Write one sentence a line.", path)
     lines: dict[str, int] = {}
     for name, sentence in zip(names_of(sentences), sentences, strict=True):
         if len(name.split()) != 1:
@@ -146,9 +158,6 @@ def sentences_to_parse(path: str | Path) -> list[Sentence]:
             problem = f"the id {name} is also that of line {lines[name]}. Give each sentence its own."
             raise InputError(problem, path, sentence.line)
         lines[name] = sentence.line
-    if unsplit := [one for one in sentences if len(one.tokens) == 1 and len(one.tokens[0]) > _LONGEST_WORD]:
-        advice = "Put a space between words, or each is parsed as one word."
-        warn(f"{path}:{unsplit[0].line}: {len(unsplit):,} sentence(s) seem not to be tokenised. {advice}", once=True)
     return sentences
 
 
@@ -178,7 +187,8 @@ def system_outputs(path: str | Path, sentences: Sequence[Sentence], source: str 
     chinese = sum(is_chinese(node.concept) for graph in graphs for node in graph.nodes)
     if chinese >= _ENOUGH_TO_JUDGE and sum(len(ungrounded(graph)) for graph in graphs) > chinese / 2:
         problem = f"seems to be for other sentences than {source}: most of its concepts are not in them."
-        raise InputError(f"{problem} Give the right file, or mend this one with `srllm check --fix`.", path)
+        mend = worded(shell="`srllm check --fix`", python="`srllm.check`")
+        raise InputError(f"{problem} Give the right file, or mend this one with {mend}.", path)
     return items
 
 
@@ -239,3 +249,11 @@ def checked_draft(output: str, reading: Reading[CamrGraph], tokens: Sequence[str
         except InputError as error:  # tuples can hold a graph that is too deep to write
             problem = error.problem
     return Draft(tuple(tokens), output.strip(), None, (Finding("unreadable", problem.rstrip(".")),))
+
+
+def _input_problem(tokens: Sequence[str]) -> str | None:
+    """A heading such as "II" is parsed, but a sentence of another language would only give nonsense."""
+    if not any(tokens):
+        return "the sentence is empty."
+    is_foreign = not is_chinese("".join(tokens)) and sum(token.isalpha() for token in tokens) >= 3
+    return "the sentence is not Chinese." if is_foreign else None

@@ -32,6 +32,7 @@ from srllm.jobs.camr.parser import (
 from srllm.matching.ensemble import ensemble_camr
 from srllm.models.config import LocalSpec, LongDecoding, ModelSpec
 from srllm.models.server import ServerModel, ServerSpec
+from srllm.parsing.segmentation import SEGMENTER_FILE, Segmenter, load_segmenter
 from srllm.structures.camr.checks import LEXICON_FILE, Lexicon, load_lexicon
 from srllm.structures.camr.reader import repair_camr
 from srllm.structures.camr.sentences import Sentence
@@ -78,7 +79,7 @@ class Voter:
 
 def parsed_by(name: str, parser: CamrParser, sentences: Sequence[Sentence], lexicon: Lexicon | None) -> Voter:
     with progress(f"parsing with {name}", len(sentences)) as advance:
-        parses = parser.parse([sentence.tokens for sentence in sentences], advance)
+        parses = replace(parser, segmenter=None).parse([sentence.tokens for sentence in sentences], advance)
     drafts = [
         checked_draft(parse.output, Reading(parse.graph, parse.repairs, parse.problem), sentence.tokens, lexicon)
         for parse, sentence in zip(parses, sentences, strict=True)
@@ -141,7 +142,7 @@ def _agent_counts(reviews: Sequence[Review]) -> dict[str, Any]:
 
 
 class Submission(Predictor):
-    #: Tokenised sentences, with or without ids.
+    #: Sentences, split into words or not, with or without ids.
     input: InputPath
     #: Whether the run's own model keeps to the grammar. By default, a local one does and a server does not.
     grammar: bool | None = None
@@ -154,7 +155,8 @@ class Submission(Predictor):
         sentences = sentences_to_parse(self.input)
         for lexicon in filter(None, (parser.lexicon for parser in self.models)):
             load_lexicon(lexicon)
-        self._outputs(sentences)
+        if _in_words(sentences, Segmenter()) == sentences:  # else its words are not yet known
+            self._outputs(sentences)
         for spec in self.other_models():
             if isinstance(spec, ServerSpec):
                 ServerModel(spec).require_key()
@@ -165,8 +167,10 @@ class Submission(Predictor):
 
     def run(self, own: OwnModel, target: Path, scratch: Path) -> dict[str, Any]:
         inform(f"Predicting {self.input}")
-        sentences = sentences_to_parse(self.input)
-        system, lexicon = self._own_voter(own, sentences)
+        parser = self._own_parser(own)
+        segmenter, lexicon = parser.segmenter or Segmenter(), parser.lexicon
+        sentences = _in_words(sentences_to_parse(self.input), segmenter)
+        system = parsed_by(own.name, parser, sentences, lexicon)
         systems = [system]
         for config in self.models:  # one at a time, so that only one's weights are in memory
             systems.append(parsed_by(_name(config.model), _parser(config, own.seed, lexicon), sentences, lexicon))
@@ -190,13 +194,14 @@ class Submission(Predictor):
     def _outputs(self, sentences: Sequence[Sentence]) -> list[tuple[str, list[Item]]]:
         return [(str(file), system_outputs(file, sentences, self.input)) for file in find_files(self.outputs)]
 
-    def _own_voter(self, own: OwnModel, sentences: Sequence[Sentence]) -> tuple[Voter, Lexicon | None]:
-        """The run's model, prompted and decoded as when it is scored, and the lexicon that checks every voter."""
-        learnt = own.dataset.folder / LEXICON_FILE
+    def _own_parser(self, own: OwnModel) -> CamrParser:
+        """The run's model, prompted and decoded as when it is scored. Its lexicon and its words serve every voter."""
+        learnt, words = own.dataset.folder / LEXICON_FILE, own.dataset.folder / SEGMENTER_FILE
         config = CamrParserConfig(model=own.spec, grammar=self.grammar, decoding=LongDecoding.of(own.decoding))
         parser = _parser(config, own.seed, load_lexicon(learnt) if learnt.is_file() else None)
         instruction = trained_instruction(parser.model) or own.dataset.manifest["tasks"][TASK]["instruction"]
-        return parsed_by(own.name, replace(parser, instruction=instruction), sentences, parser.lexicon), parser.lexicon
+        segmenter = load_segmenter(words) if words.is_file() else parser.segmenter
+        return replace(parser, instruction=instruction, segmenter=segmenter)
 
 
 def _parser(config: CamrParserConfig, seed: int, lexicon: Lexicon | None) -> CamrParser:
@@ -247,3 +252,8 @@ def _report(
             if draft.graph and draft.unsettled
         ],
     }
+
+
+def _in_words(sentences: Sequence[Sentence], segmenter: Segmenter) -> list[Sentence]:
+    words = segmenter.sentences([sentence.tokens for sentence in sentences])
+    return [replace(sentence, tokens=tokens) for sentence, tokens in zip(sentences, words, strict=True)]

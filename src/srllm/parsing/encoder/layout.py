@@ -13,6 +13,11 @@ from typing import NamedTuple
 from srllm.core.registry import Registry
 from srllm.matching.graph import LabelledGraph
 
+#: These roles are learnt without their numbers, which follow the order of the words.
+_NUMBERED = ("op", "snt")
+#: The id of a dataset's row starts with this if a parser made its graph.
+SILVER = "silver-"
+
 
 class Piece(NamedTuple):
     """The characters of one word from ``start`` to just before ``end``. All count from 0."""
@@ -141,10 +146,6 @@ class Layout:
             {number[node]: number[antecedent] for node, antecedent in self.corefs.items()},
             [self.units.pieces[self.slots[at].piece].word for at in nodes],
         )
-
-
-#: These roles are learnt without their numbers, which follow the order of the words.
-_NUMBERED = ("op", "snt")
 
 
 def _ordinals(relations: Sequence[tuple[int, str, int, int | None]]) -> dict[tuple[int, int], str]:

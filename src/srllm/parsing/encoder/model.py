@@ -25,15 +25,17 @@ _MOST_PAIRS = 100_000
 class EncoderModel(LocalModel):
     """Its reply is the graph of the last message. Instructions, grammars and decoding settings change nothing."""
 
+    is_encoder = True
+
     def __init__(self, spec: LocalSpec) -> None:
         super().__init__(spec)
         self.tokenizer = checkpoint.load_tokenizer(self.checkpoint)
-        self.context = longest_input(self.config, self.tokenizer)
+        self.is_untrained = not hasattr(self.config, "graph_parser")
 
     @property
     def task(self) -> str:
         """The name of the task that it was trained on."""
-        if not hasattr(self.config, "graph_parser"):
+        if self.is_untrained:
             raise ModelError(
                 f"{self.checkpoint.name} is an encoder that has not learnt to parse. Train it with the recipe "
                 "amr/encoder or camr/encoder, and then name that run's model folder."
@@ -44,7 +46,7 @@ class EncoderModel(LocalModel):
     def network(self) -> Any:
         device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
         dtype = "float32" if self.spec.dtype == "auto" else self.spec.dtype
-        with checkpoint.as_model_error(self.checkpoint.name):
+        with checkpoint.as_model_error(self.checkpoint.name), torch.random.fork_rng(devices=[]):
             found = EncoderParser.from_pretrained(
                 self.checkpoint.name, config=self.config, dtype=dtype, revision=self.checkpoint.revision
             )
@@ -58,7 +60,7 @@ class EncoderModel(LocalModel):
 
     def _words(self, prompt: Conversation) -> Sequence[str]:
         """An encoder that is yet to be trained is only asked how long a row is."""
-        split = NOTATIONS[self.task].words if hasattr(self.config, "graph_parser") else read_tokens
+        split = read_tokens if self.is_untrained else NOTATIONS[self.task].words
         return split(prompt[-1]["content"]) or [""]
 
     def _replies(
@@ -80,8 +82,3 @@ class EncoderModel(LocalModel):
                 (row, Reply(write(layout.graph()), "stop", len(prompts[row])))
                 for row, layout in zip(batch, layouts, strict=True)
             ]
-
-
-def longest_input(config: Any, tokenizer: Any) -> int:
-    """In tokens. RoBERTa and its kin keep two of their positions for padding."""
-    return min(checkpoint.context_length(config) - 2 * ("roberta" in config.model_type), tokenizer.model_max_length)

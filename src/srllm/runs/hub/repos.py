@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from srllm.core.config import is_repo_id, split_revision
-from srllm.core.errors import InputError
+from srllm.core.errors import InputError, option
 from srllm.core.logging import inform, warn
 from srllm.core.reading import read_text
 from srllm.core.writing import MANIFEST, read_record
@@ -104,6 +104,11 @@ def model_upload(run: FinishedRun, repo: str, hub: HubConfig) -> Upload:
         merge = functools.partial(_merged_files, run, model, commit)
     elif is_adapter:
         files[_ADAPTER] = _config(folder / _ADAPTER, base_model_name_or_path=base, revision=revision)
+    if _is_encoder_parser(trained) and run.restrictions and not hub.allow_restricted:
+        raise InputError(
+            f"not pushing the parser {repo}, whose config lists the words and concepts of rows whose source may forbid "
+            f"it. {'; '.join(run.restrictions)}. If you have the right, add {option('allow_restricted', True)}."
+        )
     withheld = _withheld(run, hub)
     files |= {name: folder / name for name in run.dataset.manifest["assets"] if name not in withheld}
     record = trained | {"tasks": impersonal_by_task(trained["tasks"]), "settings": impersonal(trained["settings"])}
@@ -187,7 +192,7 @@ def _card(
     run: FinishedRun, repo: str, record: dict[str, Any], form: str, origin: dict[str, Any], dataset: str | None
 ) -> Card:
     manifest, base = run.dataset.manifest, origin["base"]
-    is_seq2seq = _is_seq2seq(run.folder.model)
+    is_seq2seq, is_encoder = _is_seq2seq(run.folder.model), _is_encoder_parser(record)
     body = section(
         "model",
         repo=repo,
@@ -195,6 +200,7 @@ def _card(
         form=form,
         parses=next(filter(None, map(JOBS[manifest["builder"]].parses.get, record["tasks"])), None),
         is_seq2seq=is_seq2seq,
+        is_encoder=is_encoder,
         counts=[count for count in manifest["counts"] if count["split"] != "test"],
         report=impersonal_by_task(manifest["report"]),
         dataset=dataset,
@@ -205,7 +211,7 @@ def _card(
     sources = [dataset, *(task.get("source") for task in record["tasks"].values())]
     metadata = {
         "library_name": "peft" if form == "adapter" else "transformers",
-        "pipeline_tag": None if is_seq2seq else "text-generation",
+        "pipeline_tag": None if is_seq2seq or is_encoder else "text-generation",
         "base_model": base,
         "base_model_relation": base and ("adapter" if form == "adapter" else "finetune"),
         "language": JOBS[manifest["builder"]].language,
@@ -247,3 +253,7 @@ def save_merged(adapter: Path, model: Mapping[str, Any], base_commit: str | None
         network.to(getattr(torch, model["dtype"]))
     with checkpoint.as_model_error(str(adapter), "save the merged weights of"):
         network.save_pretrained(target)
+
+
+def _is_encoder_parser(record: Mapping[str, Any]) -> bool:
+    return "expressible" in record["training"]
