@@ -107,7 +107,7 @@ def _gaps(text: str) -> list[list[str]]:
     places = [(word, tag, offset) for word, tag in words for offset in range(len(word))]
     padded, gaps = f"^^{text}$$", []
     for at, ((before, tag_before, _), (word, tag, offset)) in enumerate(itertools.pairwise(places), 1):
-        far, left, right, beyond = padded[at : at + 4]
+        far, left, right, beyond = list(padded[at : at + 4])
         is_cut = not offset
         features = [
             f"jieba={is_cut}",

@@ -46,7 +46,7 @@ def provenance(recipe: Recipe, dataset: BuiltDataset) -> dict[str, Any]:
 
 def training_rows(dataset: BuiltDataset) -> dict[str, str]:
     """A fingerprint of each split that training reads."""
-    return {split: known for split, known in dataset.manifest["splits"].items() if split != "test"}
+    return {split: str(dataset.training_digest(split)) for split in dataset.manifest["splits"] if split != "test"}
 
 
 def training_key(recipe: Recipe, dataset: BuiltDataset) -> str:
@@ -54,7 +54,7 @@ def training_key(recipe: Recipe, dataset: BuiltDataset) -> str:
     from srllm.training.pretraining import corpus_fingerprints
 
     job = recipe.training_job()
-    rows = [dataset.manifest["splits"].get(split) for split in ("train", "validation")]
+    rows = [dataset.training_digest(split) for split in ("train", "validation")]
     model = sorted(item for item in job.model.items() if item[0] != "model_name_or_path")
     train, pretrain = (
         None if section is None else sorted(item for item in section.items() if item[0] not in _BOOKKEEPING)

@@ -140,7 +140,9 @@ class LengthBuckets(Sampler, TrainerCallback):
 
     def __iter__(self) -> Iterator[int]:
         random = np.random.default_rng([self._seed, self.epoch])
-        turn = self._once.take(self.epoch * self._share + np.arange(self._share), mode="wrap") if self._share else []
+        turn: Any = (
+            self._once.take(self.epoch * self._share + np.arange(self._share), mode="wrap") if self._share else []
+        )
         rows = random.permutation(np.concatenate([self._always, turn]).astype(int))
         whole = len(rows) - len(rows) % self._batch_size
         stretch = np.arange(whole) // (self._batch_size * _BATCHES_SORTED_TOGETHER)

@@ -117,6 +117,8 @@ class EncoderTraining(TrainingMethod):
 
 
 class _Trainer(Bucketing, transformers.Trainer):
+    optimizer: Any
+
     def create_optimizer(self, model: Any = None) -> Any:
         if self.optimizer is None:
             kind, settings = self.get_optimizer_cls_and_kwargs(self.args, self.model)

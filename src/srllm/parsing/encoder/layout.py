@@ -175,7 +175,7 @@ def lay_out(graph: AnchoredGraph) -> Layout:
             spelt.setdefault(int(firsts[node] or 0), node)
     extras = _extras(graph, {node: piece for piece, node in spelt.items()}, firsts, len(units.pieces))
 
-    slots, slot_of, piece_slots = [], {}, []
+    slots, slot_of, piece_slots = list[Slot](), {}, []
     for piece in range(len(units.pieces)):
         piece_slots.append(len(slots))
         if piece in spelt:

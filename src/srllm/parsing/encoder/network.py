@@ -175,7 +175,7 @@ class _Layers(nn.Module):
         scores = self.pairing(slots, distances)
         itself = torch.eye(places.shape[1], dtype=torch.bool, device=places.device)
         pointers = scores[..., :5].masked_fill(~(is_node[:, None] | itself)[..., None], RULED_OUT)
-        return PairScores(*pointers.unbind(-1), scores[..., 5:])
+        return PairScores._make([*pointers.unbind(-1), scores[..., 5:]])
 
 
 class _SlotLayer(nn.Module):

@@ -1,0 +1,143 @@
+import json
+import shutil
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import srllm
+from srllm.parsing.encoder.network import EncoderParser
+from srllm.training.data import LengthBuckets
+from tests.support.amr_corpus import GRAPHS as ENGLISH
+from tests.support.amr_corpus import write_amr_recipe, write_corpus
+from tests.support.camr_corpus import GRAPHS, write_camr_recipe
+from tests.support.forking import forked
+from tests.support.recipes import record, rows_of, write_recipe
+from tests.support.tiny import save_tiny_encoder
+
+MEMORISE = {"max_steps": 120, "learning_rate": 3e-4, "per_device_train_batch_size": 6, "bf16": False}
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    return save_tiny_encoder(tmp_path_factory.mktemp("encoder"), hidden_size=64, hidden_dropout_prob=0)
+
+
+@pytest.fixture(scope="module")
+def chinese(encoder, tmp_path_factory):
+    """The folder of a run that has learnt the six Chinese graphs."""
+    folder = tmp_path_factory.mktemp("chinese")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SRLLM_CACHE", str(folder / "cache"))
+        srllm.run(write_camr_recipe(folder, model=encoder, train=GRAPHS), {"train": MEMORISE})
+    return folder / "run"
+
+
+def test_it_learns_chinese_graphs_and_the_untrained_encoder_is_not_scored(chinese):
+    results = record(chinese / "results.json")
+    assert {one["model"] for one in results["scores"]} == {"tuned"}
+    raw = results["scores"][0]
+    assert (raw["condition"], raw["metrics"]["f1"]["score"]) == ("raw", 1)
+    assert not any(raw["faults"].values()) and results["training"]["expressible"] == 1
+
+
+def test_the_checkpoint_is_a_pretrained_model(chinese):
+    network = EncoderParser.from_pretrained(chinese / "model")
+    torch.testing.assert_close(network.state_dict(), load_file(chinese / "model" / "model.safetensors"))
+
+
+def test_raw_text_is_segmented_and_a_long_or_foreign_sentence_keeps_its_place(cli, chinese, tmp_path):
+    (file := tmp_path / "raw.txt").write_text(f"她买三本书\n{'猫跑，' * 40}\nOwls hunt at night.\n", encoding="utf-8")
+    outcome = cli("parse", file, "--structure", "camr", "--model", chinese / "model", "--json")
+    first, long, foreign = map(json.loads, outcome.out.splitlines())
+    assert first["tokens"] == ["她", "买", "三", "本", "书"] and first["camr"] == GRAPHS["她 买 三 本 书"]
+    assert long["camr"] is None and "context holds 128" in long["error"]
+    assert foreign["camr"] is None and "not Chinese" in foreign["error"]
+
+
+def test_it_votes_beside_a_language_model_on_raw_sentences(cli, chinese, tiny, tmp_path):
+    (file := tmp_path / "raw.txt").write_text("7\t她买三本书\n", encoding="utf-8")
+    voters = [str(chinese / "model")] * 2
+    recipe = write_camr_recipe(tmp_path, model=tiny(), predict={"input": str(file), "models": voters})
+    outcome = cli("run", recipe, "eval={conditions: raw, decoding: {max_new_tokens: 4}}")
+    assert outcome.status == 0, outcome.err
+    submission = tmp_path / "run" / "submissions" / "raw"
+    assert (submission / "max_len.txt").read_text() == "7\t5\n"
+    assert "7\tx2\t买-01\t-\t:arg1\t-\t-\tx5\t书\t-" in (submission / "tuples.txt").read_text(encoding="utf-8")
+
+
+def test_it_labels_raw_text_as_silver_rows(cli, chinese, tmp_path):
+    (file := tmp_path / "raw.txt").write_text("她买三本书。老师说他累\n目录\n她买三本书。\n", encoding="utf-8")
+    silver = json.dumps({"files": str(file), "parser": str(chinese / "model")})
+    assert cli("build", write_camr_recipe(tmp_path), f"data.silver={silver}").status == 0
+    (row,) = (row for row in rows_of(tmp_path / "run", "train") if row["id"].startswith("silver-"))
+    assert row["prompt"][-1]["content"].startswith("x1_她 x2_买") and "买-01" in row["completion"][0]["content"]
+    report = record(tmp_path / "run" / "dataset" / "srllm.json")["report"]["parse_camr"]["silver"]
+    assert [report[key] for key in ("pairs", "held_out", "not_sentences", "repeated")] == [1, 1, 1, 1]
+    assert "Model-labelled" in (tmp_path / "run" / "dataset" / "README.md").read_text(encoding="utf-8")
+
+
+def test_it_learns_english_graphs_and_parses_from_python(cli, encoder, tmp_path):
+    silver = write_corpus(
+        tmp_path / "silver.amr", {"Bats nap.": "(n / nap-01 :ARG0 (b / bat)", "Owls hunt.": "(h / x)"}
+    )
+    recipe = write_amr_recipe(tmp_path, {"silver": {"graphs": silver}}, model=encoder, train=MEMORISE)
+    assert cli("run", recipe).status == 0
+    results = record(tmp_path / "run" / "results.json")
+    assert results["scores"][0]["metrics"]["f1"]["score"] == 1
+    silver = results["dataset"]["report"]["parse_amr"]["silver"]
+    assert (silver["pairs"], silver["repaired"], silver["held_out"]) == (1, 1, 1)
+    parse = srllm.load_parser("amr", model=str(tmp_path / "run" / "model"))
+    assert srllm.score("smatch", parse(["Cats try to fly."]), [ENGLISH["Cats try to fly."]])["f1"] == 1
+
+
+def test_it_resumes_to_the_same_weights_and_keeps_its_most_accurate_step(cli, encoder, tmp_path):
+    train = MEMORISE | {"max_steps": 6, "eval_steps": 2, "save_total_limit": 9, "per_device_train_batch_size": 2}
+    recipe = write_camr_recipe(tmp_path, model=encoder, early_stopping={"patience": 9})
+    command = ["train", recipe, f"train={json.dumps(train)}", "data.validation_fraction=0.3"]
+    assert cli(*command).status == 0
+    summary = record(tmp_path / "run" / "model" / "srllm.json")["training"]
+    accuracies = {one["step"]: one["eval_accuracy"] for one in summary["history"] if "eval_accuracy" in one}
+    assert summary["best_step"] == max(accuracies, key=accuracies.get)
+
+    last = tmp_path / "run" / "checkpoints" / "checkpoint-6"
+    unbroken = load_file(shutil.move(last, tmp_path) + "/model.safetensors")
+    shutil.rmtree(tmp_path / "run" / "model")
+    assert "Resuming from checkpoint-4" in cli(*command).err
+    torch.testing.assert_close(load_file(last / "model.safetensors"), unbroken)
+
+
+def test_a_trained_parser_goes_on_from_its_weights(cli, chinese, tmp_path):
+    recipe = write_camr_recipe(tmp_path, model=str(chinese / "model"), eval={"conditions": "raw"})
+    assert cli("run", recipe, "train={max_steps: 1, learning_rate: 1.0e-6}").status == 0
+    scores = record(tmp_path / "run" / "results.json")["scores"]
+    assert [(one["model"], one["metrics"]["f1"]["score"]) for one in scores] == [("untuned", 1), ("tuned", 1)]
+
+
+def test_what_an_encoder_cannot_do_is_refused(cli, encoder, chinese, tmp_path):
+    assert "learns only to parse" in cli("train", write_recipe(tmp_path, encoder)).err
+    assert (
+        "without an adapter"
+        in cli("train", write_amr_recipe(tmp_path, model=encoder, train={}), "model.use_peft=true").err
+    )
+    assert (
+        "cannot go on with parse_amr"
+        in cli("train", write_amr_recipe(tmp_path, model=str(chinese / "model"), train={})).err
+    )
+    (file := tmp_path / "raw.txt").write_text("猫 跑\n", encoding="utf-8")
+    assert "has not learnt to parse" in cli("parse", file, "--structure", "camr", "--model", encoder).err
+
+
+def test_silver_rows_are_seen_once_and_the_others_in_every_epoch():
+    sampler, seen = LengthBuckets([5] * 10, 2, 0, seen_once=range(4, 10), epochs=3), []
+    for sampler.epoch in range(3):
+        seen += sampler
+    assert sorted(seen) == sorted([*range(4)] * 3 + [*range(4, 10)]) and len(sampler) == 6
+
+
+@pytest.mark.slow
+def test_two_processes_train_and_score(encoder, tmp_path):
+    recipe = write_camr_recipe(tmp_path, model=encoder, eval={"conditions": "raw", "batch_size": 2})
+    ended = forked("run", recipe, "train={max_steps: 3, per_device_train_batch_size: 1}", processes=2)
+    assert [one.status for one in ended] == [0, 0], ended[0].err + ended[1].err
+    assert record(tmp_path / "run" / "results.json")["training"]["processes"] == 2
