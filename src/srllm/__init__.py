@@ -11,6 +11,7 @@ from srllm.core.package import VERSION as __version__
 
 if TYPE_CHECKING:
     from srllm.api.generating import describe, generate
+    from srllm.api.graphs import Finding, check, dump_graphs, ensemble, load_graphs, subgraphs
     from srllm.api.parsing import Parser, load_parser, parse
     from srllm.api.scoring import Scores, score
     from srllm.api.simplifying import Simplification, simplify
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 # The module of ``srllm.api`` that holds each name. It is imported on first use, so that ``import srllm`` is quick.
 _AREAS: dict[str, tuple[str, ...]] = {
     "generating": ("describe", "generate"),
+    "graphs": ("Finding", "check", "dump_graphs", "ensemble", "load_graphs", "subgraphs"),
     "parsing": ("Parser", "load_parser", "parse"),
     "scoring": ("Scores", "score"),
     "simplifying": ("Simplification", "simplify"),
@@ -25,6 +27,7 @@ _AREAS: dict[str, tuple[str, ...]] = {
 _HOMES = {name: area for area, names in _AREAS.items() for name in names}
 
 __all__ = [
+    "Finding",
     "InputError",
     "ModelError",
     "Parser",
@@ -34,13 +37,18 @@ __all__ = [
     "SrllmError",
     "SrllmWarning",
     "__version__",
+    "check",
     "describe",
+    "dump_graphs",
+    "ensemble",
     "generate",
+    "load_graphs",
     "load_metric",
     "load_parser",
     "parse",
     "score",
     "simplify",
+    "subgraphs",
 ]
 
 if not TYPE_CHECKING:

@@ -1,6 +1,7 @@
 import pytest
 
 from srllm.structures.camr.reader import HEADER
+from tests.structures.test_umr import UMR
 
 TEXT = "# ::id test_amr.1 ::2020-01-01\n# ::snt 猫 睡\n(x2 / 睡-01\n      :arg0() (x1 / {}))\n\n"
 UNTOUCHED = "# ::id test_amr.2\n# ::snt 鱼\n(x1  /  鱼\n)\n\n"
@@ -62,16 +63,71 @@ def test_an_indented_graph_without_function_words_is_checked_against_its_sentenc
 def test_fix_keeps_the_place_of_a_graph_that_only_blank_lines_stood_for(cli, saved):
     graph, sentences = "(x2 / 睡-01\n  :arg0() (x1 / 猫))", saved("猫 睡\n" * 3, "sentences")
     fixed = cli("check", saved(f"{graph}\n\n\n\n{graph}\n"), "--fix", "--sentences", sentences).out
-    assert fixed == f"{graph}\n\n()\n\n{graph}\n\n"
-    assert ":4: unreadable: the graph is missing" in cli("check", saved(fixed)).out
+    assert fixed == f"{graph}\n\n\n\n{graph}\n"
+    assert ":4: unreadable: the graph is missing" in cli("check", saved(fixed), "--sentences", sentences).out
 
 
 @pytest.mark.parametrize(
     ("text", "fixed"),
     [
         ("# run 4\n(o / owl)\n(f / fox\n", "# run 4\n(o / owl)\n(f / fox)\n"),
-        ("(o / owl\n# a note\n  :mod (s / snowy))\n", "(o / owl\n  :mod (s / snowy))\n\n"),
+        ("(o / owl\n# a note\n  :mod (s / snowy)\n# end\n", "(o / owl\n      :mod (s / snowy))\n# a note\n# end\n"),
+        ("7\t(o / owl\n8\t(f / fox)\n", "7\t(o / owl)\n8\t(f / fox)\n"),
+        ("( owl :mod ( old\n( fox)\n", "( owl :mod ( old))\n( fox)\n"),
+        ("( <pointer:4> name :op1 <lit> Al </lit>\n", "( <pointer:0> name :op1 <lit> Al </lit> )\n"),
+        (
+            '# run 4\n{"amr":"(o / owl)"}\n{"amr":"(f / fox","n":1}\n',
+            '# run 4\n{"amr":"(o / owl)"}\n{"amr": "(f / fox)", "n": 1}\n',
+        ),
+        (UMR.replace("ferry))", "ferry)", 1), UMR.replace("    :ARG0 (s1f", "      :ARG0 (s1f")),
     ],
 )
-def test_fix_keeps_comments_above_a_graph_and_leaves_no_gap_inside_one(cli, saved, text, fixed):
+def test_fix_changes_only_the_broken_graph_and_keeps_its_notation(cli, saved, text, fixed):
     assert cli("check", saved(text), "--fix").out == fixed
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        UMR,
+        "Title\n\n# ::id 1\n(o / owl\n# a note\n  :mod (s / snowy))\n# below\n\n\n\n",
+        'Id,AMR\n1,"(n / name :op1 ""Al"")"\n',
+        '[\n {"amr":"(o / owl)"}\n]\n',
+        '{"id": "1", "framework": "amr", "tops": [0], "nodes": [{"id": 0, "label": "owl"}]}\n',
+        ROWS.format("猫").replace(HEADER, ""),
+    ],
+)
+def test_a_clean_file_comes_back_as_it_was(cli, saved, text):
+    assert (cli("check", saved(text)).status, cli("check", saved(text), "--fix").out) == (0, text)
+
+
+def test_roles_are_checked_but_never_changed(cli, saved):
+    path = saved("(h / hunt-01 :AGR0 (o / owl))\n")
+    assert "unknown-role" in cli("check", path).out
+    assert cli("check", path, "--fix").out == path.read_text()
+
+
+CHAINS = "p1_r1_entity\n\t:root() s1_:arg0_x1 / 猫\n\t:pro() s2_:arg0_x1 / 它\n"
+DOCUMENT = (
+    "# ::doc p1\n# ::snt 猫 睡\n(x2 / 睡-01 :arg0() (x1 / 猫))\n\n# ::snt 它 醒\n(x2 / 醒-01 :arg0() (x1 / 它))\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "finding"),
+    [
+        ("", "", ""),
+        (":pro", ":pron", ":3: [p1] unknown-label: unknown label 'pron'. Did you mean 'pro'?"),
+        (":pro", ":root", ":3: [p1] root: s2_x1 is a second root"),
+        (":root", ":homo", ":2: [p1] root: the chain has no root"),
+        ("s2_:arg0_x1 / 它", "s1_:arg0_x1 / 猫", ":3: [p1] repeated-mention"),
+        ("s2_:arg0_x1", "s2_:arg0_x9", ":3: [p1] unknown-node"),
+        ("它", "狗", ":3: [p1] wrong-concept: s2_x1 is 它, not 狗"),
+        ("p1_", "p2_", ":2: [p2] unknown-document"),
+        ("它\n", "它\nThat is all.\n", ":4: [p1] unreadable"),
+    ],
+)
+def test_chains(cli, saved, old, new, finding):
+    outcome = cli("check", saved(CHAINS.replace(old, new)), "--documents", saved(DOCUMENT, "documents"))
+    assert (outcome.status, outcome.out.count("\n")) == (bool(finding), bool(finding))
+    assert finding in outcome.out

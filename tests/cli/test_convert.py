@@ -105,3 +105,35 @@ def test_a_submission_has_every_sentence_in_order(cli, tmp_path):
     assert [(row[0], row[8]) for row in rows] == [("9", "猫"), ("5", "root"), ("3", "鱼")]
     assert "item 5: written as missing" in outcome.err
     assert "no graph for 1 of the 3 sentences" in cli(*command).err
+
+
+NOTED = "# A corpus\n# ::id a\n# ::node 0 owl\n# ::node 1 old\n(o / owl\n# unsure\n  :mod (o2 / old))\n"
+
+
+@pytest.mark.parametrize(
+    ("to", "lost"),
+    [
+        ("penman", "comment lines (1)."),
+        ("jsonl", "comment lines (2), repeats of ::node (1)."),
+        ("linear", "comment lines (2), ::node (2), ::id (1)."),
+    ],
+)
+def test_what_a_format_cannot_hold_is_counted(cli, tmp_path, to, lost):
+    (tmp_path / "a").write_text(NOTED)
+    outcome = cli("convert", tmp_path / "a", "--to", to)
+    assert f"the result leaves out {lost}" in outcome.err
+    assert to != "penman" or outcome.out.startswith(NOTED.partition("(")[0])
+
+
+def test_other_columns_stay_with_their_graphs(cli, tmp_path):
+    row = {"id": "a", "graph": "(o / owl)", "score": 0.5, "beams": [1, 2]}
+    (tmp_path / "a").write_text(json.dumps(row))
+    assert json.loads(cli("convert", tmp_path / "a", "--to", "jsonl").out) == row
+    outcome = cli("convert", tmp_path / "a", "--to", "penman")
+    assert outcome.out == "# ::id a\n# ::score 0.5\n(o / owl)\n\n"
+    assert "the field beams (1)" in outcome.err
+
+
+def test_a_file_without_any_graph_is_refused_even_with_repair(cli, tmp_path):
+    (tmp_path / "a").write_text("Owls hunt.\nFoxes too.\n")
+    assert cli("convert", tmp_path / "a", "--to", "penman", "--repair").status == 2

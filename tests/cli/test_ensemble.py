@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from srllm.structures.camr.tuples import HEADER
+
 CAT = "(s / sleep-01 :ARG0 (c / cat))"
 DOG = "(s / sleep-01 :ARG0 (d / dog))"
 CAMR = "# ::id export_amr.7\n# ::snt 猫 在 屋顶 睡\n(x4 / 睡-01 :arg0() (x1 / 猫) :location(x2/在) (x3 / 屋顶))\n"
@@ -76,6 +78,8 @@ def test_the_result_has_the_first_file_s_format(cli, save, tmp_path, to):
     [
         ([CAT], "two or more"),
         ([CAT, CAMR], "files of one kind"),
+        (["p1_r1_entity\n:root() s1_x6 / 猫\n"] * 2, "holds coreference chains"),
+        (["Owls hunt.\n"] * 2, "no file has a graph"),
         ([CAT, ""], "holds no graphs"),
         ([f"{CAT}\n{CAT}", CAT], "no telling which are missing"),
         ([f"# ::id a\n{CAT}", f"# ::id b\n{CAT}"], "shares no id"),
@@ -103,3 +107,31 @@ def test_corrupted_corpora_are_largely_restored(cli, shared, tmp_path, language,
     result = json.loads(cli("score", metric, tmp_path / "out", gold, "--json").out)
     assert result["f1"] > floor
     assert result["repaired"] == result["unreadable"] == result["missing"] == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# A corpus\n# ::id a ::date today\n# ::alignments 0-1\n(x9 / owl~e.0\n      :mod x9)\n\n",
+        '{"id": "a", "graph": "(o / owl)", "split": "dev"}\n',
+        HEADER
+        + "1\tx0\troot\t-\t:top\t-\t-\tx2\t靠岸-01\t-\n1\tx2\t靠岸-01\t-\t:arg0\t-\t-\tx1\t渡船\t-\n"
+        + "1\tx4\t退-01\t-\t:arg0\t-\t-\tx3\t潮水\t-\n1\tx5\t了\t-\t-\t-\t-\tx5\t了\t-\n\n",
+    ],
+)
+def test_systems_that_agree_give_back_all_that_they_have(cli, save, text):
+    outcome = cli("ensemble", *save(text, text, text))
+    assert outcome.out == text and "leaves out" not in outcome.err
+
+
+def test_a_new_graph_keeps_what_holds_for_any_graph_and_the_rest_is_counted(cli, save):
+    graphs = ["(a / go-01~e.1 :ARG0 (b / fox))", "(a / go-02 :ARG0 (b / owl))", "(a / go-01 :ARG1 (b / owl))"]
+    files = save(*(f"# ::id a\n# ::genre tale\n# ::model m{at}\n# ::node 0\n{one}" for at, one in enumerate(graphs)))
+    outcome = cli("ensemble", *files)
+    assert " ".join(outcome.out.split()) == "# ::id a # ::genre tale (g / go-01 :ARG0 (o / owl))"
+    assert "leaves out alignment marks of graphs (1), ::model (1), ::node (1)." in outcome.err
+
+
+def test_a_table_votes_with_its_predictions(cli, save):
+    row = json.dumps({"amr": DOG, "prediction": CAT})
+    assert json.loads(cli("ensemble", *save(row, row)).out) == {"graph": CAT, "amr": DOG}

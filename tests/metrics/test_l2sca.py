@@ -103,7 +103,7 @@ def test_text_that_looks_like_a_comment_or_a_graph_is_scored(score):
 
 @pytest.mark.slow
 def test_a_tree_after_an_id_is_not_taken_for_text(score):
-    outcome = score(f"s1\t{TREE}\ns2\t{TREE}\n")
+    outcome = score(f"s1 {TREE}\ns2 {TREE}\n")
     assert outcome.status == 2
     assert "input.txt:1: it has a tree after other text" in outcome.err
 

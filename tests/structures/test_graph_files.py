@@ -54,6 +54,10 @@ def roots(items):
         (f"<think>\nPerhaps {FOX}, or\n<think>\nEasy.\n</think>\n\n{OWL}\n", None, "-o"),
         (f'{{"error": "busy"}}\n{{"amr": "{OWL}"}}\n{{}}', None, "-o-"),
         (f'# run 4\n{{"amr": "{OWL}"}}\n# {{"amr": "{OWL}"}},\n{{"amr": null}}', None, "o-"),
+        (json.dumps([OWL, None, TALL], indent=1), None, "o-o"),
+        (f"amr\n{OWL}\n{FOX}\n", None, "of"),
+        (f'amr\n"{TALL}"\n{FOX}\n', None, "of"),
+        (f"a\t{OWL}\nb\t\n\nc\tA fox.\t{FOX}\n", None, "o-f"),
         (json.dumps([{"amr": OWL}, {"error": "busy"}]), None, "o-"),
         (json.dumps([{"Graph": OWL}, {"Graph": FOX}], indent=1), None, "of"),
     ],
@@ -96,11 +100,6 @@ def test_json_rows_carry_ids_sentences_and_any_format(saved):
     assert {read_camr(item) for item in read_items(saved("\n".join(map(json.dumps, rows))))} == {
         read_camr(rows[2]["camr"])
     }
-
-
-def test_an_array_of_strings_is_not_taken_for_one_graph_and_chatter(saved):
-    with pytest.raises(InputError, match="array of strings"):
-        list(read_items(saved(json.dumps([OWL, FOX]))))
 
 
 def test_a_row_without_a_graph_field_says_what_it_has(saved):
@@ -149,3 +148,40 @@ def test_the_sentence_graphs_of_umr_documents(shared):
         graphs = [repair_amr(item).graph for item in read_items(path)]
         assert all(graphs)
         assert len(graphs) == path.read_text(encoding="utf-8").count("# sentence level graph:")
+
+
+def test_an_id_and_a_sentence_may_stand_before_a_tab(saved):
+    items = read_items(saved(f"3\t{OWL}\n1\tA fox (red).\t{FOX}\n"))
+    assert [(item.id, item.tokens, item.text) for item in items] == [("3", (), OWL), ("1", ("A", "fox", "(red)."), FOX)]
+
+
+@pytest.mark.parametrize(
+    ("header", "sentence"),
+    [
+        ("# ::tok-pt A barca parte .\n# ::tok-en \n", "A barca parte ."),
+        ("# ::tok-pt A barca parte .\n# ::tok-en The ferry leaves .\n", None),
+        ("# ::snt_lang pt\n", None),
+    ],
+)
+def test_a_sentence_under_another_key(saved, header, sentence):
+    (item,) = read_items(saved(f"# ::id b.1\n{header}(p / partir-01)"))
+    assert item.metadata.get("snt") == sentence
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("p1_r1_entity\n\t:root() s1_:arg0_x6 / 猫\n\t:pro() s2_x1 / 它\n", "coreference chains"),
+        ("entity_1 :root(s1 :arg0(x6 / 猫)) :pro(s2 (x1 / 它))\n", "coreference chains"),
+        ("(ROOT (S (NP (NNS Owls)) (VP (VBP hunt))))\n", "phrase structure trees"),
+        ("( (S\n  (NP (NNS Owls))))\n", "phrase structure trees"),
+        ("1\tOwls\towl\tNOUN\tNNS\t_\t2\tnsubj\t_\t_\n", "dependency trees"),
+        ("instance(o, owl) ^\nmod(o, s)\n", "lists of triples"),
+        (f"1\t{OWL}\t{FOX}\n", "two graphs a line"),
+        (f'1,"{OWL}"\n2,"{FOX}"\n', "no header"),
+        ('{"id": "1", "framework": "ucca", "nodes": []}', "framework 'ucca'"),
+    ],
+)
+def test_another_kind_of_file_is_refused_by_name(saved, text, kind):
+    with pytest.raises(InputError, match=kind):
+        list(read_items(saved(text)))

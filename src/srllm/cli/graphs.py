@@ -1,6 +1,7 @@
 """The commands on files of graphs: ``convert``, ``check``, ``ensemble`` and ``subgraphs``."""
 
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -37,13 +38,17 @@ def convert(
                 warn(f"{place}: written as missing: {converted.problem}")
             elif converted.repairs:
                 repaired += 1
+        if unreadable == total:
+            raise InputError("holds no graph that can be read. Give AMR or CAMR graphs.", file)
     if repair:
         listed = " `srllm check` lists the repairs." if repaired else ""
         inform(f"Graphs: {total:,}. Repaired: {repaired:,}. Unreadable: {unreadable:,}.{listed}")
 
 
 def check(
-    file: Annotated[Path, typer.Argument(help="AMR or CAMR graphs in any format, or - for standard input.")],
+    file: Annotated[
+        Path, typer.Argument(help="AMR or CAMR graphs in any format, coreference chains, or - for standard input.")
+    ],
     fix: Annotated[
         bool, typer.Option("--fix", help="Print the mended file and exit 0. The findings go to standard error.")
     ] = False,
@@ -53,29 +58,43 @@ def check(
     sentences: Annotated[
         Path | None, typer.Option(help="The tokenised sentences of CAMR graphs that carry none.")
     ] = None,
+    frames: Annotated[
+        Path | None,
+        typer.Option(help="PropBank's frame files, as a folder or an archive, to check English senses and arguments."),
+    ] = None,
+    documents: Annotated[Path | None, typer.Option(help="The documents whose nodes the chains mention.")] = None,
     output: Output = None,
 ) -> None:
-    """Find invalid graphs and concepts that are not in their sentence. Exits 1 if there are any."""
+    """Find invalid graphs or chains, and concepts that are not in their sentence. Exits 1 if there are any."""
+    from srllm.structures.amr.frames import load_frames
     from srllm.structures.camr.checks import load_lexicon
-    from srllm.structures.convert import check_file
+    from srllm.structures.checking import CheckedItem, check_file, mended_file
+    from srllm.structures.other_files import holds_chains
 
-    known = load_lexicon(lexicon) if lexicon else None
-    total = faulty = unsettled = bare = 0
-    with results_to(output) as stream:
-        for checked in check_file(file, lexicon=known, sentences=sentences, blank_end=fix):
-            item = checked.item
+    if holds_chains(file):
+        if fix or lexicon or sentences or frames:
+            raise InputError("holds coreference chains. Leave out --fix, --lexicon, --sentences and --frames.", file)
+        _check_chains(file, documents, output)
+        return
+    if documents:
+        raise InputError("holds no coreference chains, and --documents is for those. Leave it out.", file)
+    known, senses = load_lexicon(lexicon) if lexicon else None, load_frames(frames) if frames else None
+    counts: Counter[str] = Counter()
+
+    def reported(report: Callable[[str], object]) -> Iterator[CheckedItem]:
+        for checked in check_file(file, lexicon=known, frames=senses, sentences=sentences):
             for finding in checked.findings:
-                line = f"{file}:{item.line}: {f'[{item.id}] ' if item.id else ''}{finding}"
-                if fix:
-                    inform(line)
-                else:
-                    print(line, file=stream)
-            if fix:
-                stream.write(checked.text)
-            total += 1
-            faulty += bool(checked.findings)
-            unsettled += not all(finding.settled for finding in checked.findings)
-            bare += checked.lacks_sentence
+                report(_finding_line(file, checked.item.line, checked.item.id, finding))
+            unsettled = not all(finding.settled for finding in checked.findings)
+            counts.update(total=1, faulty=bool(checked.findings), unsettled=unsettled, bare=checked.lacks_sentence)
+            yield checked
+
+    with results_to(output) as stream:
+        if fix:
+            stream.writelines(mended_file(file, reported(inform)))
+        else:
+            deque(reported(lambda line: print(line, file=stream)), maxlen=0)
+    total, faulty, unsettled, bare = (counts[key] for key in ("total", "faulty", "unsettled", "bare"))
     if bare:
         warn(f"grounding is unchecked for {bare:,} of {total:,} graphs, which have no sentence. Add --sentences FILE.")
     inform(f"Graphs: {total:,}. With findings: {faulty:,}. With findings that no rule can settle: {unsettled:,}.")
@@ -83,20 +102,42 @@ def check(
         raise typer.Exit(1)
 
 
+def _check_chains(file: Path, documents: Path | None, output: Path | None) -> None:
+    from srllm.structures.coref.checks import check_chain_file
+    from srllm.structures.coref.files import read_documents
+
+    checked = list(check_chain_file(file, read_documents(documents) if documents else None))
+    lines = [_finding_line(file, line, one.id, finding) for one in checked for line, finding in one.findings]
+    with results_to(output) as stream:
+        stream.writelines(f"{line}\n" for line in lines)
+    if not documents:
+        warn("whether the mentions are in their documents is unchecked. Add --documents FILE.")
+    inform(f"Documents: {len(checked):,}. Chains: {sum(one.chains for one in checked):,}. Findings: {len(lines):,}.")
+    if lines:
+        raise typer.Exit(1)
+
+
+def _finding_line(file: Path, line: int, name: str | None, finding: object) -> str:
+    return f"{file}:{line}: {f'[{name}] ' if name else ''}{finding}"
+
+
 def ensemble(
     files: Annotated[
         list[Path], typer.Argument(help="Two or more systems' AMR or CAMR graphs, the best system first.")
     ],
     max_len: Annotated[Path | None, typer.Option(help="Sentence lengths, for CAMR files that carry no tokens.")] = None,
+    by_position: Annotated[
+        bool, typer.Option("--by-position", help="Pair the graphs in their order, whatever their ids and sentences.")
+    ] = False,
     output: Output = None,
 ) -> None:
     """Combine several systems' graphs by voting. The result has the format of the first file."""
-    from srllm.matching.ensemble import ensemble_files
+    from srllm.matching.ensemble_files import ensemble_files
 
     tallies: list[Counter[str]] = [Counter() for _ in files]
     total = empty = 0
     with results_to(output) as stream:
-        for outcome in ensemble_files(files, max_len):
+        for outcome in ensemble_files(files, max_len, by_position=by_position):
             stream.write(outcome.text)
             total += 1
             if outcome.problem:

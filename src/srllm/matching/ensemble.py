@@ -1,47 +1,43 @@
-"""One graph from several systems' graphs of a sentence, and one file from their files."""
+"""One graph from several systems' graphs of a sentence."""
 
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 import penman
 
 from srllm.core.errors import InputError
-from srllm.core.logging import progress, warn
+from srllm.core.logging import warn
 from srllm.matching.graph import LabelledGraph, amr_nests, amr_role, amr_triples, amr_value, camr_role, camr_triples
 from srllm.matching.solver import align
 from srllm.matching.voting import Ballot, Choice, Relation, Vertex, amend
-from srllm.structures.amr.codec import repair_amr, without_mark
+from srllm.structures.amr.codec import without_mark
 from srllm.structures.brackets import Node, without_sense
+from srllm.structures.camr.checks import check_camr
 from srllm.structures.camr.graph import CamrEdge, CamrGraph, GraphDraft, is_aligned
-from srllm.structures.camr.reader import HEADER, repair_camr
-from srllm.structures.camr.sentences import read_lengths
-from srllm.structures.convert import Target, amr_text, camr_text
-from srllm.structures.graph_files import GraphFormat, read_items, recognise
-from srllm.structures.items import Item
-from srllm.structures.pairing import ItemIndex, pair_file, read_index
-from srllm.structures.repairs import Reading
+from srllm.structures.camr.writer import oriented_edges
 
 Graph = TypeVar("Graph")
 _ANY_LENGTH = 100_000
-# Other metadata, such as alignments, describes one system's graph and would be wrong for the ensemble's.
-_SENTENCE_KEYS = ("id", "snt", "tok", "wid")
 
 
 def ensemble_amr(trees: Sequence[penman.Tree]) -> penman.Tree:
-    """Vote on one or more readable graphs. The result has new variables, and no metadata or alignment marks."""
+    """Vote on one or more readable graphs.
+
+    The result is one of them if it has the same triples. Otherwise it has new variables, and no metadata or marks.
+    """
     ballots = [_amr_ballot(tree) for tree in trees]
     return _winner(trees, ballots, _amr_tree, lambda tree: amr_triples(tree).graph)
 
 
-def ensemble_camr(graphs: Sequence[CamrGraph], length: int | None = None) -> CamrGraph:
+def ensemble_camr(graphs: Sequence[CamrGraph], length: int | None = None, *, connected: bool = True) -> CamrGraph:
     """Vote on one or more readable graphs. Give the sentence's ``length`` if they carry no tokens.
 
-    Where it is unknown, the number of an abstract node is taken for an anchor.
+    Where it is unknown, the number of an abstract node is taken for an anchor. A part that no graph joins to the root
+    is joined as a check joins it, unless the result need not be ``connected``.
     """
     tokens = next((graph.tokens for graph in graphs if graph.tokens), ())
     limit = length or len(tokens) or _ANY_LENGTH
@@ -49,6 +45,9 @@ def ensemble_camr(graphs: Sequence[CamrGraph], length: int | None = None) -> Cam
     winner = _winner(
         graphs, ballots, lambda ballot: _camr_graph(ballot, limit), lambda graph: camr_triples(graph, limit).graph
     )
+    if connected and len(oriented_edges(winner)[1]) < len(winner.nodes):
+        warn("a part that no system joins to the root is made a :mod of the root.", once=True)
+        winner = check_camr(replace(winner, tokens=())).graph
     return replace(winner, tokens=tokens, id=next((graph.id for graph in graphs if graph.id), None))
 
 
@@ -78,12 +77,12 @@ def _winner(
             warn("some graphs are together too large to vote on, so the most typical one is taken.", once=True)
             return build(amend(ballots[pivot], [])), inputs[pivot]
 
-    def agreement(candidate: tuple[Graph, LabelledGraph]) -> float:
-        _, own = candidate
-        halves = (align(own, other).matched / (own.triples + other.triples) for other in inputs.values())
-        return round(sum(halves), 9)
+    def rated(pivot: int) -> tuple[float, Graph]:
+        graph, own = amended(pivot)
+        scores = {at: 2 * align(own, other).matched / (own.triples + other.triples) for at, other in inputs.items()}
+        return round(sum(scores.values()), 9), next((graphs[at] for at, score in scores.items() if score == 1), graph)
 
-    return max(map(amended, inputs), key=agreement)[0]
+    return max(map(rated, inputs), key=lambda pair: pair[0])[1]
 
 
 def _amr_ballot(tree: penman.Tree) -> Ballot:
@@ -121,7 +120,7 @@ def _amr_tree(ballot: Ballot) -> penman.Tree:
         nests[node] = (f"{initial}{initials[initial]}" if initials[initial] > 1 else initial, branches)
 
     defined, waiting = {ballot.root}, [(*each.written_ends, each.role.written) for each in ballot.relations]
-    while waiting:
+    while any(parent in defined or child in defined for parent, child, _ in waiting):
         ready = [link for link in waiting if link[0] in defined]
         waiting = [link for link in waiting if link[0] not in defined]
         if not ready:
@@ -179,135 +178,19 @@ def _camr_graph(ballot: Ballot, length: int) -> CamrGraph:
         anchor = next(fresh) if vertex.anchor.key is None and anchors[node] in taken else anchors[node]
         taken.add(anchor)
         ids[node] = draft.mention(anchor, vertex.concept.written)
+
+    def is_kept(source: int, target: int) -> bool:
+        """Two nodes with one anchor and concept have become one, which is not for that reason its own relation."""
+        return source == target or ids[source] != ids[target]
+
     for node, vertex in ballot.nodes.items():
-        coref = None if vertex.antecedent is None or ids[vertex.antecedent] == ids[node] else ids[vertex.antecedent]
+        coref = ids[vertex.antecedent] if vertex.antecedent is not None and is_kept(node, vertex.antecedent) else None
         draft.nodes[ids[node]] = replace(
             draft.nodes[ids[node]], coref=coref, name_parts=vertex.anchor.written.name_parts
         )
     edges = (
         CamrEdge(ids[each.written_ends[0]], each.role.written, ids[each.written_ends[1]], *each.word.written)
         for each in ballot.relations
+        if is_kept(each.source, each.target)
     )
-    kept = dict.fromkeys(edge for edge in edges if edge.source != edge.target)
-    return CamrGraph(ids[ballot.root], tuple(draft.nodes.values()), tuple(kept))
-
-
-@dataclass(frozen=True, slots=True)
-class VotedItem:
-    """The ``text`` to write for an item, and each system's reading: None where its file lacks the item.
-
-    If there is a ``problem``, the text holds the item's place and no graph.
-    """
-
-    id: str
-    text: str
-    readings: Sequence[Reading[Any] | None]
-    problem: str | None
-
-
-def ensemble_files(paths: Sequence[Path], max_len: Path | None = None) -> Iterator[VotedItem]:
-    """One outcome for each item that any file has, in the format of the first file."""
-    if len(paths) < 2:
-        raise InputError("an ensemble needs two or more files. Name one for each system.")
-    indexes = _indexes(paths)
-    index = _common_index(indexes)
-    formats = [recognise(path, len(index.ids)) for path in paths]
-    is_camr = _is_camr(paths, formats)
-    if max_len is not None and not is_camr:
-        raise InputError("--max-len is for CAMR, and these files hold AMR. Leave it out.")
-    lengths = {} if max_len is None else read_lengths(max_len)
-    columns = [pair_file(path, index).partners for path in paths]
-    to = _target(formats[0], indexes[0])
-    with progress("Voting", len(index.ids)) as advance:
-        for position, items in enumerate(zip(*columns, strict=True), 1):
-            header = _header(items)
-            length = _length(header, position, lengths, max_len) if is_camr else None
-            outcome = _outcome(items, header, position, length, is_camr, to)
-            yield replace(outcome, text=HEADER + outcome.text) if to == "tuples" and position == 1 else outcome
-            advance(1)
-
-
-def _indexes(paths: Sequence[Path]) -> list[ItemIndex]:
-    """An empty line may be a missing graph, so files without ids are read to one length if they can be."""
-    indexes = [read_index(path) for path in paths]
-    lengths = sorted({len(index.ids) for index in indexes}, reverse=True)
-    if len(lengths) > 1 and not all(all(index.ids) for index in indexes):
-        for length in lengths:
-            again = [read_index(path, length) for path in paths]
-            if all(len(index.ids) == length for index in again):
-                return again
-    return indexes
-
-
-def _is_camr(paths: Sequence[Path], formats: Sequence[GraphFormat]) -> bool:
-    """A file that shows no mark of CAMR, such as one of refusals, is not for that reason English."""
-    chinese = [path for path, found in zip(paths, formats, strict=True) if found.is_camr]
-    for path in paths if chinese else ():
-        if path not in chinese and _is_english(path):
-            raise InputError(f"holds AMR, and {chinese[0]} holds CAMR. Give files of one kind.", path)
-    return bool(chinese)
-
-
-def _is_english(path: Path) -> bool:
-    graphs = [item for item in read_items(path) if repair_amr(item).graph]
-    return 2 * sum(repair_camr(item).graph is None for item in graphs) > len(graphs)
-
-
-def _common_index(indexes: Sequence[ItemIndex]) -> ItemIndex:
-    """With ids, the items of the longest file and then those that only others have."""
-    if not all(all(index.ids) for index in indexes):
-        usual = Counter(len(index.ids) for index in indexes).most_common(1)[0][0]
-        return max(indexes, key=lambda index: (all(index.ids), len(index.ids) == usual))
-    longest = max(indexes, key=lambda index: len(index.ids))
-    known = set(longest.ids)
-    # A file that shares no id is a mistake, which pairing reports.
-    related = [index for index in indexes if not known.isdisjoint(index.ids)]
-    more = list(dict.fromkeys(item_id for index in related for item_id in index.ids if item_id not in known))
-    return ItemIndex(longest.path, longest.ids + more, longest.lines + [0] * len(more))
-
-
-def _target(found: GraphFormat, index: ItemIndex) -> Target:
-    if found.layout == "jsonl":
-        return "jsonl"
-    if found.layout == "lines" or (found.notation == "linear" and not any(index.ids)):
-        return "linear"
-    return "penman" if found.notation == "linear" else found.notation
-
-
-def _header(items: Sequence[Item | None]) -> Item:
-    metadata = {key: value for item in reversed(items) if item for key, value in item.metadata.items()}
-    return Item("", {key: metadata[key] for key in _SENTENCE_KEYS if key in metadata})
-
-
-def _length(header: Item, position: int, lengths: dict[str, int], max_len: Path | None) -> int | None:
-    item_id = header.id or str(position)
-    if item_id not in lengths and not header.tokens:
-        if max_len is not None:
-            raise InputError(f"has no length for sentence {item_id}. Add a line for it.", max_len)
-        warn("without sentences, the number of an abstract node is taken for an anchor. Add --max-len FILE.", once=True)
-    return lengths.get(item_id)
-
-
-def _outcome(
-    items: Sequence[Item | None], header: Item, position: int, length: int | None, is_camr: bool, to: Target
-) -> VotedItem:
-    item_id, tokens = header.id or str(position), header.tokens
-    readings: list[Reading[Any] | None] = [
-        None if item is None else repair_camr(item, tokens) if is_camr else repair_amr(item) for item in items
-    ]
-    graphs = [reading.graph for reading in readings if reading and reading.graph is not None]
-
-    def written(has_graph: bool) -> str:
-        if is_camr:
-            return camr_text(ensemble_camr(graphs, length) if has_graph else None, header, position, to)
-        tree = ensemble_amr(graphs) if has_graph else None
-        if tree is not None:
-            tree.metadata = dict(header.metadata)
-        return amr_text(tree, header, position, to)
-
-    try:
-        return VotedItem(
-            item_id, written(bool(graphs)), readings, None if graphs else "no system has a readable graph."
-        )
-    except InputError as error:
-        return VotedItem(item_id, written(False), readings, error.problem)
+    return CamrGraph(ids[ballot.root], tuple(draft.nodes.values()), tuple(dict.fromkeys(edges)))

@@ -59,7 +59,7 @@ class Ballot:
 
 
 def amend(pivot: Ballot, others: Sequence[Ballot]) -> Ballot:
-    """Keep what at least half of the ballots have. The pivot settles ties, and the result is connected."""
+    """Keep what at least half of the ballots have. The pivot settles ties. What any ballot connects stays so."""
     ballots = _numbered_alike([pivot, *others])
     quorum = len(ballots) / 2
     voters: dict[int, list[Vertex]] = {}
@@ -70,8 +70,8 @@ def amend(pivot: Ballot, others: Sequence[Ballot]) -> Ballot:
     root = max(roots, key=lambda node: (len(voters[node]) >= quorum, roots[node], len(voters[node])))
     elected = {root, *(node for node, vertices in voters.items() if len(vertices) >= quorum)}
     relations = _connected(_relation_votes(ballots), elected, root, quorum)
-    kept = {root, *(node for relation in relations for node in (relation.source, relation.target))}
-    nodes = {node: _vertex(node, voters[node], kept, quorum) for node in voters if node in kept}
+    kept = {*elected, *(node for relation in relations for node in (relation.source, relation.target))}
+    nodes = {node: _vertex(voters[node], kept, quorum) for node in voters if node in kept}
     return Ballot(root, nodes, relations)
 
 
@@ -141,7 +141,7 @@ def _winners(votes: Sequence[Sequence[Vote]], quorum: float) -> list[Vote]:
     return [first, *(vote for vote, count in rest if count > quorum)]
 
 
-def _vertex(node: int, voters: Sequence[Vertex], kept: set[int], quorum: float) -> Vertex:
+def _vertex(voters: Sequence[Vertex], kept: set[int], quorum: float) -> Vertex:
     stem = _commonest(vertex.stem for vertex in voters)
     concept = _commonest(vertex.concept for vertex in voters if vertex.stem == stem)
     # Only those who chose the concept say where it is, so that no concept lands on another's word.
@@ -152,7 +152,7 @@ def _vertex(node: int, voters: Sequence[Vertex], kept: set[int], quorum: float) 
         votes = [own for vertex in voters if (own := [pair for pair in vertex.attributes if pair[0] == role])]
         if len(votes) >= min(quorum, len(voters)):
             attributes += _winners(votes, quorum)
-    return Vertex(concept, stem, anchor, attributes, antecedent if antecedent in kept and antecedent != node else None)
+    return Vertex(concept, stem, anchor, attributes, antecedent if antecedent in kept else None)
 
 
 def _relation_votes(ballots: Sequence[Ballot]) -> list[list[list[Relation]]]:
@@ -179,7 +179,7 @@ def _relations(votes: Sequence[Sequence[Relation]], quorum: float) -> list[Relat
 
 
 def _connected(votes: Sequence[list[list[Relation]]], elected: set[int], root: int, quorum: float) -> list[Relation]:
-    """The relations that have a quorum, and the best supported of the rest that join the elected nodes to the root."""
+    """The relations that have a quorum, and the best supported of the rest that join the elected nodes."""
     ends = [{own[0][0].source, own[0][0].target} for own in votes]
     parts = {node: {node} for pair in [{root}, *ends] for node in pair}
     chosen = set()
@@ -189,7 +189,7 @@ def _connected(votes: Sequence[list[list[Relation]]], elected: set[int], root: i
             chosen.add(at)
             larger |= smaller
             parts.update(dict.fromkeys(smaller, larger))
-    chosen = {at for at in chosen if ends[at] <= parts[root]}
+    chosen = {at for at in chosen if not elected.isdisjoint(parts[votes[at][0][0].source])}
     # A node without a quorum stays only as a bridge between elected ones.
     while True:
         degrees = Counter(node for at in chosen for node in ends[at] - elected)

@@ -12,18 +12,19 @@ from typing import Any
 from srllm.core.errors import InputError
 from srllm.core.logging import progress, warn
 from srllm.core.package import VERSION
-from srllm.core.tables import is_table
+from srllm.core.tables import is_table, read_table
 from srllm.metrics.base import check_options, paired_texts
 from srllm.metrics.texts import PREDICTION_COLUMNS, read_texts
 from srllm.parsing.phrase_structure import with_run_ons_level
 from srllm.parsing.spacy_parser import MAX_CHARACTERS, MODEL, SpacyParser
-from srllm.structures.base import Entry
+from srllm.structures.base import Entry, cell_as_text, line_entries, read_entries
 from srllm.structures.pst import structure as tree_files
 from srllm.structures.pst.codec import PHRASES, ROOTS, TRACE, Tree, read_trees
 
 COUNTS = ("W", "S", "VP", "C", "T", "DC", "CT", "CP", "CN")
 _LENGTHS = {"MLS": "W/S", "MLT": "W/T", "MLC": "W/C"}
 RATIOS = (*_LENGTHS, "C/S", "VP/T", "C/T", "DC/C", "DC/T", "T/S", "CT/T", "CP/T", "CP/C", "CN/T", "CN/C")
+_ROWS_SAMPLED = 20
 _FINITE = ("MD", "VBZ", "VBP", "VBD")
 _CLAUSES = ("S", "SINV", "SQ")
 _UNITS = (*_CLAUSES, "SBARQ")
@@ -189,26 +190,38 @@ _TESTS = {
 
 
 class L2sca:
-    file_options = ("per_item",)
+    file_options = ("per_item", "prediction_column")
 
     def compute(self, predictions: Iterable[str | None], references: None = None, **options: Any) -> dict[str, Any]:
         """Count over strings that each hold one or more bracketed trees, or that each hold raw text."""
         refuse_references(references)
-        check_options(options, self.file_options)
+        check_options(options, ["per_item"])
         (texts,) = paired_texts(predictions=predictions).values()
         entries = [Entry(position, None, text) for position, text in enumerate(texts, 1)]
         return _result(entries, _are_trees(texts), None, **options)
 
-    def compute_files(self, predictions: str | Path, references: None = None, **options: Any) -> dict[str, Any]:
+    def compute_files(
+        self, predictions: str | Path, references: None = None, *, prediction_column: str | None = None, **options: Any
+    ) -> dict[str, Any]:
         """Count over a file of trees, a file with one text a line, or a table of either."""
         refuse_references(references)
-        entries = read_texts(predictions, _COLUMNS, lists=True)
-        if not is_table(predictions, _COLUMNS):
+        if prediction_column is not None:
+            entries = list(read_entries(predictions, prediction_column, (), line_entries))
+        else:
+            entries = read_texts(predictions, _columns(predictions), lists=True)
+        if prediction_column is None and not is_table(predictions, _COLUMNS):
             as_trees = list(tree_files.split(predictions))
             if as_trees and _are_trees([entry.text for entry in as_trees]):
                 return _result(as_trees, True, predictions, **options)
             _warn_if_wrapped([entry.text.strip() for entry in entries], predictions)
         return _result(entries, _are_trees([entry.text for entry in entries]), predictions, **options)
+
+
+def _columns(path: str | Path) -> Sequence[str]:
+    """A tree is counted before a text, and a predicted tree before any other, which would be the gold one."""
+    rows = itertools.islice(read_table(path, _COLUMNS), _ROWS_SAMPLED) if is_table(path, _COLUMNS) else ()
+    is_predicted = any(_TREE.match(cell_as_text(row.values.get("prediction"))) for row in rows)
+    return ("prediction",) if is_predicted else _COLUMNS
 
 
 def refuse_references(references: object) -> None:

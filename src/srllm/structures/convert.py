@@ -1,27 +1,32 @@
-"""Rewriting a file of graphs: in another format, or mended in its own."""
+"""Writing graphs in another format, and counting what that format has no place for."""
 
 import json
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 import penman
 
-from srllm.core.errors import InputError
-from srllm.structures.amr.codec import check_amr, read_amr, repair_amr, write_amr
-from srllm.structures.camr.checks import Lexicon, check_camr
+from srllm.core.errors import InputError, option
+from srllm.core.logging import warn
+from srllm.core.reading import read_lines
+from srllm.core.tables import column_key
+from srllm.structures.amr.codec import read_amr, repair_amr, write_amr
 from srllm.structures.camr.graph import CamrGraph
-from srllm.structures.camr.reader import HEADER, read_camr, repair_camr, write_tuples
-from srllm.structures.camr.sentences import read_sentences
+from srllm.structures.camr.reader import read_camr, repair_camr
+from srllm.structures.camr.tuples import HEADER, write_tuples
 from srllm.structures.camr.writer import write_header, write_linear, write_text
-from srllm.structures.graph_files import GraphFormat, recognise, with_graph
-from srllm.structures.items import NO_GRAPH, Item, write_metadata
+from srllm.structures.graph_files import other_fields, recognise
+from srllm.structures.items import NO_GRAPH, Item, read_metadata, write_metadata
+from srllm.structures.mrp import has_anchors
 from srllm.structures.pairing import items_with_sentences
-from srllm.structures.repairs import Finding, Reading, Repair, from_repairs
+from srllm.structures.repairs import Reading, Repair
 
 Target = Literal["camr", "tuples", "linear", "penman", "jsonl"]
+COMMENTS = "comment lines"
+_KINDS_NAMED = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,18 +42,33 @@ class Converted:
 def convert_file(
     path: str | Path, to: Target, *, sentences: str | Path | None = None, repair: bool = False
 ) -> Iterator[Converted]:
-    """Stream the items converted, one for each. Without ``repair``, the first broken one raises."""
-    is_camr = to in ("camr", "tuples") or sentences is not None or recognise(path).is_camr
-    strict, tolerant, write = (read_camr, repair_camr, camr_text) if is_camr else (read_amr, repair_amr, amr_text)
+    """As :func:`convert_items`. ``sentences`` is a file of them, for CAMR graphs that carry none."""
+    form = recognise(path)
+    lost: Counter[str] = Counter({COMMENTS: count_comments(path) if form.has_comments else 0})
     items = items_with_sentences(path, sentences, blank_end=repair, every_sentence=repair)
+    for converted in convert_items(items, to, sentences is not None or form.is_camr, repair, lost):
+        lost[COMMENTS] -= len(header_lines(converted.item)) if form.has_comments else 0
+        yield converted
+    for key in ("::id", "::wid") if sentences else ():
+        del lost[key]
+    warn_of_losses(lost)
+
+
+def convert_items(
+    items: Iterable[Item], to: Target, is_camr: bool, repair: bool, lost: Counter[str]
+) -> Iterator[Converted]:
+    """Stream one result for each item, and add what is left out to ``lost``. Without ``repair``, a fault raises."""
+    is_camr = is_camr or to in ("camr", "tuples")
+    strict, tolerant, write = (read_camr, repair_camr, camr_text) if is_camr else (read_amr, repair_amr, amr_text)
     for position, item in enumerate(items, 1):
-        reading = tolerant(item) if repair else _strictly(strict, tolerant, item)
+        reading = tolerant(item) if repair or not (item.path or item.text) else _strictly(strict, tolerant, item)
         try:
             text, problem = write(reading.graph, item, position, to), reading.problem
         except InputError as error:
             if not repair:
-                raise InputError(error.problem, path, item.line) from None
+                raise InputError(error.problem, item.path, item.line) from None
             text, problem = write(None, item, position, to), error.problem
+        lost.update(left_out(item, to, is_camr))
         yield Converted(item, HEADER + text if to == "tuples" and position == 1 else text, reading.repairs, problem)
 
 
@@ -58,7 +78,8 @@ def _strictly(strict: Callable[[Item], Any], tolerant: Callable[[Item], Reading[
     except InputError as error:
         if item.text and tolerant(item).graph is None:
             raise
-        raise InputError(f"{error.problem} For model output, add --repair.", error.path, error.line) from None
+        advice = f"For model output, add {option('repair', True)}."
+        raise InputError(f"{error.problem} {advice}", error.path, error.line) from None
 
 
 def camr_text(graph: CamrGraph | None, item: Item, position: int, to: Target) -> str:
@@ -69,9 +90,11 @@ def camr_text(graph: CamrGraph | None, item: Item, position: int, to: Target) ->
     if to == "linear":
         return (write_linear(graph) if graph else "") + "\n"
     if to == "jsonl":
+        is_tokens = item.metadata.get("snt", "").split() == list(item.tokens)
         sentence = {"tokens": item.tokens} if item.tokens else {}
-        return _row(item, sentence, write_linear(graph) if graph else None, ("id", "snt", "wid"))
-    header = write_header(graph_id, item.tokens, item.metadata)
+        return _row(item, sentence, write_linear(graph) if graph else None, ("id", "wid", *["snt"] * is_tokens))
+    comments = "".join(f"{line}\n" for line in header_lines(item) if not read_metadata(line))
+    header = comments + write_header(graph_id, item.tokens, {**item.metadata, **_fields_as_keys(item)})
     if graph is None:
         return header + "\n"
     return header + (write_text(graph) if to == "camr" else write_linear(graph, indented=True)) + "\n\n"
@@ -85,75 +108,63 @@ def amr_text(tree: penman.Tree | None, item: Item, position: int, to: Target) ->
         sentence = {"sentence": item.metadata["snt"]} if "snt" in item.metadata else {}
         return _row(item, sentence, write_amr(tree, one_line=True) if tree else None, ("id", "snt"))
     # A header alone could be read as the next graph's.
-    return (write_amr(tree) if tree else write_metadata(item.metadata) + NO_GRAPH) + "\n\n"
+    return whole_header(item) + (write_amr(penman.Tree(tree.node)) if tree else NO_GRAPH) + "\n\n"
 
 
 def _row(item: Item, sentence: Mapping[str, Any], graph: str | None, written: tuple[str, ...]) -> str:
     metadata = {key: value for key, value in item.metadata.items() if key not in written}
     row = ({"id": item.id} if item.id else {}) | dict(sentence) | {"graph": graph}
-    return json.dumps(row | ({"metadata": metadata} if metadata else {}), ensure_ascii=False) + "\n"
+    row |= {"metadata": metadata} if metadata else {}
+    row |= {key: value for key, value in other_fields(item).items() if key not in row}
+    return json.dumps(row, ensure_ascii=False, default=str) + "\n"
 
 
-@dataclass(frozen=True, slots=True)
-class CheckedItem:
-    """``text`` is the item's part of the mended file. A graph that no rule changes stays as it was written."""
-
-    item: Item
-    findings: tuple[Finding, ...]
-    text: str
-    lacks_sentence: bool
-
-
-def check_file(
-    path: str | Path, *, lexicon: Lexicon | None = None, sentences: str | Path | None = None, blank_end: bool = False
-) -> Iterator[CheckedItem]:
-    """``blank_end`` is as for ``read_items``."""
-    form = recognise(path, None if sentences is None else sum(1 for _ in read_sentences(sentences)))
-    is_camr = form.is_camr or lexicon is not None or sentences is not None
-    for position, item in enumerate(items_with_sentences(path, sentences, blank_end=blank_end), 1):
-        one_line = form.layout == "lines" or "\n" not in item.text
-        try:
-            findings, graph = _camr(item, form, lexicon, one_line) if is_camr else _amr(item, one_line)
-        except InputError as error:
-            findings, graph = (Finding("unreadable", error.problem.rstrip(".")),), item.text
-        if not any(finding.settled for finding in findings):
-            graph = item.text
-        yield CheckedItem(item, findings, _in_place(graph, item, form, position), is_camr and not item.tokens)
+def whole_header(item: Item) -> str:
+    """The item's header as it was written, and then a line for each other key and each other field of its row."""
+    lines = header_lines(item)
+    written = {key: value for line in lines for key, value in read_metadata(line).items()}
+    if any(item.metadata.get(key) != value for key, value in written.items()):
+        lines, written = [line for line in lines if not read_metadata(line)], {}
+    rest = {key: value for key, value in {**item.metadata, **_fields_as_keys(item)}.items() if key not in written}
+    return "".join(f"{line}\n" for line in lines) + write_metadata(rest)
 
 
-def _camr(item: Item, form: GraphFormat, lexicon: Lexicon | None, one_line: bool) -> tuple[tuple[Finding, ...], str]:
-    reading = repair_camr(item)
-    if reading.graph is None:
-        raise InputError(reading.problem or "")
-    checked = check_camr(reading.graph, lexicon)
-    findings = from_repairs(reading.repairs) + checked.findings
-    if not findings:
-        return (), item.text
-    if form.notation == "tuples":
-        return findings, write_tuples(checked.graph, item.metadata.get("id")).rstrip("\n")
-    if form.notation == "camr":
-        return findings, write_text(checked.graph, indented=not one_line)
-    return findings, write_linear(checked.graph, indented=not one_line)
+def header_lines(item: Item) -> list[str]:
+    return [line for line in item.header.split("\n") if line.strip()]
 
 
-def _amr(item: Item, one_line: bool) -> tuple[tuple[Finding, ...], str]:
-    reading = repair_amr(item)
-    if reading.graph is None:
-        raise InputError(reading.problem or "")
-    checked = check_amr(reading.graph)
-    findings = from_repairs(reading.repairs) + checked.findings
-    checked.graph.metadata.clear()
-    return findings, write_amr(checked.graph, one_line=one_line) if findings else item.text
+def _fields_as_keys(item: Item) -> dict[str, str]:
+    """The other fields of the item's row that a header can hold."""
+    fields = {column_key(key): value for key, value in other_fields(item).items()}
+    texts = {key: str(value) for key, value in fields.items() if not isinstance(value, list | dict | None)}
+    return {key: text for key, text in texts.items() if key not in item.metadata and "::" not in key + text}
 
 
-def _in_place(graph: str, item: Item, form: GraphFormat, position: int) -> str:
-    if form.layout == "jsonl":
-        row = item.row if item.row and graph == item.text else with_graph(item, graph)
-        return json.dumps(row, ensure_ascii=False) + "\n"
-    if form.layout == "lines":
-        return item.header + graph + "\n"
-    if form.layout == "rows":
-        return (HEADER if position == 1 else "") + graph + "\n\n"
-    # A comment inside a graph is read as a blank line, at which other tools would end the graph.
-    graph = re.sub(r"\n\n+(?=\s*[:)])", "\n", graph) or ("" if item.header else NO_GRAPH)
-    return item.header + (graph + "\n" if graph else "") + "\n"
+def left_out(item: Item, to: Target, is_camr: bool) -> Iterator[str]:
+    """A name for each part of the item that a format has no place for."""
+    lines = header_lines(item)
+    keys = Counter(key for line in lines for key in read_metadata(line))
+    fields = [key for key, value in other_fields(item).items() if value is not None]
+    if item.row and has_anchors(item.row):
+        yield "anchors of MRP graphs"
+    if to in ("linear", "tuples"):
+        keys |= Counter(item.metadata.keys())
+        yield from (f"::{key}" for key in keys.elements() if (key, to) != ("id", "tuples"))
+        yield from (f"the field {key}" for key in fields)
+    elif to == "jsonl" or is_camr:
+        yield from (f"repeats of ::{key}" for key in (keys - Counter(keys.keys())).elements())
+    if to in ("camr", "penman"):
+        kept = _fields_as_keys(item)
+        yield from (f"the field {key}" for key in fields if column_key(key) not in kept)
+    else:
+        yield from (COMMENTS for line in lines if not read_metadata(line))
+
+
+def count_comments(path: str | Path) -> int:
+    return sum(line.lstrip().startswith("#") for _, line in read_lines(path))
+
+
+def warn_of_losses(lost: Counter[str]) -> None:
+    if counts := [f"{kind} ({count:,})" for kind, count in (+lost).most_common()]:
+        more = f", and {len(counts) - _KINDS_NAMED:,} more" if len(counts) > _KINDS_NAMED else ""
+        warn(f"the result leaves out {', '.join(counts[:_KINDS_NAMED])}{more}.")

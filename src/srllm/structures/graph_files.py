@@ -4,142 +4,36 @@ import itertools
 import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from srllm.core.errors import InputError
-from srllm.core.reading import FENCE, first_lines, is_parquet, read_lines, well_formed
+from srllm.core.reading import FENCE, first_lines, is_parquet, read_lines, read_text, well_formed
 from srllm.core.tables import ROUND_JSON, column_key, has_header, holds_records, is_jsonl, read_table
+from srllm.structures import mrp
 from srllm.structures.base import cell_as_text
+from srllm.structures.graph_lines import ROOT, Lines, block_items, is_continuation, line_items, tuple_items, with_gaps
 from srllm.structures.items import (
     NAMING_KEYS,
-    NO_GRAPH,
     Item,
     as_item,
     is_tuple_header,
     is_tuples,
-    read_metadata,
     write_tokens,
 )
-from srllm.structures.model_output import THINKING_END, THINKING_START
+from srllm.structures.model_output import THINKING_START
+from srllm.structures.other_files import refuse_other_kinds
+from srllm.structures.umr import is_umr, umr_items
 
-Lines = Iterable[tuple[int, str]]
-ROOT = re.compile(r'\(\s*+[^\s"()/:]++(?:\s++/|(?<![a-zA-Z]{2})/)|\( ?<pointer:|\( [^\s"()/:]++(?: :[a-zA-Z]|\))')
-_AWAITS_TARGET = re.compile(r":[^\s():]++(?:\([^()]*+\))?+\s*+$")
 GRAPH_FIELDS = ("graph", "prediction", "amr", "camr", "linear", "penman", "tuples", "completion", "output")
 _SENTENCE_FIELDS = ("sent", "snt", "sentence", "tokens")
 Notation = Literal["penman", "camr", "linear", "tuples"]
-FileLayout = Literal["blocks", "lines", "rows", "jsonl"]
+FileLayout = Literal["blocks", "lines", "rows", "jsonl", "umr"]
 _Cutting = tuple[FileLayout, Callable[[], Iterator[Item]]]
 _LINES_SAMPLED = 50
 _LINES_ABOVE_TUPLES = 10
 _ITEMS_SAMPLED = 200
-_UMR_GRAPH = "# sentence level graph:"
-
-
-def with_gaps(items: Iterable[Item], length: int, path: str | Path) -> Iterator[Item]:
-    """Blocks of a file of ``length`` lines, with a missing graph wherever an empty one was joined in by blank lines."""
-    due = 1
-    for item in items:
-        yield from (Item("", {}, line, path) for line in range(due, item.line - 1, 2))
-        yield item
-        due = item.line + item.text.count("\n") + 2
-    yield from (Item("", {}, line, path) for line in range(due, length + 1, 2))
-
-
-def is_continuation(line: str) -> bool:
-    return line.lstrip().startswith((":", ")"))
-
-
-def line_items(lines: Lines, path: str | Path) -> Iterator[Item]:
-    """One graph a line. An empty line is a missing graph."""
-    comments = ""
-    for number, line in lines:
-        if line.startswith("#"):
-            comments += line + "\n"
-        else:
-            yield Item(line.strip(), {}, number, path, comments)
-            comments = ""
-
-
-@dataclass
-class _Block:
-    start: int = 0
-    metadata: dict[str, str] = field(default_factory=dict)
-    header: list[str] = field(default_factory=list)
-    lines: list[str] = field(default_factory=list)
-    last: str = ""  # the last line that is not blank
-    indent: int | None = None  # of the line on which the graph opens
-    has_prose: bool = False
-    in_fence: bool = False
-    in_thought: bool = False
-
-    def add(self, number: int, line: str) -> None:
-        if not self.lines:
-            self.start = number
-        self.lines.append(line)
-        self.last = line
-        if self.in_thought or line.strip() == THINKING_START:
-            self.has_prose, self.in_thought = True, THINKING_END not in line
-            line = line.partition(THINKING_END)[2]
-        if line.count(FENCE) % 2:
-            self.in_fence = not self.in_fence
-        if self.indent is None and (ROOT.search(line) or line == NO_GRAPH):
-            self.indent = len(line) - len(line.lstrip())
-        self.has_prose |= not line.lstrip().startswith(("(", ":", ")"))
-
-    def ends_before(self, line: str, *, prose_is_item: bool) -> bool:
-        """Whether a line that is neither blank nor a comment belongs to the next item."""
-        if not self.lines or is_continuation(line) or (self.has_prose and "id" in self.metadata):
-            return False
-        after_gap, text = not self.lines[-1], line.lstrip()
-        if self.in_thought or text.rstrip() == THINKING_START:
-            return text.rstrip() == THINKING_START and "id" not in self.metadata
-        if (ROOT.match(text) or line == NO_GRAPH) and self.indent is not None:
-            return len(line) - len(text) <= self.indent and (after_gap or not _AWAITS_TARGET.search(self.last))
-        if self.in_fence or "id" in self.metadata:
-            return False
-        if self.indent is None:
-            return after_gap and prose_is_item and not self.last.rstrip().endswith((":", "：", THINKING_END))
-        if text.startswith(FENCE) or text.rstrip().endswith((":", "：")):
-            return after_gap or self.last.rstrip().endswith(FENCE)
-        return after_gap and (prose_is_item or text.startswith("(") or bool(ROOT.search(text)))
-
-    def item(self, path: str | Path) -> Item:
-        return Item("\n".join(self.lines).rstrip(), self.metadata, self.start, path, "".join(self.header))
-
-
-def block_items(lines: Lines, path: str | Path, *, prose_is_item: bool) -> Iterator[Item]:
-    """Graphs of any number of lines, each with or without a ``# ::`` header.
-
-    A paragraph that has no graph and no id is an item of its own (a refusal, say) if ``prose_is_item``; otherwise it is
-    chatter round the graph next to it.
-    """
-    block, after_gap = _Block(), False
-    for number, line in lines:
-        text = line.strip()
-        metadata = read_metadata(text) if text.startswith("#") else {}
-        if metadata:
-            names_an_item = not NAMING_KEYS.isdisjoint(block.metadata)
-            if block.lines or (names_an_item and (after_gap or "id" in metadata.keys() & block.metadata.keys())):
-                yield block.item(path)
-                block = _Block()
-            block.start = block.start or number
-            block.metadata |= metadata
-            block.header.append(line + "\n")
-        elif text and not text.startswith("#"):
-            if block.ends_before(line, prose_is_item=prose_is_item):
-                yield block.item(path)
-                block = _Block()
-            block.add(number, line)
-        elif block.lines:
-            block.lines.append("")
-        elif text or block.header:
-            block.header.append(line + "\n")
-        after_gap = not text
-    if block.lines or not NAMING_KEYS.isdisjoint(block.metadata):
-        yield block.item(path)
 
 
 def jsonl_items(path: str | Path) -> Iterator[Item]:
@@ -155,8 +49,9 @@ def table_rows(path: str | Path, names: Collection[str]) -> Iterator[Mapping[str
     if holds_records(path) and is_jsonl(path):
         rows = (item.row for item in _line_items(path, ()) if item.row is not None)
         return ({column_key(key): value for key, value in row.items()} for row in rows)
-    is_table = holds_records(path) or has_header(path, names)
-    return (row.values for row in read_table(path, names)) if is_table else iter(())
+    if _is_array_of_strings(path) or not (holds_records(path) or has_header(path, names)):
+        return iter(())
+    return (_with_mrp_graph(row.values, row.line, path)[0] for row in read_table(path, names))
 
 
 def _with_graph_field(read: Callable[[], Iterator[Item]]) -> Iterator[Item]:
@@ -187,6 +82,7 @@ def _line_items(path: str | Path, fields: Sequence[str] = GRAPH_FIELDS) -> Itera
 
 
 def _row_item(row: Mapping[str, Any], line: int, path: str | Path, fields: Sequence[str] = GRAPH_FIELDS) -> Item:
+    row, problem = _with_mrp_graph(row, line, path)
     name = _graph_field(row, fields)
     item = as_item(_graph_text(row[name]) if name else "")
     values = {column_key(key): value for key, value in row.items()}
@@ -198,12 +94,58 @@ def _row_item(row: Mapping[str, Any], line: int, path: str | Path, fields: Seque
     sentences = list(filter(None, map(values.get, _SENTENCE_FIELDS)))
     if not sentences and NAMING_KEYS.isdisjoint(metadata.keys() - {"id"}) and values.get("text") and name != "text":
         sentences = [values["text"]]
+    if not sentences and mrp.is_mrp(row) and (given := row.get("input")):
+        sentences = [" ".join(map(str, given)) if isinstance(given, list) else given]
     for value in sentences:
         if isinstance(value, list):
             metadata["wid"] = write_tokens([cell_as_text(token) for token in value])
         else:
             metadata["wid" if str(value).startswith("x1_") else "snt"] = cell_as_text(value)
-    return replace(item, metadata=metadata, line=line, path=path, row=row)
+    return replace(
+        item, metadata=metadata, line=line, path=path, row=row, problem=problem, column=name and column_key(name)
+    )
+
+
+def _with_mrp_graph(row: Mapping[str, Any], line: int, path: str | Path) -> tuple[Mapping[str, Any], str | None]:
+    """A row of MRP JSON gains the field ``graph``. If that is empty, the second value says why."""
+    if not mrp.is_mrp(row) or _graph_field(row):
+        return row, None
+    if (framework := str(row.get("framework", "amr")).lower()) != "amr":
+        advice = "Keep only the AMR graphs, as `mtool --framework amr` does."
+        raise InputError(f"holds MRP graphs of the framework {framework!r}, which is not AMR. {advice}", path, line)
+    try:
+        return {**row, "graph": mrp.mrp_text(row)}, None
+    except InputError as error:
+        return {**row, "graph": ""}, error.problem
+
+
+def other_fields(item: Item) -> dict[str, Any]:
+    """The fields of the item's row that are not its graph, its id, its sentence or its metadata."""
+    row = item.row or {}
+    read = {"id", "sid", *_SENTENCE_FIELDS, *(mrp.FIELDS if mrp.is_mrp(row) else ())}
+    graph = _graph_field(row, (item.column,) if item.column else GRAPH_FIELDS)
+    return {
+        key: value
+        for key, value in row.items()
+        if key and key != graph and column_key(key) not in read and not (key == "metadata" and isinstance(value, dict))
+    }
+
+
+def _is_array_of_strings(path: str | Path) -> bool:
+    return (
+        holds_records(path)
+        and not is_parquet(path)
+        and bool(re.match(r'\[\s*(?:"|null)', "".join(first_lines(path, 2))))
+    )
+
+
+def _string_items(path: str | Path) -> Iterator[Item]:
+    """A JSON array of graphs, as a parser's list of results is saved."""
+    try:
+        graphs = json.loads(read_text(path))
+    except (ValueError, RecursionError):
+        raise InputError("is not valid JSON. Write one array of strings, or one object a line.", path) from None
+    return (_row_item({"graph": graph}, position, path) for position, graph in enumerate(graphs, 1))
 
 
 def with_graph(item: Item, graph: str) -> dict[str, Any]:
@@ -249,6 +191,11 @@ class GraphFormat:
     def is_camr(self) -> bool:
         return self.notation != "penman"
 
+    @property
+    def has_comments(self) -> bool:
+        """Whether a line that opens with # is a header or a comment."""
+        return self.layout not in ("jsonl", "umr")
+
 
 def read_items(
     path: str | Path, expected: int | None = None, *, blank_end: bool = False, column: str | None = None
@@ -268,8 +215,9 @@ def read_items(
     return _chosen(path, expected, blank_end)[1]()
 
 
-def recognise(path: str | Path, expected: int | None = None) -> GraphFormat:
-    layout, reader = _chosen(path, expected)
+def recognise(path: str | Path, expected: int | None = None, *, column: str | None = None) -> GraphFormat:
+    """The arguments are as for :func:`read_items`."""
+    layout, reader = _chosen(path, expected) if column is None else ("jsonl", lambda: read_items(path, column=column))
     return GraphFormat(notation_of(itertools.islice(reader(), _ITEMS_SAMPLED)), layout)
 
 
@@ -313,17 +261,18 @@ def _points_at_words(items: Iterable[Item]) -> bool:
 
 def _readings(path: str | Path, blank_end: bool) -> list[_Cutting]:
     """The ways in which the file can be cut into items, the likeliest first."""
-    head = [] if is_parquet(path) else first_lines(path, _LINES_SAMPLED)
-    if re.match(r'\[\s*"', "".join(head[:2])):
-        raise InputError('is an array of strings. Write each graph as an object: {"graph": "..."}.', path)
-    if holds_records(path) or has_header(path, GRAPH_FIELDS):
+    if _is_array_of_strings(path):
+        return [("jsonl", lambda: _string_items(path))]
+    if holds_records(path) or has_header(path, GRAPH_FIELDS) or _is_one_column(path):
         return [("jsonl", lambda: jsonl_items(path) if is_jsonl(path) else table_items(path))]
+    head = first_lines(path, _LINES_SAMPLED)
+    refuse_other_kinds(head, path)
     if any(map(is_tuples, head[:_LINES_ABOVE_TUPLES])):
-        return [("rows", lambda: _tuple_items(_below_title(path, head), path))]
+        return [("rows", lambda: tuple_items(_below_title(path, head), path))]
     if any(re.match(r"(?i)\W*(句子编号\W+节点编号1|sid\W+nid1)", line) for line in head[:_LINES_ABOVE_TUPLES]):
         raise InputError("holds CAMR tuples in another spelling. Save them with tabs and without quotes.", path)
-    if _UMR_GRAPH in map(str.lower, head):
-        return [("blocks", lambda: _umr_items(read_lines(path), path))]
+    if is_umr(head):
+        return [("umr", lambda: umr_items(read_lines(path), path))]
     survey = _survey(read_lines(path))
     blocks: list[_Cutting] = [
         ("blocks", lambda: block_items(_without_title(path, head), path, prose_is_item=not survey.fences)),
@@ -339,10 +288,23 @@ def _readings(path: str | Path, blank_end: bool) -> list[_Cutting]:
         lines.reverse()
     if survey.headers or survey.thoughts:
         return blocks
+    if not survey.continuations and any(re.match(r"[^\s(][^\t]*\t\(", line) for line in head):
+        return [
+            ("lines", lambda: (item for item in line_items(read_lines(path), path) if item.text or item.id)),
+            *lines,
+        ]
     blocks.append(("blocks", lambda: with_gaps(blocks[0][1](), survey.length, path)))
     if survey.indented or survey.fences or survey.continuations > survey.neighbours or not survey.neighbours:
         return blocks + lines
     return lines + blocks
+
+
+def _is_one_column(path: str | Path) -> bool:
+    """Whether a column's name stands alone above its cells. A graph of several lines would be quoted there."""
+    head = first_lines(path, 3)
+    if len(head) < 2 or column_key(head[0].strip('"')) not in GRAPH_FIELDS:
+        return False
+    return head[1].startswith('"') or not (head[1].startswith("#") or any(map(is_continuation, head)))
 
 
 @dataclass
@@ -398,41 +360,3 @@ def _below_title(path: str | Path, head: list[str]) -> Lines:
     if is_tuple_header(next(filter(is_tuples, head))):
         lines = itertools.dropwhile(lambda pair: not is_tuple_header(pair[1]), lines)
     return ((number, "" if line.startswith(("#", FENCE)) else line) for number, line in lines)
-
-
-def _tuple_items(lines: Lines, path: str | Path) -> Iterator[Item]:
-    """A sentence ends where the id changes, or where a second ``:top`` row follows a blank line."""
-    rows: list[str] = []
-    sid, start = "", 0
-    for number, line, row_id in _with_sentence_ids(lines):
-        if not line:
-            rows.extend([""] if rows else [])
-            continue
-        if rows and (row_id not in (None, sid) or (not rows[-1] and "\troot\t-\t:top\t" in line.lower())):
-            yield Item("\n".join(rows).rstrip(), {"id": sid}, start, path)
-            rows = []
-        if not rows:
-            sid, start = sid if row_id is None else row_id, number
-        rows.append(line)
-    if rows:
-        yield Item("\n".join(rows).rstrip(), {"id": sid}, start, path)
-
-
-def _with_sentence_ids(lines: Lines) -> Iterator[tuple[int, str, str | None]]:
-    """Rows between blank lines that open and close with one id are that sentence's, whatever the ids between."""
-    for is_blank, group in itertools.groupby(lines, lambda pair: not pair[1].strip() or is_tuple_header(pair[1])):
-        block = list(group)
-        ids = [line.lstrip().partition("\t")[0].strip() if is_tuples(line) else None for _, line in block]
-        for (number, line), row_id in zip(block, ids, strict=True):
-            yield number, "" if is_blank else line, ids[0] if ids[0] and ids[0] == ids[-1] else row_id
-
-
-def _umr_items(lines: Lines, path: str | Path) -> Iterator[Item]:
-    """The sentence graphs of a UMR document, without its alignments and document-level graphs."""
-    words, rest = "", iter(lines)
-    for number, line in rest:
-        if line.lower().startswith("words:"):
-            words = " ".join(line.split()[1:])
-        elif line.strip().lower() == _UMR_GRAPH:
-            graph = [text for _, text in itertools.takewhile(lambda pair: not pair[1].startswith("#"), rest)]
-            yield Item("\n".join(graph).rstrip(), {"snt": words}, number + 1, path, f"# ::snt {words}\n")

@@ -60,6 +60,8 @@ class Item:
     header: str = ""
     row: Mapping[str, Any] | None = None
     problem: str | None = None
+    #: The key of the field of ``row`` that holds the graph.
+    column: str | None = None
 
     @property
     def id(self) -> str | None:

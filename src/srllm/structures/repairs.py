@@ -118,7 +118,12 @@ def quoted(text: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """``fix`` says what the rule does about the ``problem``. It is None where a person or a model must decide."""
+    """``fix`` says what the rule does about the ``problem``. It is None where a person or a model must decide.
+
+    >>> [[finding]] = srllm.check(["(o / owl :mod o)"])
+    >>> finding.rule, finding.problem, finding.fix
+    ('self-loop', 'o is its own :mod', 'left the relation out')
+    """
 
     rule: str
     problem: str

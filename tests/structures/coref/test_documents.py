@@ -107,7 +107,7 @@ def test_the_umr_corpus_keeps_every_link_and_reads_back(shared):
         ("title\nsentence#1 x1_猫\nCAMR#1 (x1 / 猫)", "txt:1: 'title' stands before the first sentence"),
         ("sentence#3 x1_猫\nCAMR#3 (x1 / 猫)\n" * 2, "txt:3: sentence#3 follows sentence#3"),
         (STORY + "\n" + STORY.replace("p0007", "p007"), "the document p007 has the id of the one at"),
-        (UMR.replace("snt3", "snt2"), "txt:29: snt2 follows snt2"),
+        (UMR.replace("snt3", "snt2").replace("(s3", "(s2"), "txt:29: snt2 follows snt2"),
     ],
 )
 def test_bad_input_names_its_line(read, text, message):

@@ -20,7 +20,7 @@ from typing import Literal
 import penman
 
 from srllm.core.errors import InputError
-from srllm.structures.brackets import AMR, Branch, Node, concept_of, parse, quote, walk, without_empty_nodes
+from srllm.structures.brackets import AMR, Branch, Node, concept_of, parse, quote, unquote, walk, without_empty_nodes
 from srllm.structures.items import Item, as_item, is_tuples, unescaped, write_metadata
 from srllm.structures.model_output import graph_start
 from srllm.structures.repairs import Checked, Faults, Finding, Reading, quoted, strictly, tolerantly
@@ -29,6 +29,7 @@ from srllm.structures.repairs import Checked, Faults, Finding, Reading, quoted, 
 _VARIABLE = re.compile(r"[a-z][0-9]*|[a-z]{2}[0-9]+|s[0-9]+[a-z][0-9]*")
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[()]|:?[^\s():]+|\S')
 _CONSTANT = re.compile(r'".*|[-+]|[-+.]?[0-9].*|imperative|expressive|interrogative', re.DOTALL)
+_SENTENCE_PREFIX = re.compile(r"s[0-9]++(?=[a-z])")
 _REFERENCE = re.compile(rf"(?!(?:{_CONSTANT.pattern})\Z).+", re.DOTALL)
 _POINTER = re.compile(r"(\(\s*+)?<(?:pointer:|R)([0-9]++)>")
 _LITERAL = re.compile(r"(:wiki\s*+)?<lit>((?:(?!</?lit>|<pointer:).)*+)</lit>")
@@ -152,7 +153,11 @@ def _defined_once(root: Node, fresh: Iterator[str], faults: Faults) -> Node:
 
 
 def _mend_undefined(root: Node, faults: Faults, variable: re.Pattern[str], keep: bool) -> None:
+    """In UMR, a variable with another sentence's number is defined in that sentence, and so stays as it is."""
     defined = {name for name, _ in walk(root)}
+    if own := _SENTENCE_PREFIX.match(root[0]):
+        atoms = (target for _, branches in walk(root) for _, target in branches if isinstance(target, str))
+        defined |= {atom for atom in atoms if (other := _SENTENCE_PREFIX.match(atom)) and other[0] != own[0]}
     for _, branches in walk(root):
         for role, target in branches[1:]:
             if isinstance(target, str) and _is_undefined(target, defined, variable):
@@ -180,6 +185,20 @@ def write_graph(tree: penman.Tree, *, variables: bool, wiki: bool = False) -> st
     def atom(value: str) -> str:
         # Any other bare symbol would be read back as a node.
         return references.get(value) or (value if _CONSTANT.fullmatch(value) else f'"{value}"')
+
+    return written(root)
+
+
+def write_pointers(tree: penman.Tree) -> str:
+    """One line in the notation of SPRING and AMRBART."""
+    root = plain(tree.node, wiki=True)
+    pointers = {variable: f"<pointer:{number}>" for number, (variable, _) in enumerate(walk(root))}
+
+    def written(target: Node | str) -> str:
+        if isinstance(target, str):
+            return f"<lit> {unquote(target)} </lit>" if target.startswith('"') else pointers.get(target, target)
+        variable, ((_, concept), *branches) = target
+        return " ".join(["(", pointers[variable], concept, *(f"{role} {written(end)}" for role, end in branches), ")"])
 
     return written(root)
 

@@ -124,7 +124,8 @@ class _Reader:
         _, source, concept1, coref1, role, anchor, word, target, concept2, coref2 = cells
         is_top = concept1 == "root" and role == ":top"
         if not is_top and (concept1.lower(), role.lower().lstrip(":")) == ("root", "top"):
-            self._untidy("the top row is not spelt root and :top", "respelt it")
+            action = _AS_WRITTEN if self.as_scored else "respelt it"
+            self.faults.add("bad-row", "the top row is not spelt root and :top", action, self.at, harmless=True)
             is_top = not self.as_scored
         if is_top:
             self._top(target, concept2, coref2)

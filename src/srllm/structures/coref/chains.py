@@ -57,6 +57,8 @@ class Mention:
     role: str = ""
     #: The words of the whole phrase, which the corpus gives in brackets.
     gloss: str = field(default="", compare=False)
+    #: Where it was read.
+    line: int = field(default=0, compare=False, repr=False)
 
     @property
     def place(self) -> Place:
@@ -180,7 +182,7 @@ class _Reader:
         if label == ROOT and self.path and any(earlier.label == ROOT for earlier in self.drafts[-1][2]):
             warn(f"{self.path}:{self.line}: the chain has a second root. If a new chain starts here, add its header.")
         node = parts["variable"], parts["concept"], parts["role"], parts.get("gloss", "")
-        self.drafts[-1][2].append(Mention(label, int(parts["sentence"]), *node))
+        self.drafts[-1][2].append(Mention(label, int(parts["sentence"]), *node, self.line))
 
     def _refuse(self, problem: str) -> None:
         if self.strict:

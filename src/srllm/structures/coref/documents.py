@@ -22,7 +22,7 @@ from srllm.structures.camr.graph import anchor_text, is_anchor
 from srllm.structures.camr.reader import split_role
 from srllm.structures.coref.chains import ENTITY, EVENT, NO_CHAINS, ROOT, Chain, Mention, Place, linear_mention
 from srllm.structures.items import NO_GRAPH, Item, read_tokens
-from srllm.structures.repairs import Faults, strictly
+from srllm.structures.repairs import Faults, strictly, tolerantly
 
 #: A function word is no node, though the linear form of a sentence writes it as one.
 _FUNCTION_WORD = "ralign"
@@ -94,8 +94,11 @@ def write_sentences(sentences: Iterable[DocumentSentence]) -> str:
     return "\n".join(f"sentence#{one.number} {one.words}\nCAMR#{one.number} {one.graph}" for one in sentences)
 
 
-def read_graph(item: Item, dialect: Dialect, skip_broken: bool) -> Node | None:
-    """A sentence that a parser failed on has no graph, and keeps its number. So does a broken one, if skipped."""
+def read_graph(item: Item, dialect: Dialect, skip_broken: bool, *, mend: bool = False) -> Node | None:
+    """A sentence that a parser failed on has no graph, and keeps its number. So does a broken one, if skipped.
+
+    With ``mend``, a fault that can be repaired is only a warning.
+    """
     if item.text.strip() in ("", NO_GRAPH):
         if item.path is not None:
             warn(f"{item.path}:{item.line}: the sentence has no graph, so nothing in it can be a mention.", once=True)
@@ -107,6 +110,10 @@ def read_graph(item: Item, dialect: Dialect, skip_broken: bool) -> Node | None:
             raise InputError("a node has no variable. Write it as (variable / concept).")
         return without_empty_nodes(_with_repeated_concepts(nests), faults)
 
+    if mend and (reading := tolerantly(read, item)).graph:
+        for repair in reading.repairs:
+            warn(str(InputError(f"{repair}.", item.path, repair.line)), once=True)
+        return reading.graph
     try:
         return strictly(read, item)
     except InputError as error:

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from srllm.core.errors import InputError
@@ -13,14 +13,14 @@ from srllm.core.tables import holds_records, read_table
 from srllm.structures.brackets import AMR, CAMR, Node, walk
 from srllm.structures.coref.chains import SAME, Chain, ChainReading, Clusters, Place, read_chains, repair_chains, rooted
 from srllm.structures.coref.documents import Document, DocumentSentence, make_sentence, read_graph
-from srllm.structures.graph_files import Lines, read_items
+from srllm.structures.graph_files import read_items
+from srllm.structures.graph_lines import Lines
 from srllm.structures.items import Item, is_tuples, read_metadata, read_tokens, without_zero_width, write_tokens
 from srllm.structures.repairs import quoted
+from srllm.structures.umr import DOCUMENT, GRAPH, UmrSentence, is_umr, umr_sentences
 
-SENTENCE = re.compile(r"\s*#\s*::\s*snt([0-9]{1,9})\b(.*)", re.IGNORECASE)
 #: The last choice is a link that lacks an end or a bracket.
 _LINK = re.compile(r"\(\s*+([^\s():]++)\s*+:same-(entity|event)\s++([^\s()]++)\s*+\)|:same-e", re.IGNORECASE)
-_SECTION = re.compile(r"\s*#\s*(sentence level graph|alignment|document level annotation)", re.IGNORECASE)
 #: Nearly every predicate has these, and they say nothing of what it refers to.
 _UNSHOWN = frozenset({":aspect", ":modstr", ":modal-strength"})
 _NUMBERED = re.compile(r"\s*(sentence|CAMR)\s*#\s*([0-9]{1,9})(?![0-9])(.*)", re.IGNORECASE)
@@ -28,23 +28,10 @@ _NUMBERED = re.compile(r"\s*(sentence|CAMR)\s*#\s*([0-9]{1,9})(?![0-9])(.*)", re
 _DOCUMENT = "doc"
 
 
-@dataclass
-class _Block:
-    number: int
-    line: int
-    words: str
-    #: By its heading, the line on which a section starts, and its lines.
-    sections: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
-
-    def section(self, heading: str, path: str | Path | None) -> Item:
-        line, lines = self.sections.get(heading, (self.line, []))
-        return Item("\n".join(lines), line=line, path=path)
-
-
 def read_umr(lines: Lines, path: str | Path | None, skip_broken: bool) -> Iterator[Document]:
     """Documents without ids. In files that were joined, each starts again from sentence 1."""
-    blocks: list[_Block] = []
-    for block in _blocks(lines):
+    blocks: list[UmrSentence] = []
+    for block in umr_sentences(lines, path):
         if blocks and block.number == 1:
             yield _document(blocks, path, skip_broken)
             blocks = []
@@ -54,27 +41,11 @@ def read_umr(lines: Lines, path: str | Path | None, skip_broken: bool) -> Iterat
     yield _document(blocks, path, skip_broken)
 
 
-def _blocks(lines: Lines) -> list[_Block]:
-    blocks: list[_Block] = []
-    section: list[str] | None = None
-    for number, line in lines:
-        if found := SENTENCE.match(line):
-            blocks.append(_Block(int(found[1]), number, found[2]))
-            section = None
-        elif blocks and (found := _SECTION.match(line)):
-            blocks[-1].sections[found[1].lower()] = number + 1, (section := [])
-        elif section is not None:
-            section.append("" if line.lstrip().startswith("#") else line)
-        elif blocks and line.lstrip().lower().startswith("words:"):
-            blocks[-1].words = line.partition(":")[2]
-    return blocks
-
-
-def _document(blocks: Sequence[_Block], path: str | Path | None, skip_broken: bool) -> Document:
+def _document(blocks: Sequence[UmrSentence], path: str | Path | None, skip_broken: bool) -> Document:
     sentences: list[DocumentSentence] = []
     places: dict[str, Place] = {}
     for block in blocks:
-        root = read_graph(block.section("sentence level graph", path), AMR, skip_broken)
+        root = read_graph(block.section(GRAPH, path), AMR, skip_broken, mend=True)
         variables = _short_variables(root, block.number) if root else {}
         for written, variable in variables.items():
             # A graph may borrow another sentence's prefix by mistake. The variable then belongs to that sentence.
@@ -85,7 +56,7 @@ def _document(blocks: Sequence[_Block], path: str | Path | None, skip_broken: bo
     document = Document("", tuple(sentences), path)
     links, kinds, dangling = [], dict[Place, str](), 0
     for block in blocks:
-        item = block.section("document level annotation", path)
+        item = block.section(DOCUMENT, path)
         for found in _LINK.finditer(item.text):
             first, kind, second = found.groups()
             if absent := [end for end in (first, second) if places.get(end) not in document.nodes]:
@@ -131,7 +102,7 @@ def read_documents(path: str | Path, *, skip_broken: bool = False) -> list[Docum
     lines = [(number, without_zero_width(line)) for number, line in read_lines(path)]
     if not any(line.strip() for _, line in lines):
         raise InputError("is empty. Give a document's graphs, in CAMR or UMR.", path)
-    if is_umr(lines):
+    if is_umr(line for _, line in lines):
         documents = list(read_umr(lines, path, skip_broken))
     elif any(_NUMBERED.match(line) for _, line in lines):
         documents = list(_numbered_documents(lines, path, skip_broken))
@@ -147,10 +118,6 @@ def read_linear_document(text: str, name: str) -> Document:
     """The way back from ``write_sentences``."""
     (document,) = _numbered_documents(enumerate(text.split("\n"), 1), None, skip_broken=False)
     return replace(document, id=name)
-
-
-def is_umr(lines: Lines) -> bool:
-    return any(SENTENCE.match(line) for _, line in lines)
 
 
 def document_key(name: str) -> str:
@@ -240,8 +207,9 @@ def read_chain_file(path: str | Path, *, reference: bool, column: str | None = N
     """A fault in a reference raises. Ids that name one document, such as p001 and p0001, are read as the first."""
     if column or holds_records(path):
         reading = _rows(path, reference, column)
-    elif is_umr(enumerate((text := read_text(path)).split("\n"))):
-        reading = ChainReading({document.id: list(document.chains or ()) for document in read_documents(path)}, {})
+    elif is_umr((text := read_text(path)).split("\n")):
+        documents = read_documents(path, skip_broken=not reference)
+        reading = ChainReading({document.id: list(document.chains or ()) for document in documents}, {})
     else:
         reading = read_chains(text, path) if reference else repair_chains(text)
     joined, names = ChainReading({}, {}), dict[str, str]()
@@ -272,6 +240,9 @@ def _rows(path: str | Path, reference: bool, chosen: str | None) -> ChainReading
         if document_key(name) in keys:
             raise InputError(f"an earlier row has the id {name} too. Give each document one row.", path, row.line)
         keys.add(document_key(name))
-        found.documents[name] = reading.chains
+        found.documents[name] = [
+            replace(chain, mentions=tuple(replace(one, line=row.line) for one in chain.mentions))
+            for chain in reading.chains
+        ]
         found.strays[name] = [(row.line, stray) for strays in reading.strays.values() for _, stray in strays]
     return found

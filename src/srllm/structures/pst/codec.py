@@ -13,6 +13,7 @@ ROOTS = frozenset({"ROOT", "TOP", "S1"})
 TRACE = "-NONE-"
 _ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 _ESCAPED = re.compile("|".join(_ESCAPES))
+_BRACKET_AS_WORD = re.compile(r"(\((?:-[LR][RSC]B-|PU|PUNCT|PUNC|SYM|NFP|HYPH) )([()]|(?<=NFP )[:;]-?[()])\)")
 _UNSCORED = frozenset({",", ":", ".", "``", "''", TRACE})
 _EXAMPLE = "as in (S (NP (NNS Owls)) (VP (VBP hunt)))"
 PHRASES = {
@@ -206,6 +207,11 @@ def escape(word: str) -> str:
     return "_".join(word.replace("(", "-LRB-").replace(")", "-RRB-").split())
 
 
+def with_brackets_escaped(text: str) -> str:
+    """Some parsers leave a bracket that is a word as it is: ``(-LRB- ()`` becomes ``(-LRB- -LRB-)``."""
+    return _BRACKET_AS_WORD.sub(lambda found: f"{found[1]}{escape(found[2])})", text)
+
+
 def write_tree(tree: Tree) -> str:
     """The tree on one line."""
     return f"({tree.label} {' '.join([part if isinstance(part, str) else write_tree(part) for part in tree.children])})"
@@ -218,7 +224,7 @@ def read_trees(text: str) -> list[Tree]:
     trees: list[Tree | str] = []
     children, label, wants_label = trees, "", False
     above: list[tuple[str, list[Tree | str]]] = []
-    for token in text.replace("(", " ( ").replace(")", " ) ").split():
+    for token in with_brackets_escaped(text).replace("(", " ( ").replace(")", " ) ").split():
         if token == "(":
             above.append((label, children))
             label, children, wants_label = "", [], True

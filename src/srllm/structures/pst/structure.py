@@ -1,14 +1,15 @@
 """Phrase structure trees as a structure that can be parsed, described and put into a prompt."""
 
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from srllm.core.errors import InputError
-from srllm.core.reading import unfenced_lines
+from srllm.core.reading import first_lines, unfenced_lines
 from srllm.structures.base import Entry, Facts, Structure, refuse_placeholder
 from srllm.structures.model_output import answer_part, bracketed
-from srllm.structures.pst.codec import PHRASES, ROOTS, Tree, read_trees, standard, write_tree
+from srllm.structures.pst.codec import PHRASES, ROOTS, Tree, read_trees, standard, with_brackets_escaped, write_tree
 from srllm.structures.pst.describe import describe_tree, tree_facts
 from srllm.structures.words import words
 
@@ -19,6 +20,13 @@ _OPENING = re.compile(
     rf"\(\s*(?:\(\s*)?(?:[A-Za-z][\w$'=-]*\s*(?=\()|(?:{'|'.join(PHRASES)})(?:-[\w-]+)?\s+(?=[^\s()]+\s*[()]))"
 )
 _SIGN = re.compile(r"[(\[]\s*\w+\s*[(\[]")
+_CORENLP_SENTENCE = re.compile(r"Sentence #[0-9]+ \([0-9]+ tokens?")
+_CONLLU_TREE = re.compile(r"#\s*constituency\s*=\s*(.*)")
+#: What treebanks and parsers write between trees: comments, SGML tags, rules, and typed dependencies.
+_BETWEEN_TREES = re.compile(
+    r"#|\*x\*|\s*(?:<(?:/?[A-Z]+|[a-z]+ )[^<>()]*>[^()]*|[=-]{5,}|[\w:]+\(\S+-[0-9]+'*, \S+-[0-9]+'*\))\s*\Z"
+)
+_WITH_ID = re.compile(r"([^\s()]++)\t(\(.*)")
 _FIRST_LABEL = re.compile(r"\(\s*([^\s()]*)")
 
 
@@ -27,7 +35,7 @@ def normalise(text: str) -> str:
 
 
 def extract(reply: str) -> str:
-    text = answer_part(reply, _SIGN)
+    text = with_brackets_escaped(answer_part(reply, _SIGN))
     if not _OPENING.search(text):
         text = text.translate(str.maketrans("[]", "()"))
     # What has no inner bracket is a remark such as "(NP owls)" in an explanation.
@@ -55,19 +63,48 @@ def facts(text: str) -> Facts:
 
 def split(path: str | Path) -> Iterator[Entry]:
     """Trees one a line, or indented over many. One that is never closed ends where the next begins."""
-    start, depth, held = 0, 0, list[str]()
+    head = first_lines(path, 10)
+    if any(map(_CORENLP_SENTENCE.match, head)):
+        return _corenlp_trees(path)
+    if any(map(_CONLLU_TREE.match, head)):
+        return (Entry(at, None, found[1]) for at, line in unfenced_lines(path) if (found := _CONLLU_TREE.match(line)))
+    if head and head[0].startswith(("Tree('", "[Tree('")):
+        raise InputError("holds the repr of NLTK's trees. Write each with its pformat method.", path)
+    return _trees(unfenced_lines(path))
+
+
+def _corenlp_trees(path: str | Path) -> Iterator[Entry]:
+    """CoreNLP's text output has a section for each sentence, in which the tree opens with ROOT."""
+    sections: list[list[tuple[int, str]]] = []
     for number, line in unfenced_lines(path):
-        if not line.strip() or (depth <= 0 and line.startswith(("#", "*x*"))):
+        if _CORENLP_SENTENCE.match(line):
+            sections.append([])
+        if sections:
+            sections[-1].append((number, line))
+    for section in sections:
+        rest = itertools.dropwhile(lambda pair: not pair[1].startswith("(ROOT"), section)
+        if (tree := next(_trees(itertools.takewhile(lambda pair: pair[1].strip(), rest)), None)) is None:
+            problem = "is CoreNLP's output, and this sentence has no tree. Add parse to its annotators."
+            raise InputError(problem, path, section[0][0])
+        yield tree
+
+
+def _trees(lines: Iterable[tuple[int, str]]) -> Iterator[Entry]:
+    start, name, depth, held = 0, None, 0, list[str]()
+    for number, written in lines:
+        named = _WITH_ID.match(written)
+        line = with_brackets_escaped(named[2] if named else written)
+        if not line.strip() or (depth <= 0 and _BETWEEN_TREES.match(line)):
             continue
-        if held and _begins_tree(line, held, depth):
-            yield Entry(start, None, "\n".join(held))
+        if held and (named or _begins_tree(line, held, depth)):
+            yield Entry(start, name, "\n".join(held))
             held = []
         if not held:
-            start, depth = number, 0
+            start, name, depth = number, named[1] if named else None, 0
         held.append(line)
         depth += line.count("(") - line.count(")")
     if held:
-        yield Entry(start, None, "\n".join(held))
+        yield Entry(start, name, "\n".join(held))
 
 
 def _begins_tree(line: str, held: list[str], depth: int) -> bool:
