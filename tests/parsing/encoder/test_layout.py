@@ -12,7 +12,8 @@ from tests.support.camr_corpus import GRAPHS
 
 CHINESE = GRAPHS | {
     # Characters of a word, one of them joined to another word
-    "他 没有 帮 了 倒忙": "(x2_2 / 有-03 :polarity (x2_1 / -) :arg1 (x3_x5_2 / 帮忙-01 :arg0 (x1 / 他) :mod (x5_1 / 倒)))",
+    "他 没有 帮 了 倒忙": "(x2_2 / 有-03 :polarity (x2_1 / -) "
+    ":arg1 (x3_x5_2 / 帮忙-01 :arg0 (x1 / 他) :mod (x5_1 / 倒)))",
     # A name of two words, and two abstract nodes over one word
     "阿 花 跑": "(x9 / say :arg1 (x3 / 跑-01 :arg0 (x7 / animal :name (x1_x2 / 阿花))))",
     # A dropped subject, and the same abstract concept twice
