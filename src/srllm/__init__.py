@@ -10,34 +10,45 @@ from srllm.core.errors import InputError, ModelError, RecipeError, SrllmError, S
 from srllm.core.package import VERSION as __version__
 
 if TYPE_CHECKING:
+    from srllm.api.comparing import Comparison, compare
     from srllm.api.generating import describe, generate
     from srllm.api.graphs import Finding, check, dump_graphs, ensemble, load_graphs, subgraphs
     from srllm.api.parsing import Parser, load_parser, parse
+    from srllm.api.rewards import compute_metrics, reward
+    from srllm.api.runs import Run, build_dataset, load_run, run
     from srllm.api.scoring import Scores, score
     from srllm.api.simplifying import Simplification, simplify
 
 # The module of ``srllm.api`` that holds each name. It is imported on first use, so that ``import srllm`` is quick.
 _AREAS: dict[str, tuple[str, ...]] = {
+    "comparing": ("Comparison", "compare"),
     "generating": ("describe", "generate"),
     "graphs": ("Finding", "check", "dump_graphs", "ensemble", "load_graphs", "subgraphs"),
     "parsing": ("Parser", "load_parser", "parse"),
+    "rewards": ("compute_metrics", "reward"),
+    "runs": ("Run", "build_dataset", "load_run", "run"),
     "scoring": ("Scores", "score"),
     "simplifying": ("Simplification", "simplify"),
 }
 _HOMES = {name: area for area, names in _AREAS.items() for name in names}
 
 __all__ = [
+    "Comparison",
     "Finding",
     "InputError",
     "ModelError",
     "Parser",
     "RecipeError",
+    "Run",
     "Scores",
     "Simplification",
     "SrllmError",
     "SrllmWarning",
     "__version__",
+    "build_dataset",
     "check",
+    "compare",
+    "compute_metrics",
     "describe",
     "dump_graphs",
     "ensemble",
@@ -45,7 +56,10 @@ __all__ = [
     "load_graphs",
     "load_metric",
     "load_parser",
+    "load_run",
     "parse",
+    "reward",
+    "run",
     "score",
     "simplify",
     "subgraphs",
@@ -63,7 +77,7 @@ if not TYPE_CHECKING:
 
 
 def load_metric(name: str, **settings: Any) -> Any:
-    """Load one of srllm's metrics as an ``evaluate`` module, from any folder and without a network.
+    """Load the metric ``name`` as an ``evaluate`` module, from any folder and without a network.
 
     ``settings`` go to ``evaluate.load``: ``num_process`` and ``process_id``, for example. :func:`score`
     gives the same results sooner, since it does not import ``evaluate``.

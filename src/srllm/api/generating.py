@@ -1,5 +1,6 @@
 """From a structure to English: ``generate`` writes a graph's sentence, and ``describe`` says what a structure says."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, Unpack, overload
 
@@ -19,13 +20,17 @@ from srllm.api.arguments import (
 from srllm.core.errors import InputError
 from srllm.core.logging import progress, public
 from srllm.structures.amr.codec import read_amr
-from srllm.structures.amr.structure import AMR
+from srllm.structures.amr.structure import AMR, with_frames
 from srllm.structures.base import Structure
 from srllm.structures.registry import STRUCTURES
 
 Graph: TypeAlias = str | penman.Graph | penman.Tree
 #: Given structures, and a function to call with numbers of finished ones, gives an outcome for each.
 Writer: TypeAlias = Callable[[Sequence[str], Callable[[int], None]], list[Outcome]]
+
+
+class DescribeOptions(ModelOptions, total=False):
+    frames: str | os.PathLike[str] | None
 
 
 def open_generator(model: ModelName, options: ModelOptions) -> Writer:
@@ -56,13 +61,15 @@ def open_generator(model: ModelName, options: ModelOptions) -> Writer:
     return write
 
 
-def open_describer(kind: Structure, model: ModelName, options: ModelOptions) -> Writer:
-    check_keywords(options, ModelOptions)
+def open_describer(kind: Structure, model: ModelName, options: DescribeOptions) -> Writer:
+    check_keywords(options, DescribeOptions)
+    frames = options.get("frames")
+    kind = with_frames(kind, frames and os.fspath(frames))
     settings = model_section(model, options)
     if "model" in settings:
         from srllm.parsing.refiner import Refiner, RefinerConfig
 
-        refiner = Refiner(kind.name, from_options(RefinerConfig, **settings))
+        refiner = Refiner(kind, from_options(RefinerConfig, **settings))
         return lambda texts, advance: [(one.text, one.problem) for one in refiner.describe(texts, advance)]
 
     def by_rule(text: str, advance: Callable[[int], None]) -> Outcome:
@@ -122,25 +129,26 @@ def generate(graphs: Any, model: ModelName = None, **options: Unpack[ModelOption
 
 @overload
 def describe(
-    items: str, structure: str = ..., model: ModelName = ..., **options: Unpack[ModelOptions]
+    items: str, structure: str = ..., model: ModelName = ..., **options: Unpack[DescribeOptions]
 ) -> str | None: ...  # type: ignore[overload-overlap]
 @overload
 def describe(
-    items: Iterable[Graph | None], structure: str = ..., model: ModelName = ..., **options: Unpack[ModelOptions]
+    items: Iterable[Graph | None], structure: str = ..., model: ModelName = ..., **options: Unpack[DescribeOptions]
 ) -> list[str | None]: ...
 @overload
 def describe(
-    items: Graph, structure: str = ..., model: ModelName = ..., **options: Unpack[ModelOptions]
+    items: Graph, structure: str = ..., model: ModelName = ..., **options: Unpack[DescribeOptions]
 ) -> str | None: ...
 @public
-def describe(items: Any, structure: str = "amr", model: ModelName = None, **options: Unpack[ModelOptions]) -> Any:
+def describe(items: Any, structure: str = "amr", model: ModelName = None, **options: Unpack[DescribeOptions]) -> Any:
     """Say in English what each structure says. One that cannot be read gets ``None``, and a warning says why.
 
     Args:
         items: A list of strings or ``penman.Graph``s, or one item, which gives one result.
         structure: ``amr``, ``pst`` or ``fol``.
         model: A chat model that rewords the rule text. A rewording that loses a fact is not used.
-        options: For the model: ``server``, ``api_key_env``, ``concurrency`` and ``max_new_tokens``.
+        options: ``frames``, PropBank's frame files as a folder or an archive, which name AMR's numbered arguments. For
+            the model, ``server``, ``api_key_env``, ``concurrency`` and ``max_new_tokens``.
 
     >>> srllm.describe(["∀x (Owl(x) → Hunts(x))"], structure="fol")
     ['For every x, if x is an owl, then x hunts.']

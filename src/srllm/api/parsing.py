@@ -112,7 +112,7 @@ class _Camr:
         from srllm.jobs.camr.parser import open_parser
 
         self._parser, self._to = open_parser(config), to
-        self.fingerprint = self._parser.model.fingerprint
+        self.fingerprint = self._parser.fingerprint
 
     def parse(self, items: Sequence[Any], advance: _Advance) -> list[Outcome]:
         from srllm.jobs.camr.parser import writable
@@ -198,8 +198,8 @@ class Parser:
     """What :func:`load_parser` gives: call it on a text, a list of texts, or the rows of a ``Dataset.map``.
 
     >>> parser = srllm.load_parser("pst")
-    >>> parser("Owls hunt.")
-    '(ROOT (S (NP (NNS Owls)) (VP (VBP hunt)) (. .)))'
+    >>> parser("We waited.")
+    '(ROOT (S (NP (PRP We)) (VP (VBD waited)) (. .)))'
     """
 
     def __init__(self, structure: str, model: ModelName, column: str, options: ParserOptions) -> None:
@@ -256,9 +256,9 @@ def load_parser(
         options: As for :func:`parse`.
 
     >>> from datasets import Dataset
-    >>> rows = Dataset.from_dict({"text": ["Owls hunt.", "Mice hide."]})
+    >>> rows = Dataset.from_dict({"text": ["We waited.", "It rained."]})
     >>> rows.map(srllm.load_parser("pst"), batched=True)[0]
-    {'text': 'Owls hunt.', 'pst': '(ROOT (S (NP (NNS Owls)) (VP (VBP hunt)) (. .)))'}
+    {'text': 'We waited.', 'pst': '(ROOT (S (NP (PRP We)) (VP (VBD waited)) (. .)))'}
     """
     return Parser(str(structure).lower(), model, column, options)
 
@@ -288,8 +288,8 @@ def parse(texts: Any, structure: str = "amr", model: ModelName = None, **options
             ``instruction``; for ``camr``, ``to``, ``grammar`` and ``lexicon``; for ``coref``, ``grammar``,
             ``window``, ``carry`` and ``whole_documents``.
 
-    >>> srllm.parse(["Owls hunt."], structure="pst")
-    ['(ROOT (S (NP (NNS Owls)) (VP (VBP hunt)) (. .)))']
+    >>> srllm.parse(["We waited."], structure="pst")
+    ['(ROOT (S (NP (PRP We)) (VP (VBD waited)) (. .)))']
     """
     items = texts if is_one(texts) else listed(texts, "texts")  # a wrong argument shows before a model is opened
     return Parser(str(structure).lower(), model, "text", options)(items)

@@ -87,6 +87,18 @@ def as_html(shown: Sequence[Table], notes: Sequence[str] = ()) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}</div>'
 
 
+def run_tables(results: Mapping[str, Any]) -> list[Table]:
+    """What :func:`print_run` shows, for a page on which a table may be as wide as it needs."""
+    shown = []
+    if scores := results.get("scores"):
+        names = tables.name_columns(scores)
+        metrics = list(dict.fromkeys(metric for score in scores for metric in score["metrics"]))
+        shown.append(tables.scores_table(scores, names, metrics, faults=True))
+        if results["comparisons"]:
+            shown.append(tables.differences_table(results["comparisons"], names))
+    return shown + ([submission_table(results["submission"])] if "submission" in results else [])
+
+
 def print_run(results: Mapping[str, Any], stream: TextIO) -> None:
     if "scores" in results:
         print_results(results, stream)

@@ -7,7 +7,7 @@ from typing import Annotated, TextIO
 import typer
 
 from srllm.api.arguments import ModelOptions
-from srllm.api.generating import Writer, open_describer, open_generator
+from srllm.api.generating import DescribeOptions, Writer, open_describer, open_generator
 from srllm.cli.options import ApiKeyEnv, Concurrency, MaxNewTokens, ModelName, Server
 from srllm.cli.output import Failures, Output, results_to
 from srllm.core.errors import InputError
@@ -28,13 +28,17 @@ def describe(
     concurrency: Concurrency = None,
     max_new_tokens: MaxNewTokens = None,
     column: Column = None,
+    frames: Annotated[
+        Path | None,
+        typer.Option(help="PropBank's frame files, as a folder or an archive, to name AMR's numbered arguments."),
+    ] = None,
     output: Output = None,
 ) -> None:
     """Say in English what each structure says, one a line. With --model, that model rewords the rule text."""
     kind = STRUCTURES[structure.lower()]
     total = sum(1 for _ in kind.read(file, column))
-    options = ModelOptions(
-        server=server, api_key_env=api_key_env, concurrency=concurrency, max_new_tokens=max_new_tokens
+    options = DescribeOptions(
+        server=server, api_key_env=api_key_env, concurrency=concurrency, max_new_tokens=max_new_tokens, frames=frames
     )
     writer = open_describer(kind, model, options)
     with results_to(output) as stream, progress("describing", total) as advance:

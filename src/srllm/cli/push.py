@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
-from srllm.cli.options import flag
-from srllm.cli.output import Output, print_table, results_to
+from srllm.api.hub import PushOptions, hub_settings, receipt_text
+from srllm.api.printing import print_table
+from srllm.cli.output import Output, results_to
 from srllm.core.errors import InputError
-from srllm.core.logging import inform, is_main_process
 
 if TYPE_CHECKING:
-    from srllm.runs.hub.client import Receipt, Upload
-    from srllm.runs.recipe import HubConfig, Recipe
+    from srllm.runs.hub.client import Upload
 
 
 def print_uploads(uploads: Sequence["Upload"], stream: TextIO, *, public: bool) -> None:
@@ -25,24 +24,6 @@ def print_uploads(uploads: Sequence["Upload"], stream: TextIO, *, public: bool) 
             rows.append(["the merged weights and their configs", "not made yet"])
         print_table(["file", "bytes"], rows, stream)
         print(file=stream)
-
-
-def describe(receipt: "Receipt") -> str:
-    state = "Pushed" if receipt.is_changed else "Up to date:"
-    sight = "private" if receipt.is_private else "public"
-    removed = f" Removed {', '.join(receipt.removed)}." if receipt.removed else ""
-    return f"{state} {receipt.upload.repo}@{receipt.commit} ({sight}), at {receipt.url}{removed}"
-
-
-def push_after_run(recipe: "Recipe") -> None:
-    """Follow the recipe's ``hub`` section, if it has one."""
-    if recipe.hub and is_main_process():
-        from srllm.runs.hub.push import packed, send_all
-        from srllm.runs.pipeline import run_folder
-
-        with packed(run_folder(recipe), recipe.hub) as uploads:
-            for receipt in send_all(uploads, public=recipe.hub.public):
-                inform(describe(receipt))
 
 
 def push(
@@ -67,19 +48,15 @@ def push(
 
     Without --dataset and --model, a run goes where its recipe's `hub` section says.
     """
-    from srllm.runs.hub.checks import saved_recipe
     from srllm.runs.hub.push import packed, run_at, send_all, space_upload
 
-    flags = {"dataset": dataset, "model": model, "merged": merged, "base_model": base_model}
-    given = {key: value for key, value in flags.items() if value not in (None, False)}
+    options = PushOptions(merged=merged, base_model=base_model, public=public, allow_restricted=allow_restricted)
     spaces = [space_upload(*metric)] if metric else []
     with ExitStack() as stack:
         uploads = []
-        if run or given or not metric:
+        if not metric or merged or any(one is not None for one in (run, dataset, model, base_model)):
             folder = run_at(run or Path())
-            saved = {} if given.keys() & {"dataset", "model"} else saved_recipe(folder).get("hub", {})
-            switches = {key: True for key, on in (("public", public), ("allow_restricted", allow_restricted)) if on}
-            hub = _settings(saved | given | switches)
+            hub = hub_settings(folder, model, dataset, options)
             if spaces and hub.public and not public:
                 raise InputError("the recipe's repos are public, and the Space would not be. Push it by itself.")
             uploads, public = stack.enter_context(packed(folder, hub)), hub.public
@@ -88,20 +65,4 @@ def push(
             print_uploads([*uploads, *spaces], stream, public=public)
             return
         for receipt in send_all([*uploads, *spaces], public=public):
-            print(describe(receipt), file=stream)
-
-
-def _settings(values: dict[str, Any]) -> "HubConfig":
-    from pydantic import ValidationError
-
-    from srllm.runs.recipe import HubConfig
-
-    if not values.keys() & {"dataset", "model"}:
-        raise InputError("name where the run should go, with --dataset owner/name, --model owner/name, or both.")
-    try:
-        return HubConfig.model_validate(values)
-    except ValidationError as error:
-        first = error.errors()[0]
-    cause = first.get("ctx", {}).get("error", first["msg"])
-    key = str(getattr(cause, "key", None) or first["loc"][0])
-    raise InputError(f"{flag(key)}: {cause}")
+            print(receipt_text(receipt), file=stream)

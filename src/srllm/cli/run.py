@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
+from srllm.api.hub import push_after_run
 from srllm.api.printing import print_results, print_run, print_table, print_whole
 from srllm.cli.compare import write_comparison
 from srllm.cli.output import Output, results_to
-from srllm.cli.push import push_after_run
 from srllm.core.errors import InputError, RecipeError
 from srllm.core.logging import inform
 from srllm.runs.report import tables

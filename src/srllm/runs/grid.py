@@ -15,7 +15,7 @@ from srllm.core.reading import digest
 from srllm.data.conditions import shuffled_name
 from srllm.data.dataset import PLAIN
 from srllm.runs.evaluate import PARSING, structures_of
-from srllm.runs.recipe import Recipe, RecipeFile, is_within, read_recipe, set_key
+from srllm.runs.recipe import Overrides, Recipe, RecipeFile, RecipeSource, is_within, read_recipe, set_key
 
 _SHUFFLED = "shuffled_control"
 _LONGEST_LABEL = 48
@@ -117,9 +117,9 @@ class Study:
     cells: list[Cell]
 
 
-def load_plan(name: str, overrides: Sequence[str] = ()) -> Recipe | Study:
+def load_plan(source: RecipeSource, overrides: Overrides = ()) -> Recipe | Study:
     """A recipe, or a study if it has a ``grid``. Every cell is validated."""
-    file = read_recipe(name, overrides)
+    file = read_recipe(source, overrides)
     if file.values.get("grid") is None:
         return file.validate(file.values)
     if file.values.get("hub") is not None:

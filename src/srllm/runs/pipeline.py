@@ -16,10 +16,10 @@ from srllm.models.loading import open_local, open_model, open_uncached, require_
 from srllm.runs.build import adopt_dataset, dataset_to_score, draft_dataset
 from srllm.runs.evaluate import TUNED, UNTUNED, chosen_conditions, evaluate
 from srllm.runs.folder import RunFolder
-from srllm.runs.hub.push import check_repos, check_rows
 from srllm.runs.recipe import Recipe
 from srllm.runs.report.pages import write_run_report
 from srllm.runs.reuse import share_model
+from srllm.runs.tracking import logging_in, report_scores
 from srllm.runs.train import require_whole_models, train_model, training_key
 from srllm.training.config import inference_spec
 
@@ -88,12 +88,14 @@ def score(recipe: Recipe, other_model: str | None = None) -> dict[str, Any]:
         if dataset.manifest["key"] != earlier or not folder.recipe.exists():
             folder.save_recipe(recipe)
         results = evaluate(recipe, dataset, models, folder, as_trained=as_trained)
-        write_run_report(folder)
+        _report(recipe, results, folder)
         return results
 
 
 def run(recipe: Recipe) -> dict[str, Any]:
     """Build, train if the recipe does, score, and predict. The results have the last one's report as ``submission``."""
+    from srllm.runs.hub.push import check_repos, check_rows  # which imports torch, as building alone need not
+
     require_whole_models(recipe)
     folder = run_folder(recipe)
     base = base_spec(recipe)
@@ -113,14 +115,21 @@ def run(recipe: Recipe) -> dict[str, Any]:
         if predictor and (spec := models[own]):
             model = OwnModel(own, spec, dataset, recipe.eval.decoding, recipe.seed)
             results["submission"] = predictor.run(model, folder.submissions, folder.scratch)
-        write_run_report(folder)
+        _report(recipe, results, folder)
         return results
 
 
 def _train(recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> BuiltDataset:
+    key = training_key(recipe, dataset)
     if folder.other_cells():
-        share_model(training_key(recipe, dataset), recipe, dataset, folder)
-    return train_model(recipe, dataset, folder, lambda: _adopt(recipe, dataset, folder))
+        share_model(key, recipe, dataset, folder)
+    with logging_in(folder, key):
+        return train_model(recipe, dataset, folder, lambda: _adopt(recipe, dataset, folder))
+
+
+def _report(recipe: Recipe, results: Mapping[str, Any], folder: RunFolder) -> None:
+    write_run_report(folder)
+    report_scores(recipe, results, folder, read_record(folder.model / MANIFEST).get("key", ""))
 
 
 def _adopt(recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> BuiltDataset:
@@ -144,6 +153,8 @@ def _other_spec(recipe: Recipe, name: str) -> ModelSpec:
 def own_models(recipe: Recipe, folder: RunFolder) -> dict[str, ModelSpec | None]:
     models = {UNTUNED: base_spec(recipe)} if not recipe.trains or recipe.eval.baseline else {}
     if recipe.trains:
+        if (base := models.get(UNTUNED)) and getattr(open_uncached(base), "is_untrained", False):
+            del models[UNTUNED]  # an encoder cannot answer until it is trained
         models[TUNED] = _other_spec(recipe, str(folder.model.absolute()))
     return models
 

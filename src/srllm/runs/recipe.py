@@ -1,15 +1,16 @@
 """A recipe as a whole: finding it, overriding its dotted keys, and validating it before any work starts."""
 
+import os
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
 
-from srllm.core.config import Section, SettingError, is_repo_id, line_of, load_yaml, split_revision
-from srllm.core.errors import RecipeError, unknown
+from srllm.core.config import Section, SettingError, home_path, is_repo_id, line_of, load_yaml, split_revision
+from srllm.core.errors import RecipeError, unknown, worded
 from srllm.core.package import shipped
 from srllm.core.reading import read_text
 from srllm.jobs.base import Job
@@ -17,6 +18,10 @@ from srllm.jobs.registry import JOBS, DataSection, PredictSection
 from srllm.scoring.scorer import EvalConfig
 from srllm.training.config import EarlyStopping, PretrainSection, TrainingJob, TrainSection, TrlModelSection
 
+#: A shipped name, a path, or the values themselves.
+RecipeSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+#: Values by their dotted keys, or a command line's ``dotted.key=value``, with the value in YAML.
+Overrides: TypeAlias = Mapping[str, Any] | Sequence[str]
 #: The key that a section's value stands for when it is given as one word.
 _NAME_KEYS = {
     "model": "model_name_or_path",
@@ -182,9 +187,9 @@ class Recipe(Section):
 
 @dataclass(frozen=True)
 class RecipeFile:
-    """A recipe as it was written, with the command line's keys set, and not yet validated."""
+    """A recipe as it was written, with the overrides set, and not yet validated. One that was a dict has no path."""
 
-    path: Path
+    path: Path | None
     text: str
     values: dict[str, Any]
     overrides: list[tuple[str, Any]]
@@ -193,7 +198,7 @@ class RecipeFile:
         """For a grid's cell, ``varied`` has the axis that set each dotted key, and ``where`` names the cell."""
         values = {key: value for key, value in values.items() if key != "grid"}
         try:
-            return Recipe.model_validate(values, context={"recipe_folder": self.path.absolute().parent})
+            return Recipe.model_validate(values, context={"recipe_folder": self.path and self.path.absolute().parent})
         except ValidationError as error:
             keys, problem = _explain(error.errors()[0])
         dotted = ".".join(map(str, keys))
@@ -208,7 +213,8 @@ class RecipeFile:
         """Blame the key that ``keys`` lead to, where it was written."""
         dotted = ".".join(map(str, keys))
         if any(is_within(dotted, key) or is_within(key, dotted) for key, _ in self.overrides):
-            return RecipeError(f"{dotted} (set on the command line): {problem}", self.path)
+            where = worded(shell="on the command line", python="in `overrides`")
+            return RecipeError(f"{dotted} (set {where}): {problem}", self.path)
         return RecipeError(f"{dotted}: {problem}" if dotted else problem, self.path, line_of(self.text, keys))
 
 
@@ -217,30 +223,57 @@ def shipped_recipes() -> dict[str, Path]:
     return {file.relative_to(folder).with_suffix("").as_posix(): file for file in sorted(folder.rglob("*.yaml"))}
 
 
-def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
+def load_recipe(source: RecipeSource, overrides: Overrides = ()) -> Recipe:
     """The recipe of one run. :func:`srllm.runs.grid.load_plan` also reads a study's."""
-    file = read_recipe(name, overrides)
-    if file.values.get("grid") is not None:
+    file = read_recipe(source, overrides)
+    return one_recipe(file, file.values)
+
+
+def one_recipe(file: RecipeFile, values: Mapping[str, Any]) -> Recipe:
+    if values.get("grid") is not None:
         raise file.error(["grid"], "makes a study of many runs, and one is needed here. Name a cell's recipe.yaml.")
-    return file.validate(file.values)
+    return file.validate(values)
 
 
-def read_recipe(name: str, overrides: Sequence[str] = ()) -> RecipeFile:
-    """``name`` is a path or a shipped name. Each override is ``dotted.key=value``, with the value in YAML."""
-    path = _find(name)
-    text = read_text(path)
-    values = load_yaml(text, path)
+def read_recipe(source: RecipeSource, overrides: Overrides = ()) -> RecipeFile:
+    """The caller's own dicts are never changed."""
+    if isinstance(source, Mapping):
+        path, text, values = None, "", _as_if_yaml(source)
+    elif isinstance(source, str | os.PathLike):
+        path = _find(os.fspath(source))
+        values = load_yaml(text := read_text(path), path)
+    else:
+        raise RecipeError(f"`recipe` must be a shipped name, a path or a dict, not {type(source).__name__}.")
     if not isinstance(values, dict):
         raise RecipeError("is not a recipe, which has keys such as `output_dir`, `data` and `model`.", path)
-    settings = [read_override(override) for override in overrides]
+    settings = _read_overrides(overrides)
     for key, value in settings:
         set_key(values, key, deepcopy(value))
     return RecipeFile(path, text, values, settings)
 
 
+def _read_overrides(overrides: Overrides) -> list[tuple[str, Any]]:
+    if not isinstance(overrides, Mapping | list | tuple) or not all(isinstance(one, str) for one in overrides):
+        raise RecipeError("`overrides` must be a dict of dotted keys, such as {'train.max_steps': 2}.")
+    if isinstance(overrides, Mapping):
+        return [(key, _as_if_yaml(value)) for key, value in overrides.items()]
+    return [read_override(override) for override in overrides]
+
+
+def _as_if_yaml(value: Any) -> Any:
+    """A copy in the types that YAML gives, so that it is saved and fingerprinted as a file's would be."""
+    if isinstance(value, Mapping) and not hasattr(value, "column_names"):  # which a DatasetDict has
+        return {_as_if_yaml(key): _as_if_yaml(member) for key, member in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_as_if_yaml(member) for member in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if type(value).__module__ == "numpy" else value
+
+
 def _find(name: str) -> Path:
-    if name == "-" or (Path(name).exists() and not Path(name).is_dir()):
-        return Path(name)
+    if name == "-" or ((path := home_path(name)).exists() and not path.is_dir()):
+        return home_path(name)
     recipes = shipped_recipes()
     short = name.removeprefix("recipes/").removesuffix(".yaml")
     if short not in recipes:

@@ -18,7 +18,7 @@ from srllm.runs.report.page import REPORT
 from srllm.runs.report.pages import write_comparison_report
 
 Outcome = TypeVar("Outcome")
-_COMPARISON = "comparison.json"
+COMPARISON = "comparison.json"
 
 
 def build(study: Study) -> list[BuiltDataset]:
@@ -56,7 +56,7 @@ def _compared(study: Study, stage: Callable[[Recipe], Any], *, keeps_scores: boo
         _list_cells(study)
         _each(study.cells, stage)
         comparison = compare([study.folder])
-        write_record(study.folder / _COMPARISON, comparison)
+        write_record(study.folder / COMPARISON, comparison)
         write_comparison_report(comparison, study.folder / REPORT)
         return comparison
 

@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,8 +17,10 @@ from srllm.data.format_1 import upgraded_prediction
 from srllm.data.rows import source_columns
 from srllm.metrics.significance import Array, bootstrap_interval, paired_test
 from srllm.metrics.verdict import CONFIDENCE
-from srllm.models.local import LocalModel
 from srllm.scoring.scorer import EvalJob, ItemStats, Scorer
+
+if TYPE_CHECKING:
+    from srllm.models.local import LocalModel
 
 _ROWS_AT_ONCE = 512
 #: The name under which the rows of several classification tasks are scored together. No task can be called so.
@@ -135,13 +137,13 @@ def _pool(tallies: list[ItemStats]) -> ItemStats:
     return ItemStats(counts, {"accuracy": lambda totals: totals[:, 0] / totals[:, 1]}, faults)
 
 
-def room_by_task(dataset: BuiltDataset, model: LocalModel) -> dict[str, int]:
+def room_by_task(dataset: BuiltDataset, model: "LocalModel") -> dict[str, int]:
     """The longest prompt that can be scored. A task whose scorer cuts its rows into windows has none."""
     tasks = dataset.manifest["tasks"].items()
     return {name: model.room(task.get("labels", [])) for name, task in tasks if not task.get("fits_itself")}
 
 
-def check_test_rows_fit(dataset: BuiltDataset, model: LocalModel, conditions: Collection[str], *, skip: bool) -> None:
+def check_test_rows_fit(dataset: BuiltDataset, model: "LocalModel", conditions: Collection[str], *, skip: bool) -> None:
     room, overlong = room_by_task(dataset, model), []
     for chunk in dataset.chunks("test"):
         rows = [row for row in chunk if row["condition"] in conditions and row["task"] in room]
