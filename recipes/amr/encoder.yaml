@@ -15,7 +15,7 @@ model:
   attn_implementation: eager  # on a CPU its backward pass is the faster one
 
 train:
-  num_train_epochs: 10
+  num_train_epochs: 8
   learning_rate: 1.5e-4
   lr_scheduler_type: linear
   warmup_steps: 0.04

@@ -14,7 +14,7 @@ model:
   attn_implementation: eager  # on a CPU its backward pass is the faster one
 
 train:
-  num_train_epochs: 20
+  num_train_epochs: 8
   learning_rate: 1.5e-4
   lr_scheduler_type: linear
   warmup_steps: 0.06
@@ -27,6 +27,5 @@ train:
   save_steps: 500
 
 eval:
-  baseline: false  # an encoder cannot parse until it is trained
   conditions: raw  # its graphs need no repair and no grammar
   batch_size: 32

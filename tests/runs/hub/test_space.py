@@ -9,7 +9,7 @@ from io import BytesIO
 import evaluate
 import pytest
 
-from srllm.metrics.base import METRICS
+from srllm.metrics.base import evaluate_modules
 from tests.support.hub import metadata
 
 GRAPHS = {"predictions": ["(s / sleep-01 :ARG1 (c / cat))"], "references": ["(s / sleep-01 :ARG0 (c / cat))"]}
@@ -24,7 +24,7 @@ def test_a_space_loads_by_its_id_whatever_its_name(cli, hub):
     assert evaluate.load("ada/exact-smatch", keep_in_memory=True).compute(**GRAPHS)["f1"] == 0.75
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", evaluate_modules())
 def test_each_page_finds_the_source_beside_it(cli, hub, metric):
     assert cli("push", "--metric", metric, "ada/mine").status == 0
     repo = hub.repos["space", "ada/mine"]
@@ -45,7 +45,7 @@ def test_the_spaces_load_where_srllm_is_not_installed(cli, tmp_path, tiny):
         "l2sca": ({"predictions": ["(ROOT (S (NP (NNS Owls)) (VP (VBP hunt))))"]}, "W", 2),
         "bertscore_recall": ({"predictions": ["Owls hunt."], "references": ["Owls hunt."], **encoder}, "mean", 1),
     }
-    assert cases.keys() == METRICS.keys()
+    assert cases.keys() == set(evaluate_modules())
     for name in cases:
         assert cli("push", "--metric", name, f"ada/{name}").status == 0
     code = (

@@ -1,5 +1,6 @@
 """From the network's scores to layouts. Each is a connected graph whose concepts its sentence accounts for."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -16,6 +17,10 @@ from srllm.parsing.encoder.vocabulary import Vocabulary
 Scores: TypeAlias = NDArray[np.float64]
 #: A node has at most one child under each of these.
 _SINGLE_ROLE = re.compile(r"arg[0-9]|name|unit|polarity", re.IGNORECASE)
+_REENTRANT = 0.9
+_EXTRA = 0.5
+_ROLE_WEIGHT = 0.5
+_MARK = 0.5
 
 
 def predict_layouts(
@@ -71,8 +76,8 @@ def _slots(vocabulary: Vocabulary, units: Units, labels: Scores, extras: Scores)
     slots = [Slot(piece, spelt.get(piece)) for piece in range(len(units.pieces))]
     extras = extras[: len(slots)]
     # The network may be sure of an extra and unsure of its place, so each stands as often as its chances add up to.
-    for label in np.flatnonzero(extras.sum(0) > 0.5):
-        likeliest = np.argsort(-extras[:, label], kind="stable")[: round(extras[:, label].sum())]
+    for label in np.flatnonzero(extras.sum(0) > _EXTRA):
+        likeliest = np.argsort(-extras[:, label], kind="stable")[: math.ceil(extras[:, label].sum() - _EXTRA)]
         slots += [Slot(int(piece), vocabulary.extras[label], is_extra=True) for piece in likeliest]
     if all(slot.concept is None or vocabulary.notation.is_constant(slot.concept) for slot in slots):
         slots.append(Slot(0, vocabulary.notation.empty, is_extra=True))
@@ -89,31 +94,37 @@ def _related(vocabulary: Vocabulary, units: Units, slots: Sequence[Slot], pairs:
     is_constant = np.array([vocabulary.notation.is_constant(slot.concept or "") for slot in slots])
     chances, roles = _array(pairs.relation.sigmoid()), _array(pairs.role.log_softmax(-1))
     # A relation whose role is in doubt is less likely to be there.
-    scores = _array(pairs.parent.log_softmax(-1)) + roles.max(-1) * (1 - np.eye(len(slots))) / 2
+    scores = _array(pairs.parent.log_softmax(-1)) + roles.max(-1) * (1 - np.eye(len(slots))) * _ROLE_WEIGHT
     scores[:, is_constant] = 10 * RULED_OUT
     parents = spanning_tree(scores[np.ix_(nodes, nodes)])
     root = next(nodes[node] for node, parent in enumerate(parents) if parent == node)
     ends = [(nodes[parent], nodes[node]) for node, parent in enumerate(parents) if parent != node]
 
-    likely = [(parent, child) for child in nodes for parent in nodes if chances[child, parent] > 0.5]
-    for parent, child in sorted(likely, key=lambda pair: -chances[pair[::-1]]):
-        if not (is_constant[parent] or is_constant[child] or (parent, child) in ends or _reaches(ends, child, parent)):
-            ends.append((parent, child))
+    can_share = np.array([slot.concept is not None for slot in slots]) & ~is_constant
+    ends += _reentrancies(ends, chances * can_share * can_share[:, None])
 
     named, markers = _roles(vocabulary, ends, roles), _markers(units, slots, ends, pairs)
     antecedents = _array(pairs.antecedent).argmax(-1)
     corefs: dict[int, int] = {}
     for node in nodes:
-        if not _reaches(list(corefs.items()), int(antecedents[node]), node):
-            corefs[node] = int(antecedents[node])
+        first = antecedent = int(antecedents[node])
+        while first in corefs:
+            first = corefs[first]
+        if first != node:
+            corefs[node] = antecedent
     return Layout(units, slots, root, [(pair[0], named[pair], pair[1], markers.get(pair)) for pair in ends], corefs)
 
 
-def _reaches(ends: Sequence[tuple[int, int]], start: int, goal: int) -> bool:
-    reached = [start]
-    for node in reached:
-        reached += [child for parent, child in ends if parent == node and child not in reached]
-    return goal in reached
+def _reentrancies(tree: Sequence[tuple[int, int]], chances: Scores) -> list[tuple[int, int]]:
+    """The likely relations beyond the tree's that close no cycle, the likeliest first, and at most as many."""
+    reaches = np.eye(len(chances), dtype=bool)
+    likely = sorted(np.argwhere(chances > _REENTRANT).tolist(), key=lambda pair: -chances[pair[0], pair[1]])
+    ends: dict[tuple[int, int], None] = {}
+    for parent, child in [*tree, *((parent, child) for child, parent in likely)]:
+        if not reaches[child, parent] and len(ends) < 2 * len(tree):
+            ends[parent, child] = None
+            reaches |= reaches[:, parent, None] & reaches[child]
+    return list(ends)[len(tree) :]
 
 
 def _roles(vocabulary: Vocabulary, ends: Sequence[tuple[int, int]], scores: Scores) -> dict[tuple[int, int], str]:
@@ -135,7 +146,7 @@ def _markers(
     children, parents = _array(pairs.marked_child.softmax(-1)), _array(pairs.marked_parent.log_softmax(-1))
     texts, markers = units.texts(), dict[tuple[int, int], int]()
     words = [at for at, slot in enumerate(slots) if not slot.is_extra and texts.get(slot.piece)]
-    for at in sorted((at for at in words if children[at, at] < 0.5), key=lambda at: children[at, at]):
+    for at in sorted((at for at in words if children[at, at] < _MARK), key=lambda at: children[at, at]):
         if free := [pair for pair in ends if pair not in markers and at not in pair]:
             best = max(free, key=lambda pair: np.log(children[at, pair[1]] + 1e-9) + parents[at, pair[0]])
             markers[best] = at

@@ -79,12 +79,14 @@ def _tree(graph: AnchoredGraph) -> penman.Tree:
         initials[initial := concept[0] if re.match("[a-wyz]", concept) else "z"] += 1
         nodes.append((f"{initial}{initials[initial] if initials[initial] > 1 else ''}", [("/", concept + mark)]))
     defined = {graph.root}
-    branches = []
+    branches = {}
     for parent, role, child, _ in _from_the_root(graph):
         target = nodes[child]
-        branches.append((parent, f":{role}", target[0] if child in defined and not isinstance(target, str) else target))
+        # Two words may give one node the same constant, which is one relation.
+        key = (parent, role, graph.concepts[child] if isinstance(target, str) else child)
+        branches[key] = parent, f":{role}", target[0] if child in defined and not isinstance(target, str) else target
         defined.add(child)
-    for parent, role, target in sorted(branches, key=lambda branch: _role_order(branch[1])):
+    for parent, role, target in sorted(branches.values(), key=lambda branch: _role_order(branch[1])):
         if not isinstance(above := nodes[parent], str):
             above[1].append((role, target))
     return penman.Tree(nodes[graph.root])

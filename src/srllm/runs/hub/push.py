@@ -15,7 +15,7 @@ from srllm.core.package import PACKAGE, VERSION, shipped
 from srllm.core.reading import read_text
 from srllm.core.templates import render
 from srllm.data.dataset import BuiltDataset
-from srllm.metrics.base import METRICS
+from srllm.metrics.base import evaluate_modules
 from srllm.runs.folder import RUN, STUDY, RunFolder
 from srllm.runs.hub import client
 from srllm.runs.hub.cards import CARD, Card, results_of, section, with_scores
@@ -81,8 +81,8 @@ def send_all(uploads: Sequence[Upload], *, public: bool) -> Iterator[client.Rece
 
 def space_upload(metric: str, repo: str) -> Upload:
     """srllm is on no package index, so the Space carries its source."""
-    if metric not in METRICS:
-        raise InputError(unknown("metric", metric, METRICS))
+    if metric not in evaluate_modules():
+        raise InputError(unknown("metric", metric, evaluate_modules()))
     try:
         name = repo_id(repo).partition("/")[2]
     except ValueError as error:
