@@ -11,6 +11,7 @@ from srllm.core.package import VERSION as __version__
 
 if TYPE_CHECKING:
     from srllm.api.comparing import Comparison, compare
+    from srllm.api.drawing import Picture, draw
     from srllm.api.generating import describe, generate
     from srllm.api.graphs import Finding, check, dump_graphs, ensemble, load_graphs, subgraphs
     from srllm.api.parsing import Parser, load_parser, parse
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 # The module of ``srllm.api`` that holds each name. It is imported on first use, so that ``import srllm`` is quick.
 _AREAS: dict[str, tuple[str, ...]] = {
     "comparing": ("Comparison", "compare"),
+    "drawing": ("Picture", "draw"),
     "generating": ("describe", "generate"),
     "graphs": ("Finding", "check", "dump_graphs", "ensemble", "load_graphs", "subgraphs"),
     "parsing": ("Parser", "load_parser", "parse"),
@@ -38,6 +40,7 @@ __all__ = [
     "InputError",
     "ModelError",
     "Parser",
+    "Picture",
     "RecipeError",
     "Run",
     "Scores",
@@ -50,6 +53,7 @@ __all__ = [
     "compare",
     "compute_metrics",
     "describe",
+    "draw",
     "dump_graphs",
     "ensemble",
     "generate",

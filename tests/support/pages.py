@@ -104,3 +104,26 @@ def run_camr(cli, folder, name="stand-in"):
         return replies[call.text.split()[0].removeprefix("x1_")]
 
     return run_served(cli, write_camr_recipe(folder), answer, "eval.conditions=[raw,repaired]", name=name)
+
+
+def write_systems(folder):
+    """A gold file, and two systems' files. The first has a mistake of each kind, and the second only one."""
+    sentences = ["Owls hunt voles .", "The old keeper does not want to sell his boat .", "Bats fly .", "Go !"]
+    gold = [
+        "(h / hunt-01 :ARG0 (o / owl) :ARG1 (v / vole))",
+        "(w / want-01 :polarity - :ARG0 (k / keeper :mod (o / old)) :ARG1 (s / sell-01 :ARG0 k :ARG1 (b / boat)))",
+        "(f / fly-01 :ARG0 (b / bat))",
+        "(g / go-02 :ARG0 (y / you) :mode imperative)",
+    ]
+    first = [
+        '(h / hunt-01 :ARG0 (o / owl) :ARG2 (v / vole) :time (n / "<b>night</b>"))',
+        "(w / want-01 :ARG0 (k / keeper) :ARG1 (s / sell-02 :ARG0 k :ARG1 (b / boat)))",
+        gold[2],
+        "I cannot.",
+    ]
+    second = [*gold[:2], "(b / bat :ARG0 (f / fly-01))", gold[3]]
+    for name, graphs in (("gold", gold), ("first", first), ("second", second)):
+        items = enumerate(zip(sentences, graphs, strict=True), 1)
+        text = "".join(f"# ::id s{number}\n# ::snt {sentence}\n{graph}\n\n" for number, (sentence, graph) in items)
+        (folder / f"{name}.amr").write_text(text, encoding="utf-8")
+    return [folder / f"{name}.amr" for name in ("gold", "first", "second")]

@@ -22,6 +22,7 @@ COMMANDS: Registry[Callable[..., None]] = Registry(
     compare="srllm.cli.compare:compare",
     convert="srllm.cli.graphs:convert",
     describe="srllm.cli.describe:describe",
+    draw="srllm.cli.draw:draw",
     ensemble="srllm.cli.graphs:ensemble",
     eval="srllm.cli.run:eval",
     generate="srllm.cli.describe:generate",

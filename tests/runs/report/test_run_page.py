@@ -25,7 +25,8 @@ def fields(article):
 
 
 def marked(article):
-    return article.texts("missed"), article.texts("extra")
+    groups = [*article.all("node"), *article.all("label")]
+    return tuple([text for group in groups for text in group.texts(status)] for status in ("missed", "extra"))
 
 
 def test_the_page_has_the_terminal_s_figures_and_the_counts(cli, tmp_path):
@@ -47,22 +48,22 @@ def test_camr_graphs_are_shown_from_the_worst(cli, tmp_path):
     trial = page_of(tmp_path / "run").all("trial")[1]
     assert "3 of 6 rows fall short, 1 of them without an answer" in trial.all("summary")[0].text
     book, cat, refusal = trial.all("article")
-    assert marked(cat) == ([":arg0", "(x2_x4/在上)"], [":arg1", "(x2/在)"])
-    assert "<b>书</b>" in book.texts("extra") and "repaired" in book.texts("fault")
-    assert fields(refusal)["Reply"] == "我不会。" and not refusal.all("matched")
+    assert marked(cat) == (["⊖ arg0", "⊖ x2_x4 在上"], ["⊕ arg1", "⊕ x2 在"])
+    assert "⊕ <b>书</b>" in book.texts("extra") and "repaired" in book.texts("fault")
+    assert fields(refusal)["Reply"] == "我不会。" and "0 triples matched" in refusal.text
     assert cat.attributes["lang"] == "zh"
 
 
 def test_english_graphs_are_shown_in_both_directions(cli, tmp_path):
     graphs = amr_corpus.GRAPHS | {"Owls hunt.": "( hunt-01 :ARG0 ( <i>))"}
     run_served(cli, amr_corpus.write_amr_recipe(tmp_path), lambda call: graphs[call.text])
-    assert marked(page_of(tmp_path / "run").one("article")) == (["owl"], ["<i>"])
+    assert marked(page_of(tmp_path / "run").one("article")) == (["⊖ owl"], ["⊕ <i>"])
 
     recipe = amr_corpus.write_amr_recipe(tmp_path, {"direction": "generate"})
     run_served(cli, recipe, lambda call: "Owls hunt.")
     shown = {fields(one)["Reference"]: fields(one) for one in page_of(tmp_path / "run").all("article")}
     assert len(shown) == 3 and shown["No vole naps."]["Prediction"] == "Owls hunt."
-    assert "\n   :polarity -\n" in shown["No vole naps."]["Graph"]
+    assert ":polarity -" in shown["No vole naps."]["Graph"]
 
 
 def test_chains_are_shown_mention_by_mention(cli, tmp_path):

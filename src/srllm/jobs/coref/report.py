@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from srllm.data.dataset import Prediction, Task
-from srllm.scoring.examples import Line, Mark, MarkStatus, RowView, Sides
+from srllm.scoring.examples import Line, Mark, RowView, Sides
 from srllm.structures.coref.chains import Chain, read_chains, repair_chains
 from srllm.structures.coref.documents import Document
 from srllm.structures.coref.files import read_linear_document
+from srllm.structures.drawing.svg import Status
 
 _NOTE = "A mention is matched if any chain on the other side has its node. The arrow says which."
 
@@ -21,7 +22,7 @@ def chain_sides(document: Document, reference: str, prediction: str, *, labelled
 
 
 def _lines(
-    document: Document, own: Sequence[Chain], other: Sequence[Chain], unmatched: MarkStatus, labelled: bool
+    document: Document, own: Sequence[Chain], other: Sequence[Chain], unmatched: Status, labelled: bool
 ) -> Iterator[Line]:
     numbered = [(number, mention) for number, chain in enumerate(other, 1) for mention in chain.mentions]
     partners = {mention.place: number for number, mention in reversed(numbered)}

@@ -1,7 +1,7 @@
 """How a report shows a simplified sentence, with its subgraphs."""
 
 from srllm.data.dataset import Prediction, Task
-from srllm.scoring.examples import RowView, SubgraphView, indented
+from srllm.scoring.examples import RowView, SubgraphView, indented, pictured
 
 _MOST_SUBGRAPHS = 12
 
@@ -23,4 +23,4 @@ def simplification_view(task: Task, line: Prediction) -> RowView:
 def _subgraph(number: int, part: Prediction) -> SubgraphView:
     title = f"{number}. {part['split']}" + (f", under {part['under']}" if part["under"] else "")
     names = [f"{kind}: {', '.join(part[kind])}" for kind in ("dropped", "invented") if part[kind]]
-    return SubgraphView(title, indented(part["graph"]), part["text"], [*filter(None, [part["problem"]]), *names])
+    return SubgraphView(title, pictured(part["graph"]), part["text"], [*filter(None, [part["problem"]]), *names])
