@@ -79,7 +79,7 @@ def read_sketch(
     """Read a graph as a scorer reads a prediction. CAMR needs the gold's ``tokens``, or its triples as ``scored``."""
     if structure == "camr":
         camr = repair_camr(item, tuple(tokens) or item.tokens)
-        return Reading(camr.graph and camr_sketch(camr.graph, scored), camr.repairs, camr.problem)
+        return Reading(camr_sketch(camr.graph, scored) if camr.graph else None, camr.repairs, camr.problem)
     amr = repair_amr(item, keep_undefined=True)
     return Reading(None if amr.graph is None else amr_sketch(amr.graph), amr.repairs, amr.problem)
 
@@ -87,7 +87,7 @@ def read_sketch(
 def drawn(item: Item, gold: Item | None, structure: Drawable) -> Drawn:
     """A graph that cannot be read raises :class:`InputError`, unless it is compared: then all the gold is missed."""
     if structure == "pst":
-        return Drawn(tree_picture(_tree(item), gold and _tree(gold)))
+        return Drawn(tree_picture(_tree(item), _tree(gold) if gold else None))
     tokens = (gold.tokens if gold else ()) or item.tokens
     own = read_sketch(item, structure, tokens)
     notes = [f"mended: {repair}" for repair in own.repairs]

@@ -11,12 +11,23 @@ from tests.support.pages import MARKUP, run_camr
 pytestmark = pytest.mark.slow
 
 #: Each text's colour, with that of the nearest element behind it that has one.
-COLOURS = """[...document.querySelectorAll('main :is(span, td, dt, dd, h5, p), nav a')].map(element => {
+COLOURS = """[...document.querySelectorAll('main :is(span, td, dt, dd, h5, p, .picture text), nav a')].map(element => {
     let behind = element;
     while (getComputedStyle(behind).backgroundColor == 'rgba(0, 0, 0, 0)') behind = behind.parentElement;
     const colours = [getComputedStyle(element).color, getComputedStyle(behind).backgroundColor];
     return element.className == 'guide' ? null : colours.map(colour => colour.match(/\\d+/g).map(Number));
 }).filter(Boolean)"""
+#: The nodes and labels whose text leaves their box, or whose box lies on another.
+CROWDED = """[...document.querySelectorAll('.picture')].flatMap(picture => {
+    const groups = [...picture.querySelectorAll('.node, .label')];
+    const box = group => group.querySelector('rect').getBoundingClientRect();
+    const meets = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+    const leaves = (text, a) => text.left < a.left - 1 || text.right > a.right + 1;
+    return groups.filter(group =>
+        groups.some(other => other != group && meets(box(group), box(other)))
+        || [...group.querySelectorAll('text')].some(text => leaves(text.getBoundingClientRect(), box(group)))
+    ).map(group => group.textContent);
+})"""
 
 
 @pytest.fixture(scope="module")
@@ -55,19 +66,8 @@ def test_text_has_the_contrast_that_wcag_asks_and_marks_differ_without_colour(ta
     pairs = [[luminance(colour) for colour in pair] for pair in tab.value(COLOURS)]
     assert min((max(pair) + 0.05) / (min(pair) + 0.05) for pair in pairs) >= 4.5
     assert {text > behind for text, behind in pairs} == {scheme == "dark"}
-    signs = (
-        tab.value(f"getComputedStyle(document.querySelector('.tree .{kind}'), '::before').content")
-        for kind in ("matched", "missed", "extra")
-    )
-    assert len(set(signs)) == 3
-
-
-@pytest.mark.parametrize(("width", "is_beside"), [(1200, True), (380, False)])
-def test_gold_stands_beside_the_prediction_where_there_is_room(tab, page, width, is_beside):
-    tab.open(page, width=width)
-    gold, predicted = tab.value("[...document.querySelector('[open] .sides').children].map(side => side.offsetTop)")
-    assert (gold == predicted) == is_beside
-    assert tab.value("document.documentElement.scrollWidth") <= width
+    signs = tab.value("['missed', 'extra'].map(kind => document.querySelector(`.picture text.${kind}`).textContent[0])")
+    assert signs == ["⊖", "⊕"]
 
 
 def test_chinese_is_drawn_in_a_font_that_has_it(tab, page):
@@ -75,4 +75,4 @@ def test_chinese_is_drawn_in_a_font_that_has_it(tab, page):
     if not listed:
         pytest.skip("needs a Chinese font, such as Debian's fonts-noto-cjk")
     tab.open(page)
-    assert tab.fonts("[open] article dd") & set(listed.replace(",", "\n").splitlines())
+    assert tab.fonts("[open] .picture .node text") & set(listed.replace(",", "\n").splitlines())

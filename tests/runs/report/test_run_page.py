@@ -113,7 +113,8 @@ def test_simplifications_show_their_subgraphs_and_ratios_stay_ratios(cli, tmp_pa
     page = page_of(tmp_path / "run")
     split, unparsed = page.all("article")
     parts = split.one("subgraphs").all("side")
-    assert [" ".join(part.one("pre").text.split()) for part in parts] == list(simplifying.SUBGRAPHS)
+    concepts = [[node.texts("text")[0] for node in part.all("node")] for part in parts]
+    assert concepts == [re.findall(r"/ ([\w-]+)", graph) for graph in simplifying.SUBGRAPHS]
     assert parts[2].texts("p") == ["It hooted at dusk.", "dropped: Tyto"] and "unparsed" in unparsed.texts("fault")
     ratio = record(tmp_path / "run" / "results.json")["scores"][1]["metrics"]["MLT"]["score"]
     plot = next(plot for plot in page.all("intervals") if plot.one("figcaption").text == "MLT")

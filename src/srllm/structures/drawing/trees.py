@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from srllm.core.errors import InputError
-from srllm.structures.drawing.svg import Box, Curve, Mark, Picture, Point, Scene, Status, key_to, picture
+from srllm.structures.drawing.svg import Box, Curve, Kind, Mark, Picture, Point, Scene, Status, key_to, picture
 from srllm.structures.pst.codec import ROOTS, Tree
 
 MAX_WORDS = 300
@@ -30,7 +30,7 @@ class _Bracket:
 
     @property
     def box(self) -> Box:
-        kind = "detail" if self.tree.is_word else "concept"
+        kind: Kind = "detail" if self.tree.is_word else "concept"
         return Box([Mark(self.tree.label, self.status, kind)], is_outlined=self.status in ("missed", "extra"))
 
 

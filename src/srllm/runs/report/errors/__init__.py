@@ -1,0 +1,1 @@
+"""The error report of any system's predictions."""
