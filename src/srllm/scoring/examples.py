@@ -63,7 +63,8 @@ class RowView:
 
 
 def answer_view(task: Task, line: Prediction) -> RowView:
-    texts = {"Input": line["input"], "Reference": line["reference"], "Prediction": line["prediction"]}
+    references = "\n".join(line.get("references") or [line["reference"]])
+    texts = {"Input": line["input"], "Reference": references, "Prediction": line["prediction"]}
     reply = line.get("output")
     if line["prediction"] is None and reply:
         return RowView(texts | {"Reply": reply})
@@ -119,5 +120,7 @@ def sentence_bleus(lines: Sequence[Prediction]) -> tuple[str, list[float]]:
     from sacrebleu.metrics.bleu import BLEU
 
     bleu = BLEU(effective_order=True)
-    scores = (bleu.sentence_score(line["prediction"] or "", [line["reference"]]) for line in lines)
+    scores = (
+        bleu.sentence_score(line["prediction"] or "", line.get("references") or [line["reference"]]) for line in lines
+    )
     return "sentence BLEU", [found.score / 100 for found in scores]

@@ -97,7 +97,9 @@ def training_sentences(summary: Record) -> list[str]:
     ending = ", and stopped early" if summary["stopped_early"] else ""
     sentences = [f"Trained for {summary['steps']:,} steps on {summary['rows']['train']:,} rows{ending}."]
     if summary["best_step"]:
-        sentences.append(f"Step {summary['best_step']:,} had the lowest validation loss and was kept.")
+        sentences.append(f"Step {summary['best_step']:,} was the best on the validation rows and was kept.")
+    if "expressible" in summary:
+        sentences.append(f"The parser's labels can express {summary['expressible']:.1%} of the gold triples.")
     return sentences
 
 
