@@ -1,0 +1,85 @@
+"""Sentences a second of CPU time: the encoder parser against the models of camr/cpu and amr/flan-t5-parser.
+
+    python benchmarks/parser_speed.py [CHINESE_MODEL ENGLISH_MODEL]
+
+Without two trained encoder parsers, each is first trained for a few steps, which hardly changes its speed. A peer
+needs no training: it writes as many tokens as the gold graphs have, in batches of 32, and nothing is read back.
+"""
+
+import multiprocessing
+import os
+import resource
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import torch
+import transformers
+from _corpora import corpora
+
+import srllm
+from srllm.models.checkpoint import fast_matmul
+from srllm.training.seq2seq import add_symbols
+
+BATCH, MOST_GB = 32, 4
+#: By structure: its corpus, the training file, the test file, the peer, and the least ratio.
+JOBS = {
+    "camr": ("camr-little-prince/blj_", "train.txt", "dev.txt", "HuggingFaceTB/SmolLM2-135M-Instruct", 50),
+    "amr": ("amr-little-prince/amr-bank-struct-v1.6-", "training.txt", "dev.txt", "google/flan-t5-small", 10),
+}
+
+
+def encoder_speed(structure, model, texts):
+    """Sentences a second from text to written graph, with an empty cache; and the process's peak memory in GB."""
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["SRLLM_CACHE"] = cache
+        parse = srllm.load_parser(structure, model=model)
+        parse([f"{texts[0]} {texts[1]}"])
+        start = time.process_time()
+        assert all(parse(texts))
+        return len(texts) / (time.process_time() - start), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+
+@torch.inference_mode()
+def peer_speed(name, rows):
+    """One batch of the rows of median length, for as many steps as a graph has tokens on average."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, padding_side="left")
+    is_causal = tokenizer.chat_template is not None
+    kind = transformers.AutoModelForCausalLM if is_causal else transformers.AutoModelForSeq2SeqLM
+    network = kind.from_pretrained(name, dtype="bfloat16" if is_causal else "float32")
+    graphs = [row["completion"][0]["content"] for row in rows]
+    texts = sorted((row["prompt"][-1]["content"] for row in rows), key=len)
+    inputs = tokenizer(texts[(len(texts) - BATCH) // 2 :][:BATCH], padding=True, return_tensors="pt")
+    if not is_causal:  # training gives each role one token
+        add_symbols(tokenizer, sorted({word for graph in graphs for word in graph.split() if word.startswith(":")}))
+    steps = round(sum(map(len, tokenizer(graphs)["input_ids"])) / len(graphs))
+    start = time.process_time()
+    with fast_matmul():
+        network.generate(**inputs, min_new_tokens=steps, max_new_tokens=steps, do_sample=False)
+    return BATCH / (time.process_time() - start)
+
+
+def main():
+    is_met = True
+    for (structure, (corpus, train, test, peer, floor)), given in zip(
+        JOBS.items(), sys.argv[1:] or [None] * 2, strict=True
+    ):
+        with tempfile.TemporaryDirectory() as folder:
+            files = {split: f"{corpora()}/data/{corpus}{name}" for split, name in (("train", train), ("test", test))}
+            settings = {"output_dir": folder, "data.files": files, "train.max_steps": 30, "train.save_strategy": "no"}
+            rows = list(srllm.build_dataset(f"{structure}/encoder", settings)["test"])
+            if not given:
+                srllm.run(f"{structure}/encoder", settings)
+            texts = list(dict.fromkeys(row["prompt"][-1]["content"] for row in rows))
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                ours, memory = pool.apply(encoder_speed, (structure, given or str(Path(folder, "model")), texts))
+        theirs = peer_speed(peer, rows)
+        print(f"{structure}: {ours:.1f} sentences a second in {memory:.1f} GB; {peer}: {theirs:.2f}")
+        print(f"{structure}: {ours / theirs:.1f} times as fast (floor {floor})")
+        is_met &= ours / theirs >= floor and memory < MOST_GB
+    return 0 if is_met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
