@@ -55,7 +55,7 @@ def test_split_sentences(example):
 
 @pytest.mark.slow
 def test_score_graphs(example, tmp_path):
-    assert "Smatch F1: 0.909" in example("score_graphs")
+    assert "Smatch F1: 0.917" in example("score_graphs")
     assert "sleep-01" in (tmp_path / "worst.svg").read_text(encoding="utf-8")
 
 

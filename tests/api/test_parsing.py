@@ -40,6 +40,14 @@ def test_failures_keep_their_places_and_are_warned_of_at_each_call(served, colum
         assert [warning.filename for warning in caught] == [__file__]
 
 
+def test_extra_fields_reach_the_server(cli, tmp_path):
+    with stand_in(lambda call: "(o / owl)" if call.text == "Owls" else "An owl.") as server:
+        srllm.parse("Owls", model="m", server=server.url, extra_body={"top_k": 3})
+        flags = ("--model", "m", "--server", server.url, "--extra-body", '{"top_k": 5}')
+        assert cli("generate", save(tmp_path, "in", "(o / owl)"), *flags).status == 0
+    assert [call.body["top_k"] for call in server.calls] == [3, 5]
+
+
 def test_the_command_gives_the_same_graph(served, cli, tmp_path):
     file = save(tmp_path, "in.txt", "Owls hunt.\n")
     printed = cli("parse", file, "--structure", "amr", "--model", "m", "--server", served["server"]).out

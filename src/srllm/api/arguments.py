@@ -18,6 +18,7 @@ class ModelOptions(TypedDict, total=False):
     server: str | None
     api_key_env: str | None
     concurrency: int | None
+    extra_body: Mapping[str, Any] | str | None
     max_new_tokens: int | None
 
 
@@ -81,21 +82,22 @@ def check_keywords(options: Mapping[str, Any], known: type) -> None:
 
 def model_section(model: ModelName, options: ModelOptions) -> dict[str, Any]:
     """The ``model`` and ``decoding`` of a recipe section. There is no ``model`` if the options name none."""
-    setting = model_setting(model, options.get("server"), options.get("api_key_env"), options.get("concurrency"))
+    setting = model_setting(
+        model, options.get("server"), options.get("api_key_env"), options.get("concurrency"), options.get("extra_body")
+    )
     return given(model=setting, decoding=given(max_new_tokens=options.get("max_new_tokens")))
 
 
-def model_setting(model: ModelName, server: str | None, api_key_env: str | None, concurrency: int | None) -> Any:
+def model_setting(
+    model: ModelName, server: str | None, api_key_env: str | None, concurrency: int | None, extra_body: Any = None
+) -> Any:
     """The model as a recipe would name it, or ``None`` if the options name none."""
     if model is not None and not isinstance(model, str | os.PathLike):
         raise InputError(f"{option('model')} takes a folder or a Hub id. Save the model, and pass its folder.")
     name = None if model is None else os.fspath(model)
     if server is None:
-        if api_key_env is not None or concurrency is not None:
-            raise InputError(
-                f"{option('api_key_env')} and {option('concurrency')} are for a server. "
-                f"Add {option('server', flag='--server URL')}."
-            )
+        if idle := list(given(api_key_env=api_key_env, concurrency=concurrency, extra_body=extra_body)):
+            raise InputError(f"{option(idle[0])} is for a server. Add {option('server', flag='--server URL')}.")
         if name is not None and name.startswith(("http://", "https://")):
             raise InputError(
                 f"{option('model')} is a URL. Give the URL as {option('server')}, and the model's name there as "
@@ -106,7 +108,7 @@ def model_setting(model: ModelName, server: str | None, api_key_env: str | None,
         raise InputError(
             f"{option('server')} needs the name of the model there. Add {option('model', flag='--model NAME')}."
         )
-    return given(server=server, name=name, api_key_env=api_key_env, concurrency=concurrency)
+    return given(server=server, name=name, api_key_env=api_key_env, concurrency=concurrency, extra_body=extra_body)
 
 
 def from_options(section: type[Config], **settings: Any) -> Config:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any, TypeAlias, Unpack, overload
 
 import penman
@@ -64,7 +65,7 @@ def open_generator(model: ModelName, options: ModelOptions) -> Writer:
 def open_describer(kind: Structure, model: ModelName, options: DescribeOptions) -> Writer:
     check_keywords(options, DescribeOptions)
     frames = options.get("frames")
-    kind = with_frames(kind, frames and os.fspath(frames))
+    kind = with_frames(kind, None if frames is None else Path(frames))
     settings = model_section(model, options)
     if "model" in settings:
         from srllm.parsing.refiner import Refiner, RefinerConfig
@@ -119,7 +120,7 @@ def generate(graphs: Any, model: ModelName = None, **options: Unpack[ModelOption
         graphs: A list of strings or ``penman.Graph``s, or one graph, which gives one result.
         model: A folder or a Hub id; with ``server``, the model's name there. By default it is AMRBART. A chat model
             that was not tuned for this is shown a few examples.
-        options: ``server``, ``api_key_env``, ``concurrency`` and ``max_new_tokens``.
+        options: ``server``, ``api_key_env``, ``concurrency``, ``extra_body`` and ``max_new_tokens``.
 
     >>> srllm.generate(["(h / hunt-01 :ARG0 (o / owl))"], model="my-model", server=SERVER)
     ['The owl hunts.']
@@ -128,9 +129,9 @@ def generate(graphs: Any, model: ModelName = None, **options: Unpack[ModelOption
 
 
 @overload
-def describe(
+def describe(  # type: ignore[overload-overlap]
     items: str, structure: str = ..., model: ModelName = ..., **options: Unpack[DescribeOptions]
-) -> str | None: ...  # type: ignore[overload-overlap]
+) -> str | None: ...
 @overload
 def describe(
     items: Iterable[Graph | None], structure: str = ..., model: ModelName = ..., **options: Unpack[DescribeOptions]
@@ -148,7 +149,7 @@ def describe(items: Any, structure: str = "amr", model: ModelName = None, **opti
         structure: ``amr``, ``pst`` or ``fol``.
         model: A chat model that rewords the rule text. A rewording that loses a fact is not used.
         options: ``frames``, PropBank's frame files as a folder or an archive, which name AMR's numbered arguments. For
-            the model, ``server``, ``api_key_env``, ``concurrency`` and ``max_new_tokens``.
+            the model, ``server``, ``api_key_env``, ``concurrency``, ``extra_body`` and ``max_new_tokens``.
 
     >>> srllm.describe(["∀x (Owl(x) → Hunts(x))"], structure="fol")
     ['For every x, if x is an owl, then x hunts.']

@@ -121,7 +121,7 @@ class _Camr:
         outcomes: list[Outcome] = []
         for position, one in enumerate(map(writable, self._parser.parse(sentences, advance)), 1):
             cut = "the reply was cut off, so the graph is only a part." if one.finish == "length" else None
-            outcomes.append((one.graph and self._written(one.graph, position), one.problem or cut))
+            outcomes.append((self._written(one.graph, position) if one.graph else None, one.problem or cut))
         return outcomes
 
     @staticmethod
@@ -212,9 +212,9 @@ class Parser:
             self._engine = Coref(config) if structure == "coref" else _Texts(structure, config)
 
     @overload
-    def __call__(self, texts: str | os.PathLike[str] | None) -> str | None: ...  # type: ignore[overload-overlap]
+    def __call__(self, texts: str | os.PathLike[str] | None) -> str | None: ...
     @overload
-    def __call__(self, texts: Mapping[str, Any]) -> dict[str, Any]: ...  # type: ignore[overload-overlap]
+    def __call__(self, texts: Mapping[str, Any]) -> dict[str, Any]: ...
     @overload
     def __call__(self, texts: Iterable[Any]) -> list[str | None]: ...
     @public
@@ -264,9 +264,7 @@ def load_parser(
 
 
 @overload
-def parse(  # type: ignore[overload-overlap]
-    texts: str, structure: str = ..., model: ModelName = ..., **options: Unpack[ParserOptions]
-) -> str | None: ...
+def parse(texts: str, structure: str = ..., model: ModelName = ..., **options: Unpack[ParserOptions]) -> str | None: ...
 @overload
 def parse(
     texts: Iterable[Any], structure: str = ..., model: ModelName = ..., **options: Unpack[ParserOptions]
@@ -284,9 +282,9 @@ def parse(texts: Any, structure: str = "amr", model: ModelName = None, **options
             ``coref`` (a document's coreference chains).
         model: A folder or a Hub id; with ``server``, the model's name there. Without one, AMRBART makes ``amr``,
             spaCy ``pst``, and rules ``coref``.
-        options: The flags of ``srllm parse``: ``server``, ``api_key_env``, ``concurrency``, ``max_new_tokens`` and
-            ``instruction``; for ``camr``, ``to``, ``grammar`` and ``lexicon``; for ``coref``, ``grammar``,
-            ``window``, ``carry`` and ``whole_documents``.
+        options: The flags of ``srllm parse``: ``server``, ``api_key_env``, ``concurrency``, ``extra_body``,
+            ``max_new_tokens`` and ``instruction``; for ``camr``, ``to``, ``grammar`` and ``lexicon``; for ``coref``,
+            ``grammar``, ``window``, ``carry`` and ``whole_documents``.
 
     >>> srllm.parse(["We waited."], structure="pst")
     ['(ROOT (S (NP (PRP We)) (VP (VBD waited)) (. .)))']

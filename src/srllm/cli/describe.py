@@ -8,7 +8,7 @@ import typer
 
 from srllm.api.arguments import ModelOptions
 from srllm.api.generating import DescribeOptions, Writer, open_describer, open_generator
-from srllm.cli.options import ApiKeyEnv, Concurrency, MaxNewTokens, ModelName, Server
+from srllm.cli.options import ApiKeyEnv, Concurrency, ExtraBody, MaxNewTokens, ModelName, Server
 from srllm.cli.output import Failures, Output, results_to
 from srllm.core.errors import InputError
 from srllm.core.logging import inform, progress
@@ -26,6 +26,7 @@ def describe(
     server: Server = None,
     api_key_env: ApiKeyEnv = None,
     concurrency: Concurrency = None,
+    extra_body: ExtraBody = None,
     max_new_tokens: MaxNewTokens = None,
     column: Column = None,
     frames: Annotated[
@@ -38,7 +39,12 @@ def describe(
     kind = STRUCTURES[structure.lower()]
     total = sum(1 for _ in kind.read(file, column))
     options = DescribeOptions(
-        server=server, api_key_env=api_key_env, concurrency=concurrency, max_new_tokens=max_new_tokens, frames=frames
+        server=server,
+        api_key_env=api_key_env,
+        concurrency=concurrency,
+        extra_body=extra_body,
+        max_new_tokens=max_new_tokens,
+        frames=frames,
     )
     writer = open_describer(kind, model, options)
     with results_to(output) as stream, progress("describing", total) as advance:
@@ -55,6 +61,7 @@ def generate(
     server: Server = None,
     api_key_env: ApiKeyEnv = None,
     concurrency: Concurrency = None,
+    extra_body: ExtraBody = None,
     max_new_tokens: MaxNewTokens = None,
     column: Column = None,
     output: Output = None,
@@ -64,7 +71,11 @@ def generate(
     if not (total := sum(1 for _ in kind.read(file, column))):
         raise InputError("holds no graph. Give English AMR in PENMAN.", file)
     options = ModelOptions(
-        server=server, api_key_env=api_key_env, concurrency=concurrency, max_new_tokens=max_new_tokens
+        server=server,
+        api_key_env=api_key_env,
+        concurrency=concurrency,
+        extra_body=extra_body,
+        max_new_tokens=max_new_tokens,
     )
     writer = open_generator(model, options)
     with results_to(output) as stream, progress("generating", total) as advance:

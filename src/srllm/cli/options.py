@@ -4,12 +4,6 @@ from typing import Annotated
 
 import typer
 
-from srllm.api.arguments import from_options as from_flags
-from srllm.api.arguments import given, model_setting
-from srllm.core.errors import option as flag
-
-__all__ = ["flag", "from_flags", "given", "model_setting"]
-
 ModelName = Annotated[
     str | None,
     typer.Option("--model", metavar="ID", help="A model folder or Hub id; with --server, the model's name there."),
@@ -21,6 +15,9 @@ ApiKeyEnv = Annotated[
     str | None, typer.Option(metavar="NAME", help="The environment variable that holds the server's key.")
 ]
 Concurrency = Annotated[int | None, typer.Option(help="Requests sent to the server at once.  [default: 8]")]
+ExtraBody = Annotated[
+    str | None, typer.Option(metavar="JSON", help="Further fields for each request. One that is null is left out.")
+]
 MaxNewTokens = Annotated[int | None, typer.Option(help="The longest reply, in tokens.")]
 Sigma = Annotated[int, typer.Option(min=0, help="Rule 1: split out a predicate with more relations than this.")]
 Rule3 = Annotated[bool, typer.Option(help="Rule 3: split out predicates under inverse roles, as :ARG0-of.")]

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from srllm.api.parsing import CamrFormat, Coref, parser_config
-from srllm.cli.options import ApiKeyEnv, Concurrency, MaxNewTokens, ModelName, Server
+from srllm.cli.options import ApiKeyEnv, Concurrency, ExtraBody, MaxNewTokens, ModelName, Server
 from srllm.cli.output import Failures, Output, results_to
 from srllm.core.errors import InputError
 from srllm.core.logging import inform, progress, warn
@@ -97,6 +97,7 @@ def parse(
     server: Server = None,
     api_key_env: ApiKeyEnv = None,
     concurrency: Concurrency = None,
+    extra_body: ExtraBody = None,
     max_new_tokens: MaxNewTokens = None,
     instruction: Annotated[
         str | None, typer.Option(help="The system message that the model was fine-tuned with. It gets no examples.")
@@ -132,6 +133,7 @@ def parse(
             "server": server,
             "api_key_env": api_key_env,
             "concurrency": concurrency,
+            "extra_body": extra_body,
             "max_new_tokens": max_new_tokens,
             "instruction": instruction,
             "to": to,

@@ -7,8 +7,10 @@ from typing import Annotated
 
 import typer
 
-from srllm.cli.options import ApiKeyEnv, Concurrency, MaxNewTokens, ModelName, Server, from_flags, given, model_setting
-from srllm.cli.output import Output, print_table, results_to
+from srllm.api.arguments import from_options, given, model_setting
+from srllm.api.printing import print_table
+from srllm.cli.options import ApiKeyEnv, Concurrency, ExtraBody, MaxNewTokens, ModelName, Server
+from srllm.cli.output import Output, results_to
 from srllm.core.errors import InputError, ModelError, unknown
 from srllm.core.logging import inform, progress, warn
 
@@ -43,6 +45,7 @@ def synthesize(
     server: Server = None,
     api_key_env: ApiKeyEnv = None,
     concurrency: Concurrency = None,
+    extra_body: ExtraBody = None,
     max_new_tokens: MaxNewTokens = None,
     rows: Annotated[
         int | None, typer.Option(help="Rows to write, shared among the fallacies.  [default: 10000]")
@@ -58,10 +61,10 @@ def synthesize(
     """Have a model write training rows for the logic task, by fallacy and theme, as JSONL."""
     from srllm.jobs.gen_sr import synthesis
 
-    if (setting := model_setting(model, server, api_key_env, concurrency)) is None:
+    if (setting := model_setting(model, server, api_key_env, concurrency, extra_body)) is None:
         raise InputError("name the model that writes the rows. Add --model ID.")
     decoding = given(max_new_tokens=max_new_tokens)
-    config = from_flags(synthesis.SynthesisConfig, model=setting, rows=rows, seed=seed, decoding=decoding)
+    config = from_options(synthesis.SynthesisConfig, model=setting, rows=rows, seed=seed, decoding=decoding)
     topics = synthesis.read_themes(themes)
     excluded = [text for path in exclude or [] for text in synthesis.read_arguments(path)]
     with results_to(output) as stream, progress("writing arguments", config.rows) as advance:

@@ -179,7 +179,7 @@ def sql_match(rows: Sequence[Completion], *, schemas: str | os.PathLike[str]) ->
     for row in rows:
         if row.database not in known:
             raise InputError(f"`schemas` has no database {row.database!r}. Give each row its `db_id`.")
-        right.append(bool(query := query_in(row.text)) and exact_set_match(query, row.reference, known[row.database]))
+        right.append(exact_set_match(query_in(row.text) or "", row.reference, known[row.database]))
     return {"exact_set_match": float(np.mean(right))}
 
 
