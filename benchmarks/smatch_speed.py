@@ -9,6 +9,7 @@ import importlib
 import io
 import os
 import random
+import statistics
 import sys
 import time
 from collections.abc import Callable
@@ -16,16 +17,16 @@ from pathlib import Path
 
 from _corpora import corpora
 
-from srllm.metrics.base import metric
+import srllm
 from srllm.structures.camr.sentences import read_lengths
 from srllm.structures.graph_files import read_items
 
 Scorer = Callable[[list[str], list[str]], float]
-ROUNDS = 2
+ROUNDS = 5
 
 
 def ours(predictions: list[str], references: list[str]) -> float:
-    return metric("smatch").compute(predictions, references)["f1"]
+    return srllm.score("smatch", predictions, references)["f1"]
 
 
 def hill_climbing(predictions: list[str], references: list[str]) -> float:
@@ -44,17 +45,18 @@ def smatchpp_exact(predictions: list[str], references: list[str]) -> float:
 
 
 def race(name: str, floor: int, scorers: tuple[Scorer, Scorer], predictions: list[str], references: list[str]) -> bool:
-    """Time srllm and a peer in turn, and keep the best round of each."""
+    """Time srllm and a peer in turn. A shared machine's speed drifts, so the ratio is the median of the rounds' own."""
     scorers[0](predictions, references)
     scorers[1](predictions[:1], references[:1])
-    seconds, scores = [float("inf")] * 2, [0.0] * 2
+    seconds: tuple[list[float], list[float]] = [], []
+    scores = [0.0, 0.0]
     for _ in range(ROUNDS):
         for side, scorer in enumerate(scorers):
             started = time.process_time()
             scores[side] = scorer(predictions, references)
-            seconds[side] = min(seconds[side], time.process_time() - started)
-    ratio = seconds[1] / seconds[0]
-    our_time, peer_time = (1000 * taken / len(references) for taken in seconds)
+            seconds[side].append(time.process_time() - started)
+    ratio = statistics.median(peer / own for own, peer in zip(*seconds, strict=True))
+    our_time, peer_time = (1000 * statistics.median(taken) / len(references) for taken in seconds)
     print(
         f"{name}, {len(references)} pairs: {our_time:.2f} ms a pair against {peer_time:.2f}, {ratio:.1f} times the "
         f"speed (floor {floor}); F1 {scores[0]:.4f} against {scores[1]:.4f}",
@@ -81,7 +83,7 @@ def race_align_smatch(tools: str) -> bool:
 
     def our_score(predictions: list[str], references: list[str]) -> float:
         sizes = [lengths[rows.partition("\t")[0]] for rows in references]
-        return metric("align_smatch").compute(predictions, references, lengths=sizes)["f1"]
+        return srllm.score("align_smatch", predictions, references, lengths=sizes)["f1"]
 
     def official_score(predictions: list[str], references: list[str]) -> float:
         files = [io.StringIO("\n\n".join(graphs) + "\n\n") for graphs in (predictions, references)]
@@ -90,12 +92,12 @@ def race_align_smatch(tools: str) -> bool:
 
     official.iteration_num = 4  # the default of its command line
     graphs = (sample(folder / name, len(lengths)) for name in ("system1.tuples", "gold.tuples"))
-    return race("CAMR tuples against the official script", 3, (our_score, official_score), *graphs)
+    return race("CAMR tuples against the official script", 10, (our_score, official_score), *graphs)
 
 
 def main() -> int:
     passed = [
-        race_smatch("little-prince", hill_climbing, 399, 4),
+        race_smatch("little-prince", hill_climbing, 399, 30),
         race_smatch("bio", hill_climbing, 50, 20),
         race_smatch("little-prince", smatchpp_exact, 80, 10),
         race_smatch("bio", smatchpp_exact, 30, 10),

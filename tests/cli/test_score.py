@@ -117,7 +117,7 @@ def test_scoring_a_pair_imports_nothing_heavy(save):
     command = [sys.executable, "-X", "importtime", "-m", "srllm", "score", "smatch", "-", save("g", DOG)]
     done = subprocess.run(command, input="(d / dog :ARG0 (b / bark-01))", capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "srllm.matching.exact" in imported
+    assert "srllm.matching.relaxation" in imported
     assert imported.isdisjoint({"torch", "datasets", "evaluate"})
 
 

@@ -1,14 +1,13 @@
 import itertools
 import random
-import time
 
 import pytest
 
 from srllm.core.errors import InputError
 from srllm.matching import exact
-from srllm.matching.exact import pose
 from srllm.matching.graph import MAX_NODES, UNMAPPED, Alignment, count_matched, labelled
-from srllm.matching.solver import align, align_greedily
+from srllm.matching.relaxation import pose, relax
+from srllm.matching.solver import align, align_all, align_by_labels, align_greedily
 
 
 def random_graph(rng, size, edges, kinds=2):
@@ -56,16 +55,44 @@ def test_the_cheap_methods_never_bound_below_the_optimum():
     for first, second in small_pairs(300):
         optimum = brute_force(first, second)
         assert_sound(first, second, align_greedily(first, second), optimum)
-        assert_sound(first, second, exact.relax(pose(first, second), nothing_known(first), float("inf")), optimum)
+        assert_sound(first, second, relax(pose([(first, second)]), float("inf"))[0], optimum)
+        if alignment := align_by_labels(first, second):
+            assert_sound(first, second, alignment, optimum)
+
+
+def test_many_pairs_at_once_agree_with_brute_force():
+    empty = labelled(0, [], [])
+    pairs = [*small_pairs(200), [empty, empty], [small_pairs(1)[0][0], empty], [empty, small_pairs(1)[0][0]]]
+    for (first, second), alignment in zip(pairs, align_all(pairs), strict=True):
+        assert_sound(first, second, alignment, brute_force(first, second))
+        assert alignment.proven
+
+
+@pytest.mark.parametrize("time_limit", [1e-9, 1e-4, 0.01])
+def test_an_unproven_pair_scores_the_same_in_any_company_and_reads_no_clock(time_limit, monkeypatch):
+    rng = random.Random(5)
+    pairs = [[random_graph(rng, 12, 24) for _ in "ab"] for _ in range(20)]
+    together = [(one.matched, one.bound) for one in align_all(pairs, time_limit)]
+    monkeypatch.setattr("time.monotonic", itertools.count(step=1000).__next__)
+    assert [((one := align(*pair, time_limit)).matched, one.bound) for pair in pairs] == together
+    assert any(matched < bound for matched, bound in together)
 
 
 def test_the_integer_program_alone_finds_the_optimum(capfd):
     for first, second in small_pairs(80):
         if optimum := brute_force(first, second):
-            alignment = exact.solve(pose(first, second), nothing_known(first), float("inf"))
+            alignment = exact.solve((first, second), nothing_known(first), float("inf"))
             assert_sound(first, second, alignment, optimum)
             assert alignment.proven
     assert capfd.readouterr().out == ""
+
+
+def test_branching_settles_a_pair_whose_linear_program_is_not_whole():
+    rng = random.Random(1)
+    first, second = [[random_graph(rng, size, edges) for _ in "ab"] for size, edges in ((12, 24), (16, 30))][1]
+    assert not exact.solve((first, second), nothing_known(first), 0.025).proven
+    # HiGHS's integer solver gives the same optimum.
+    assert (alignment := align(first, second)).matched == alignment.bound == 22
 
 
 def test_the_optimum_is_the_same_from_either_side():
@@ -105,7 +132,7 @@ def test_an_integer_program_without_time_keeps_what_was_known():
     rng = random.Random(4)
     first, second = (random_graph(rng, 30, 60) for _ in "ab")
     known = align_greedily(first, second)
-    assert exact.solve(pose(first, second), known, time.monotonic() - 1) == known
+    assert exact.solve((first, second), known, 1e-3) == known
 
 
 def test_a_repeated_triple_counts_once():

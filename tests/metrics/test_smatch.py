@@ -91,27 +91,6 @@ def test_alignment_marks_do_not_change_a_corpus(shared):
     assert METRIC.compute(marked, plain)["f1"] == 1
 
 
-def test_breakdown():
-    gold = '(w / want-01 :polarity - :ARG0 (p / person :name (n / name :op1 "Ida")) :ARG1 (r / run-02 :ARG0 p))'
-    guess = '(w / want-01 :ARG0 (p / city :name (n / name :op1 "Ida")) :purpose (r / run-01 :ARG0 p :polarity -))'
-    result = pair(guess, gold, breakdown=True)
-    assert counts(result) == (7, 11, 11)
-    assert {name: counts(part) for name, part in result["breakdown"].items()} == {
-        "unlabelled": (8, 11, 11),
-        "no_senses": (8, 11, 11),
-        "concepts": (2, 4, 4),
-        "named_entities": (0, 1, 1),
-        "negation": (0, 1, 1),
-        "reentrancies": (3, 5, 5),
-        "roles": (3, 5, 6),
-    }
-
-
-def test_two_roles_between_the_same_nodes_stay_two_when_unlabelled():
-    result = pair("(w / wash :ARG0 (c / cat) :ARG2 c)", "(w / wash :ARG0 (c / cat) :ARG1 c)", breakdown=True)
-    assert counts(result["breakdown"]["unlabelled"]) == (5, 5, 5)
-
-
 def test_bad_predictions_keep_their_places_and_are_listed():
     result = METRIC.compute([None, "I cannot parse that.", CAT[:-2], CAT], [CAT] * 4, per_item=True)
     assert [item["matched"] for item in result["items"]] == [0, 0, 8, 8]

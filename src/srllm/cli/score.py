@@ -72,7 +72,9 @@ def score(
     ] = False,
     time_limit: Annotated[
         float | None,
-        typer.Option(metavar="SECONDS", help="How long to search for one pair's best mapping. [default: 10]"),
+        typer.Option(
+            metavar="SECONDS", help="The work allowed for one pair's mapping, in nominal seconds. [default: 10]"
+        ),
     ] = None,
     model_type: Annotated[
         str | None, typer.Option(metavar="ID", help="The encoder, for bertscore_recall: a Hub id or a folder.")

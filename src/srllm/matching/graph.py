@@ -1,7 +1,10 @@
 """AMR and CAMR graphs as the labelled triples that Smatch counts and the solver aligns."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import penman
@@ -40,6 +43,9 @@ class LabelledGraph:
         return len(self.labels) + len(self.edges)
 
 
+Pair: TypeAlias = tuple[LabelledGraph, LabelledGraph]
+
+
 @dataclass(frozen=True, slots=True)
 class Alignment:
     """``mapping[node]`` is a node of the second graph, or ``UNMAPPED``. No mapping matches more than ``bound``."""
@@ -52,6 +58,11 @@ class Alignment:
     def proven(self) -> bool:
         return self.matched == self.bound
 
+    def improved_by(self, other: "Alignment") -> "Alignment":
+        """The better mapping of the two, or this one if they tie, with the lower of their bounds."""
+        best = other if other.matched > self.matched else self
+        return Alignment(best.mapping, best.matched, min(self.bound, other.bound))
+
 
 def labelled(size: int, labels: Iterable[Label], edges: Iterable[Edge]) -> LabelledGraph:
     """Make a graph in which a repeated triple counts once. Raises :class:`InputError` if it is too large to align."""
@@ -63,6 +74,36 @@ def labelled(size: int, labels: Iterable[Label], edges: Iterable[Edge]) -> Label
             f"{MAX_LABELS:,}. Split it into sentences."
         )
     return graph
+
+
+def with_repeats_crossed(first: LabelledGraph, second: LabelledGraph) -> Pair:
+    """Graphs without repeats, in which a triple that stood twice matches once for each time that it did on each side.
+
+    That is how the ``smatch`` package counts a repeat. Graphs that have none come back as they are.
+    """
+    counted = [(Counter(graph.labels), Counter(graph.edges)) for graph in (first, second)]
+    if sum(len(triples) for both in counted for triples in both) == first.triples + second.triples:
+        return first, second
+
+    def crossed(triples: Counter[Any], side: int) -> tuple[Any, ...]:
+        copies = list(itertools.product((0, 1), repeat=2))
+        return tuple(
+            (node, (copy, label), *target)
+            for (node, label, *target), count in triples.items()
+            for copy in copies
+            if copy[side] < count
+        )
+
+    ours, theirs = ([crossed(triples, side) for triples in both] for side, both in enumerate(counted))
+    return LabelledGraph(first.size, *ours), LabelledGraph(second.size, *theirs)
+
+
+def supported(first: LabelledGraph, second: LabelledGraph, mapping: Sequence[int]) -> tuple[int, ...]:
+    """The mapping less the nodes that match no triple under it, whose partners are arbitrary."""
+    labels, edges = set(second.labels), set(second.edges)
+    nodes = {node for node, label in first.labels if (mapping[node], label) in labels}
+    nodes.update(end for a, label, b in first.edges if (mapping[a], label, mapping[b]) in edges for end in (a, b))
+    return tuple(partner if node in nodes else UNMAPPED for node, partner in enumerate(mapping))
 
 
 def count_matched(first: LabelledGraph, second: LabelledGraph, mapping: Sequence[int]) -> int:
@@ -78,8 +119,11 @@ class Triples:
 
     graph: LabelledGraph
     variables: tuple[str, ...]
+    #: The AMR that they were taken from, if it was one.
+    tree: penman.Tree | None = field(default=None, compare=False, repr=False)
 
 
+@functools.lru_cache(maxsize=1024)
 def amr_role(written: str) -> tuple[str, bool]:
     """The role that a relation between two nodes counts as, and whether it then runs the other way."""
     role, is_reversed = written.partition("~")[0][1:].lower(), False
@@ -102,7 +146,7 @@ def amr_nests(tree: penman.Tree) -> list[Node]:
     return nests
 
 
-def amr_triples(tree: penman.Tree) -> Triples:
+def amr_triples(tree: penman.Tree, role_of: Callable[[str], tuple[str, bool]] = amr_role) -> Triples:
     nests = amr_nests(tree)
     numbers = {variable: node for node, (variable, _) in enumerate(nests)}
     labels: list[Label] = [(0, (TOP, ""))]
@@ -116,15 +160,21 @@ def amr_triples(tree: penman.Tree) -> Triples:
             if other is None:
                 labels.append((node, (written.partition("~")[0][1:].lower(), amr_value(target))))
             else:
-                role, is_reversed = amr_role(written)
+                role, is_reversed = role_of(written)
                 edges.append((other, role, node) if is_reversed else (node, role, other))
-    return Triples(labelled(len(nests), labels, edges), tuple(numbers))
+    return Triples(labelled(len(nests), labels, edges), tuple(numbers), tree)
 
 
+@functools.lru_cache(maxsize=1024)
 def camr_role(written: str) -> tuple[str, bool]:
     """As :func:`amr_role`, by the rules of the CAMRP scorer."""
     is_reversed = written.endswith("-of") and written != "consist-of"
     return (written[:-3] if is_reversed else written).lower(), is_reversed
+
+
+def camr_stem(concept: str) -> str:
+    """The concept less its sense, which for the CAMRP scorer has two digits."""
+    return concept[:-3] if concept[-3:-2] == "-" and concept[-2:].isdecimal() else concept
 
 
 def camr_triples(graph: CamrGraph, length: int) -> Triples:
@@ -134,7 +184,7 @@ def camr_triples(graph: CamrGraph, length: int) -> Triples:
     """
     numbers = {node.id: number for number, node in enumerate(graph.nodes)}
     concepts = [node.concept.lower() for node in graph.nodes]
-    stems = [concept[:-3] if concept[-3:-2] == "-" and concept[-2:].isdecimal() else concept for concept in concepts]
+    stems = list(map(camr_stem, concepts))
     root = numbers[graph.root]
     labels: list[Label] = [(number, (INSTANCE, concept)) for number, concept in enumerate(concepts)]
     edges: list[Edge] = [(root, (TOP, concepts[root], concepts[root]), root)]
@@ -144,7 +194,7 @@ def camr_triples(graph: CamrGraph, length: int) -> Triples:
 
     for number, node in enumerate(graph.nodes):
         if is_aligned(anchor := node.anchor, length):
-            labels.append((number, (ANCHOR, _spelt_out(anchor) if "_" in anchor else anchor)))
+            labels.append((number, (ANCHOR, spelt_out(anchor) if "_" in anchor else anchor)))
         if node.coref:
             relate(number, "coref", numbers[node.coref])
     for edge in graph.edges:
@@ -159,7 +209,8 @@ def camr_triples(graph: CamrGraph, length: int) -> Triples:
     return Triples(labelled(len(numbers), labels, edges), tuple(numbers))
 
 
-def _spelt_out(anchor: str) -> str:
+@functools.lru_cache(maxsize=1024)
+def spelt_out(anchor: str) -> str:
     """``x3_1_2`` and ``x3_1_x3_2`` point at the same characters."""
     return "_".join(
         piece

@@ -1,14 +1,37 @@
 """The node mapping that matches the most triples of two graphs, with a proof that none matches more."""
 
-import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 
-from srllm.matching.graph import UNMAPPED, Alignment, LabelledGraph, count_matched
+from srllm.matching.graph import UNMAPPED, Alignment, Edge, Label, LabelledGraph, Pair, count_matched
 
-#: Seconds for one pair.
+#: The work allowed for one pair, in nominal seconds.
 TIME_LIMIT = 10.0
-# Past this many pairs of edges the integer solver overruns its time limit and takes gigabytes.
-_MAX_LINKS = 50_000
+#: Aligning by labels is given up once it has failed this much more often than not.
+_MISSES = 2
+_FEW = 16
+# A batch's memory grows with the products of its pairs' sizes.
+_BATCH_LOAD = 4_000_000
+
+
+def align_by_labels(first: LabelledGraph, second: LabelledGraph) -> Alignment | None:
+    """Pair nodes that share a label, the last labels first. None unless no two triples left over could match.
+
+    That settles most CAMR pairs, in which an anchor names one node and a relation names the concepts at its ends.
+    """
+    holders = {label: node for node, label in second.labels}
+    mapping, taken = [UNMAPPED] * first.size, set()
+    for node, label in reversed(first.labels):
+        if mapping[node] == UNMAPPED and (partner := holders.get(label)) is not None and partner not in taken:
+            mapping[node] = partner
+            taken.add(partner)
+    mapped: list[Label | Edge] = [(mapping[node], label) for node, label in first.labels]
+    mapped += [(mapping[source], label, mapping[target]) for source, label, target in first.edges]
+    missed: dict[Label | Edge, bool] = dict.fromkeys(second.labels + second.edges, True)
+    extra = [triple for triple in mapped if not missed.pop(triple, False)]
+    if extra and not {triple[1] for triple in extra}.isdisjoint([triple[1] for triple in missed]):
+        return None
+    matched = first.triples - len(extra)
+    return Alignment(tuple(mapping), matched, matched)
 
 
 def align_greedily(first: LabelledGraph, second: LabelledGraph) -> Alignment:
@@ -61,23 +84,51 @@ def _support_edges(first: LabelledGraph, second: LabelledGraph, support: dict[in
 
 
 def align(first: LabelledGraph, second: LabelledGraph, time_limit: float = TIME_LIMIT) -> Alignment:
-    """Try three methods, cheapest first, and stop once the mapping reaches its bound.
+    """As :func:`align_all`, for one pair."""
+    return align_all([(first, second)], time_limit)[0]
 
-    A proven result is the same on every run. Past the time limit the result is the best so far, and is not ``proven``.
+
+def align_all(pairs: Sequence[Pair], time_limit: float = TIME_LIMIT) -> list[Alignment]:
+    """Try ever dearer methods on each pair, until its mapping reaches its bound. Many pairs at once are quickest.
+
+    ``time_limit`` allows a pair the work that one core does in about so many seconds. No clock is read, so the result
+    is the same on a busy machine. A pair that needs more gets the best mapping found, and is not ``proven``.
     """
-    deadline = time.monotonic() + time_limit
-    best = align_greedily(first, second)
-    if best.proven:
-        return best
+    found: dict[int, Alignment] = {}
+    for at, pair in enumerate(pairs):
+        if at > 2 * len(found) + _MISSES:
+            break
+        if alignment := align_by_labels(*pair):
+            found[at] = alignment
+    waiting = [at for at in range(len(pairs)) if at not in found]
+    # The relaxation is slow to import and to set up, so a few pairs try the greedy search first.
+    if len(waiting) <= _FEW:
+        found |= {at: align_greedily(*pairs[at]) for at in waiting}
+        waiting = [at for at in waiting if not found[at].proven]
+    for batch in _batches(waiting, pairs):
+        from srllm.matching.relaxation import pose, relax
 
-    # NumPy and SciPy take longer to import than most corpora take to score, so each waits until a pair needs it.
-    from srllm.matching.exact import pose, relax
+        for at, best in zip(batch, relax(pose([pairs[at] for at in batch]), time_limit), strict=True):
+            if at in found or not best.proven:
+                best = (found.get(at) or align_greedily(*pairs[at])).improved_by(best)
+            if not best.proven:
+                from srllm.matching.exact import solve
 
-    problem = pose(first, second)
-    best = relax(problem, best, deadline)
-    if best.proven or time.monotonic() > deadline or problem.cells.shape[1] > _MAX_LINKS:
-        return best
+                best = solve(pairs[at], best, time_limit)
+            found[at] = best
+    return [found[at] for at in range(len(pairs))]
 
-    from srllm.matching.exact import solve
 
-    return solve(problem, best, deadline)
+def _batches(places: Sequence[int], pairs: Sequence[Pair]) -> Iterator[list[int]]:
+    batch: list[int] = []
+    load = 0
+    for at in places:
+        first, second = pairs[at]
+        own = (first.size + first.triples) * (second.size + second.triples)
+        if batch and load + own > _BATCH_LOAD:
+            yield batch
+            batch, load = [], 0
+        batch.append(at)
+        load += own
+    if batch:
+        yield batch

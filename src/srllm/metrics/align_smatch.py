@@ -2,8 +2,8 @@
 
 from srllm.core.errors import InputError
 from srllm.matching.graph import ANCHOR, INSTANCE, LabelledGraph, Triples, camr_triples, labelled
+from srllm.matching.plain import plain_tuples
 from srllm.metrics.graph import GraphMetric, Reference
-from srllm.structures.camr.graph import CamrGraph
 from srllm.structures.camr.reader import read_camr, repair_camr
 from srllm.structures.camr.tuples import NO_NODES, PLACEHOLDER
 from srllm.structures.items import Item
@@ -14,19 +14,19 @@ def _read_reference(reference: Reference) -> Triples:
     graph = read_camr(reference.item, reference.tokens, as_scored=True)
     if graph.nodes == (PLACEHOLDER,):
         raise InputError(NO_NODES)
-    return _triples(graph, reference)
+    return camr_triples(graph, _length(reference))
 
 
 def _read_prediction(item: Item, reference: Reference) -> Reading[Triples]:
     reading = repair_camr(item, reference.tokens, as_scored=True)
-    triples = None if reading.graph is None else _triples(reading.graph, reference)
+    triples = None if reading.graph is None else camr_triples(reading.graph, _length(reference))
     # The official scorer counts the row that stands for a missing graph as two wrong triples.
     is_missing = reading.graph is not None and reading.graph.nodes == (PLACEHOLDER,)
     return Reading(triples, reading.repairs, NO_NODES if is_missing else reading.problem)
 
 
-def _triples(graph: CamrGraph, reference: Reference) -> Triples:
-    return camr_triples(graph, len(reference.tokens) if reference.length is None else reference.length)
+def _length(reference: Reference) -> int:
+    return len(reference.tokens) if reference.length is None else reference.length
 
 
 def _labels(graph: LabelledGraph, wanted: str) -> LabelledGraph:
@@ -37,6 +37,7 @@ METRIC = GraphMetric(
     "align_smatch",
     _read_reference,
     _read_prediction,
+    lambda text, reference: plain_tuples(text, _length(reference)),
     parts={
         "instances": lambda graph: _labels(graph, INSTANCE),
         "attributes": lambda graph: _labels(graph, ANCHOR),

@@ -12,8 +12,9 @@ from typing import Any, Literal, NamedTuple, get_args
 from srllm.core.errors import InputError, option, unknown
 from srllm.core.logging import progress, warn
 from srllm.core.package import VERSION
-from srllm.matching.graph import INSTANCE, TOP, LabelledGraph, Triples, labelled
-from srllm.matching.solver import TIME_LIMIT, align
+from srllm.core.reading import chunks
+from srllm.matching.graph import INSTANCE, TOP, LabelledGraph, Pair, Triples, labelled, supported, with_repeats_crossed
+from srllm.matching.solver import TIME_LIMIT, align_all
 from srllm.metrics.base import PAIRING_OPTIONS, OtherFiles, check_options, paired_texts, system_files, under_against
 from srllm.structures.camr.sentences import read_lengths
 from srllm.structures.graph_files import read_items
@@ -23,6 +24,9 @@ from srllm.structures.repairs import Reading, quoted
 
 Status = Literal["unreadable", "missing", "extra", "skipped", "repaired", "unproven", "mismatched"]
 _NOTHING = Triples(labelled(0, (), ()), ())
+_NO_ITEM = Item("")
+# With more, the graphs live long enough for the garbage collector to go over them again.
+_ITEMS_AT_ONCE = 64
 
 
 class Counts(NamedTuple):
@@ -40,8 +44,7 @@ class Problem(NamedTuple):
     detail: str
 
 
-@dataclass(frozen=True, slots=True)
-class ItemScore:
+class ItemScore(NamedTuple):
     id: str
     counts: Counts
     #: For each part of the breakdown, if that was asked for.
@@ -159,6 +162,13 @@ class Reference:
         return self.item.tokens
 
 
+class _Attempt(NamedTuple):
+    reference: Reference
+    item: Item | None
+    gold: Triples
+    predicted: Triples
+
+
 @dataclass
 class _System:
     pairing: Pairing
@@ -175,8 +185,12 @@ class GraphMetric:
     read_reference: Callable[[Reference], Triples]
     #: Raises :class:`InputError` only for a graph that is too large to align.
     read_prediction: Callable[[Item, Reference], Reading[Triples]]
+    #: A quick way to the triples of a faultless text, where only their count is wanted. It gives None for any other.
+    read_plain: Callable[[str, Reference], Triples | None]
     #: What each part of the breakdown keeps of a graph. A part is scored under a mapping of its own.
     parts: Mapping[str, Callable[[LabelledGraph], LabelledGraph]]
+    #: The graph that the parts are given.
+    parts_from: Callable[[Triples], LabelledGraph] = operator.attrgetter("graph")
     needs_lengths: bool = False
 
     @property
@@ -238,11 +252,17 @@ class GraphMetric:
     def _result(self, references: Iterable[Reference], pairings: list[Pairing], options: Options) -> dict[str, Any]:
         systems = [_System(pairing) for pairing in pairings]
         with progress("Scoring", len(pairings[0].partners)) as advance:
-            for position, reference in enumerate(references):
-                if gold := self._gold(reference, position, systems[0].problems, options):
-                    for system in systems:
-                        self._score(system, system.pairing.partners[position], reference, gold, options)
-                advance(1)
+            for chunk in chunks(enumerate(references), _ITEMS_AT_ONCE):
+                attempts: list[list[_Attempt]] = [[] for _ in systems]
+                for position, reference in chunk:
+                    if gold := self._gold(reference, position, systems[0].problems, options):
+                        for system, own in zip(systems, attempts, strict=True):
+                            item = system.pairing.partners[position]
+                            predicted = self._predicted(item, reference, system.problems, options)
+                            own.append(_Attempt(reference, item, gold, predicted))
+                for system, own in zip(systems, attempts, strict=True):
+                    self._score(system, own, options)
+                advance(len(chunk))
         system, *others = systems
         if not system.items:
             raise InputError(f"every reference is broken. The first: {system.problems[0].detail}")
@@ -259,7 +279,7 @@ class GraphMetric:
             problem = f"the reference has no sentence, so its length is unknown. Give {fix}, or add a `# ::wid` line."
             raise InputError(problem, item.path or f"references[{position}]", item.line)
         try:
-            return self.read_reference(reference)
+            return self._plain(item, reference, options) or self.read_reference(reference)
         except InputError as error:
             place = item.path or f"references[{position}]", error.line or item.line
             if options.skip_broken:
@@ -268,41 +288,43 @@ class GraphMetric:
             advice = f"To leave broken references out, give {option('skip_broken', True)}."
             raise InputError(f"{error.problem} {advice}", *place) from None
 
-    def _score(self, system: _System, item: Item | None, reference: Reference, gold: Triples, options: Options) -> None:
-        predicted = self._predicted(item, reference, system.problems)
-        pairs = [(predicted.graph, gold.graph)]
+    def _score(self, system: _System, attempts: Sequence[_Attempt], options: Options) -> None:
+        """The pairs are aligned together, which is several times as fast as one by one."""
+        pairs = [(attempt.predicted.graph, attempt.gold.graph) for attempt in attempts]
+        alignments = align_all(pairs, options.time_limit)
+        parts: dict[str, list[Counts]] = {}
         if options.breakdown:
-            pairs += [(part(predicted.graph), part(gold.graph)) for part in self.parts.values()]
-        alignments = [align(first, second, options.time_limit) for first, second in pairs]
-        counts = [
-            Counts(alignment.matched, first.triples, second.triples, alignment.bound)
-            for alignment, (first, second) in zip(alignments, pairs, strict=True)
-        ]
-        system.items.append(ItemScore(reference.id, counts[0], dict(zip(self.parts, counts[1:], strict=False))))
-        if not all(alignment.proven for alignment in alignments):
-            gaps = (
-                f"{name}: {alignment.matched} triples matched, and at most {alignment.bound} can"
-                for name, alignment in zip([self.name, *self.parts], alignments, strict=False)
-                if not alignment.proven
-            )
-            system.problems.append(Problem(reference.id, "unproven", "; ".join(gaps)))
-        if options.show is not None and options.show in (reference.id, reference.item.metadata.get("id")):
-            system.shown += triple_rows(predicted, gold, alignments[0].mapping)
-        if options.keep_pairs:
-            sentence = reference.item.metadata.get("snt") or " ".join(reference.tokens or (item or as_item("")).tokens)
-            system.pairs.append(
-                ScoredPair(
-                    reference.id, sentence, reference.item, item, gold, predicted, alignments[0].mapping, counts[0]
+            wholes = [(self.parts_from(attempt.predicted), self.parts_from(attempt.gold)) for attempt in attempts]
+            for name, part in self.parts.items():
+                parts[name] = _part_counts([(part(ours), part(theirs)) for ours, theirs in wholes], options.time_limit)
+        for at, ((reference, item, gold, predicted), alignment) in enumerate(zip(attempts, alignments, strict=True)):
+            counts = Counts(alignment.matched, predicted.graph.triples, gold.graph.triples, alignment.bound)
+            own = {name: column[at] for name, column in parts.items()} if parts else {}
+            system.items.append(ItemScore(reference.id, counts, own))
+            if (own or not alignment.proven) and (gaps := _gaps({self.name: counts, **own})):
+                system.problems.append(Problem(reference.id, "unproven", gaps))
+            if options.show is not None and options.show in (reference.id, reference.item.metadata.get("id")):
+                system.shown += triple_rows(predicted, gold, alignment.mapping)
+            if options.keep_pairs:
+                sentence = reference.item.metadata.get("snt") or " ".join(reference.tokens or (item or _NO_ITEM).tokens)
+                mapping = supported(predicted.graph, gold.graph, alignment.mapping)
+                system.pairs.append(
+                    ScoredPair(reference.id, sentence, reference.item, item, gold, predicted, mapping, counts)
                 )
-            )
 
-    def _predicted(self, item: Item | None, reference: Reference, problems: list[Problem]) -> Triples:
+    def _plain(self, item: Item, reference: Reference, options: Options) -> Triples | None:
+        is_counting = not (options.breakdown or options.keep_pairs) and options.show is None
+        return self.read_plain(item.text, reference) if is_counting and not item.problem else None
+
+    def _predicted(self, item: Item | None, reference: Reference, problems: list[Problem], options: Options) -> Triples:
         if item is None:
             problems.append(Problem(reference.id, "missing", "no prediction has this id"))
             return _NOTHING
-        if item.metadata and sentences_differ(ours := sentence_of(item), theirs := sentence_of(reference.item)):
+        if (ours := sentence_of(item)) and sentences_differ(ours, theirs := sentence_of(reference.item)):
             detail = f"{_place(item)}it is of {quoted(ours)}, and the reference is of {quoted(theirs)}"
             problems.append(Problem(reference.id, "mismatched", detail))
+        if triples := self._plain(item, reference, options):
+            return triples
         try:
             reading = self.read_prediction(item, reference)
         except InputError as error:
@@ -335,6 +357,24 @@ class GraphMetric:
         return result
 
 
+def _part_counts(pairs: Sequence[Pair], time_limit: float) -> list[Counts]:
+    """A part may repeat a triple. However repeats match, no item scores above 1."""
+    alignments = align_all([with_repeats_crossed(*pair) for pair in pairs], time_limit)
+    sizes = ((first.triples, second.triples) for first, second in pairs)
+    return [
+        Counts(min(alignment.matched, *size), *size, min(alignment.bound, *size))
+        for alignment, size in zip(alignments, sizes, strict=True)
+    ]
+
+
+def _gaps(counts: Mapping[str, Counts]) -> str:
+    return "; ".join(
+        f"{name}: {own.matched} triples matched, and at most {own.bound} can"
+        for name, own in counts.items()
+        if own.matched < own.bound
+    )
+
+
 def _options(given: Mapping[str, Any]) -> Options:
     check_options(given, [*Options.__annotations__, "against", "lengths"])
     options = Options(**given)
@@ -353,7 +393,7 @@ def _file_references(path: str | Path, column: str | None, max_len: str | Path |
 
 
 def _ids_differ(first: Item, second: Item) -> bool:
-    return bool(first.metadata and first.id and second.id and first.id != second.id)
+    return bool(first.metadata != second.metadata and first.id and second.id and first.id != second.id)
 
 
 def _place(item: Item) -> str:

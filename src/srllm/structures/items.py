@@ -18,6 +18,8 @@ _CORPUS_PREFIX = re.compile(r"\A(?:export|test)_amr\.(?=.)")
 _COMMENT = re.compile(r"\s*+(#[^\n]*+)")
 _ESCAPED_BREAK = re.compile(r"\\n(?: |\\t)*+(?:[:()]|\Z)")
 _STRING_OR_ESCAPE = re.compile(r'("(?:[^"\\\n]|\\.){0,1000}+")|\\[nrt]')
+#: How nearly all tuples open. ``as_item`` knows these at a glance.
+_NUMBERED_ROW = re.compile(r"([0-9]++)\tx0\troot\t-\t:top\t-\t")
 _TUPLE_ROW = re.compile(r"[^\t(]*+\t *+(?:x[0-9]|(?:[^\t]*+\t){3}:[a-zA-Z])")
 MAX_CHARACTERS = 500_000
 MAX_NODES = 2_000
@@ -75,7 +77,7 @@ class Item:
 
 
 def plain_id(written: str) -> str:
-    return _CORPUS_PREFIX.sub("", without_zero_width(written).strip())
+    return written if written.isdecimal() else _CORPUS_PREFIX.sub("", without_zero_width(written).strip())
 
 
 def as_item(source: Item | str) -> Item:
@@ -84,6 +86,8 @@ def as_item(source: Item | str) -> Item:
         return source
     if source.startswith("("):
         return Item(source)
+    if numbered := _NUMBERED_ROW.match(source):
+        return Item(source, {"id": numbered[1]})
     text = source.lstrip("\ufeff")
     metadata: dict[str, str] = {}
     end = 0
