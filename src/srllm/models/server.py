@@ -48,6 +48,9 @@ class ServerSpec(Section):
     #: Any name for the weights that are served now. Replies and scores under another revision are not reused.
     revision: str | None = None
 
+    def __hash__(self) -> int:
+        return hash((self.server, self.name))
+
     @field_validator("extra_body", mode="before")
     @classmethod
     def _from_json(cls, body: Any) -> Any:

@@ -60,6 +60,8 @@ class Step:
     #: ``cut``, ``empty`` or ``unreadable``; or ``failed``, ``overlong`` or ``not_finite``, which end the dialogue.
     fault: str | None = None
     rating: float | None = None
+    #: Why there was no reply.
+    error: str | None = None
 
 
 #: Yields calls that can be made together, and is sent their steps.
@@ -204,7 +206,7 @@ def _written(call: Call, reply: Reply) -> Step:
         fault = None if rating else "unreadable"
     else:
         fault = "cut" if reply.finish == "length" else None if reply.text.strip() else "empty"
-    return Step(call.name, reply.text, reply.prompt_tokens, reply.completion_tokens, fault, rating)
+    return Step(call.name, reply.text, reply.prompt_tokens, reply.completion_tokens, fault, rating, reply.error)
 
 
 def _rating_in(reply: str, scale: int) -> float | None:

@@ -5,7 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any, TypeAlias
@@ -25,6 +25,7 @@ from srllm.runs.evaluate import PARSING, TRAINING, TUNED, System, row_identities
 from srllm.runs.folder import RUN, STUDY, PredictionIndex, RunFolder
 from srllm.scoring.loop import read_predictions
 from srllm.scoring.scorer import ItemStats
+from srllm.scoring.unanswered import WithheldError, unanswered, why_withheld
 
 #: By system, its value. A system to which the setting does not apply has none.
 _Column: TypeAlias = dict[System, str]
@@ -56,6 +57,8 @@ class Observation:
     tally: ItemStats
     #: The mean ``prompt`` and ``completion`` tokens of a row, if they were counted.
     tokens: Mapping[str, float] | None
+    #: Why it has no score, if a server left some of its rows unanswered.
+    withheld: Mapping[str, Any] | None = None
 
 
 def read_observations(paths: Sequence[Path], notes: list[str]) -> list[Observation]:
@@ -120,6 +123,7 @@ def _read_run(folder: RunFolder, labels: dict[str, str], notes: list[str]) -> It
             training=about["training"],
             tally=tally,
             tokens=_tokens(lines),
+            withheld={"run": folder.path.name, **asdict(name), **lack} if (lack := unanswered(lines)) else None,
         )
 
 
@@ -254,6 +258,9 @@ def tabulate(
     observations: Sequence[Observation], metric: str | None, notes: list[str], baseline: Path | None = None
 ) -> dict[str, Any]:
     tasks = _tasks(observations, metric)
+    observations, withheld = _answered(observations)
+    if not observations:
+        raise WithheldError(withheld)
     rows = _with_means(_rows(_distinct(observations, notes), tasks))
     columns = headings(observations)
     numbers = {system: number for number, system in enumerate(rows, 1)}
@@ -276,8 +283,18 @@ def tabulate(
         "settings": list(columns),
         "systems": [{"id": numbers[system], **_described(row, columns)} for system, row in rows.items()],
         "tests": tests,
-        "notes": [*notes, *_caveats(rows, numbers)],
+        "notes": [*map(why_withheld, withheld), *notes, *_caveats(rows, numbers)],
+        **({"withheld": withheld} if withheld else {}),
     }
+
+
+def _answered(observations: Sequence[Observation]) -> tuple[list[Observation], list[Mapping[str, Any]]]:
+    """A system's score on a task is a mean over seeds, so one seed's unanswered rows withhold it whole."""
+    whole = {(one.system, one.task, one.seed) for one in observations if not one.withheld}
+    lacking = [one for one in observations if (one.system, one.task, one.seed) not in whole]
+    out = {(one.system, one.task) for one in lacking}
+    kept = [one for one in observations if not one.withheld and (one.system, one.task) not in out]
+    return kept, [one.withheld for one in lacking if one.withheld]
 
 
 def _tasks(observations: Sequence[Observation], metric: str | None) -> dict[str, dict[str, Any]]:

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from srllm.core.errors import RecipeError, unknown
+from srllm.core.errors import ModelError, RecipeError, unknown
 from srllm.core.logging import inform, warn
 from srllm.core.package import VERSION
 from srllm.core.reading import digest, file_digest
@@ -18,12 +18,14 @@ from srllm.jobs.registry import scorer_of
 from srllm.models.base import NoModel
 from srllm.models.config import ModelSpec
 from srllm.models.loading import open_model
+from srllm.models.server import ServerSpec
 from srllm.prompting.strategies import named_strategy
 from srllm.runs.folder import PredictionIndex, RunFolder
 from srllm.runs.recipe import Recipe
 from srllm.runs.reuse import share_predictions
 from srllm.scoring.loop import EvalName, read_predictions, summarise, write_predictions
 from srllm.scoring.scorer import GRAMMAR, EvalJob
+from srllm.scoring.unanswered import WithheldError, unanswered
 
 UNTUNED, TUNED = "untuned", "tuned"
 #: The keys of ``data`` that only say how structures are made.
@@ -48,11 +50,12 @@ class System:
     settings: str
 
     @classmethod
-    def of(cls, recipe: Recipe, model: str, condition: str) -> Self:
+    def of(cls, recipe: Recipe, model: str, condition: str, version: Mapping[str, int] | None = None) -> Self:
         # Without defaults, a key that a later release adds does not set its runs apart from earlier ones.
         settings = recipe.model_dump(mode="json", exclude=set(_NO_MATTER), exclude_defaults=True)
         settings["eval"] = _without(settings.get("eval", {}), *_NO_MATTER_IN_EVAL)
         settings["data"] = _without(settings["data"], "structure", "sr_ratio")
+        settings |= version or {}
         structures = structures_of(recipe)
         ratio = getattr(recipe.data, "sr_ratio", 0) if model == TUNED and structures else 0
         is_structural = recipe.job.compares_structures
@@ -184,8 +187,10 @@ def evaluate(
 ) -> dict[str, Any]:
     """Score the models. Earlier scores on the same test rows stay, so that other checkpoints can be added later.
 
-    ``as_trained`` is whether the recipe is the one that the run's model was trained by.
+    ``as_trained`` is whether the recipe is the one that the run's model was trained by. If a server left rows
+    unanswered, their scores are withheld, the rest are saved, and :class:`WithheldError` is raised.
     """
+    require_structures(recipe, dataset)
     record = read_record(folder.model / MANIFEST)
     trained = record.get("key")
     prompting = _prompting(recipe, dataset)
@@ -209,10 +214,12 @@ def evaluate(
                     draft = index.draft(eval_name, entry)
                     if not share_predictions(key, folder, draft):
                         inform(title := f"Scoring {label} on {name}, {condition}")
-                        write_predictions(scorer_of(task), job, rows, draft, title)
+                        refuses = _refuses_overlong(recipe, spec, task)
+                        write_predictions(scorer_of(task), job, rows, draft, title, refuse_overlong=refuses)
                     index.finish(eval_name, entry, key)
                 if as_trained or label != TUNED:
-                    about = {"system": System.of(recipe, label, condition).as_record(), "seed": recipe.seed}
+                    system = System.of(recipe, label, condition, _version(task, condition))
+                    about = {"system": system.as_record(), "seed": recipe.seed}
                     index.describe(eval_name, about | {"training": _amount(training)})
     stale = index.outdated_by(current)
     stale |= {name for name, entry in index.entries.items() if entry.get("trained", trained) != trained} - current
@@ -221,7 +228,29 @@ def evaluate(
     results = _results(dataset, {name: index.file(name) for name in shown}, folder)
     write_record(folder.results, results)
     index.remove(stale)
+    if "withheld" in results:
+        raise WithheldError(results["withheld"], folder.results)
     return results
+
+
+def require_structures(recipe: Recipe, dataset: BuiltDataset) -> None:
+    """Rows that fell back to plain text because a server failed would count against their structure."""
+    if dataset.manifest["provisional"] and recipe.job.compares_structures:
+        raise ModelError(
+            "the parser's or the refiner's server left some rows without their structure, so nothing is trained or "
+            "scored. The next run asks for them again. If the server always refuses a row, take it out of the data."
+        )
+
+
+def _refuses_overlong(recipe: Recipe, spec: ModelSpec | None, task: Task) -> bool:
+    """A task that cuts its rows into windows has its own policy."""
+    policy = task["windows"]["overlong"] if task.get("fits_itself") else recipe.overlong
+    return isinstance(spec, ServerSpec) and policy == "refuse"
+
+
+def _version(task: Task, condition: str) -> dict[str, int]:
+    """That of a method of srllm's own, such as a job's rules, if the dataset records one."""
+    return {"version": task["versions"][condition]} if condition in task.get("versions", {}) else {}
 
 
 def _asked_alike(index: PredictionIndex, names: Sequence[EvalName], current: set[EvalName]) -> list[EvalName]:
@@ -283,13 +312,19 @@ def _results(dataset: BuiltDataset, files: Mapping[EvalName, Path], folder: RunF
         conditions = list(scorer_of(tasks[name.task]).conditions(tasks[name.task]))
         return list(tasks).index(name.task), name.mode, models.index(name.model), conditions.index(name.condition)
 
-    tallies = {
-        name: scorer_of(tasks[name.task]).tally(tasks[name.task], read_predictions(files[name], tasks[name.task]))
-        for name in sorted(files, key=order)
-    }
+    tallies, withheld = {}, {}
+    for name in sorted(files, key=order):
+        lines = read_predictions(files[name], tasks[name.task])
+        tallies[name] = scorer_of(tasks[name.task]).tally(tasks[name.task], lines)
+        if lack := unanswered(lines):
+            withheld[name] = asdict(name) | lack
+    summary = summarise(tallies, withheld)
+    for score in summary["scores"]:
+        score |= _version(tasks.get(score["task"], {}), score["condition"])
     return {
         "version": VERSION,
-        **summarise(tallies),
+        **summary,
+        **({"withheld": list(withheld.values())} if withheld else {}),
         "dataset": {key: dataset.manifest[key] for key in ("splits", "counts", "report")},
         "training": read_record(folder.model / MANIFEST).get("training") if TUNED in models else None,
     }

@@ -14,13 +14,15 @@ from srllm.models.base import NoModel
 from srllm.models.config import LocalSpec, ModelSpec
 from srllm.models.loading import open_local, open_model, open_uncached, require_ready
 from srllm.runs.build import adopt_dataset, dataset_to_score, draft_dataset
-from srllm.runs.evaluate import TUNED, UNTUNED, chosen_conditions, evaluate
+from srllm.runs.evaluate import TUNED, UNTUNED, chosen_conditions, evaluate, require_structures
 from srllm.runs.folder import RunFolder
 from srllm.runs.recipe import Recipe
 from srllm.runs.report.pages import write_run_report
 from srllm.runs.reuse import share_model
+from srllm.runs.servers import probe_servers
 from srllm.runs.tracking import logging_in, report_scores
 from srllm.runs.train import require_whole_models, train_model, training_key
+from srllm.scoring.unanswered import WithheldError
 from srllm.training.config import inference_spec
 
 
@@ -76,6 +78,7 @@ def score(recipe: Recipe, other_model: str | None = None) -> dict[str, Any]:
     if TUNED in models and not folder.model.is_dir():
         raise InputError("has no trained model yet. Run `srllm train`, or name one with --model.", folder.path)
     _require_models(list(models.values()))
+    _probe(recipe, folder)
     with folder.claimed():
         dataset = draft_dataset(recipe, folder)
         _check_scoring(recipe, dataset, models)
@@ -87,7 +90,7 @@ def score(recipe: Recipe, other_model: str | None = None) -> dict[str, Any]:
         # A push judges and describes the rows by the saved recipe.
         if dataset.manifest["key"] != earlier or not folder.recipe.exists():
             folder.save_recipe(recipe)
-        results = evaluate(recipe, dataset, models, folder, as_trained=as_trained)
+        results = _evaluate(recipe, dataset, models, folder, as_trained=as_trained)
         _report(recipe, results, folder)
         return results
 
@@ -103,6 +106,7 @@ def run(recipe: Recipe) -> dict[str, Any]:
     if predictor := recipe.predict:
         predictor.check()
     _require_models([base, *(predictor.other_models() if predictor else ())])
+    _probe(recipe, folder)
     with folder.claimed():
         dataset = draft_dataset(recipe, folder)
         check_rows(recipe, dataset)
@@ -110,7 +114,7 @@ def run(recipe: Recipe) -> dict[str, Any]:
             _check_scoring(recipe, dataset, {UNTUNED: base})
         dataset = (_train if recipe.trains else _adopt)(recipe, dataset, folder)
         models = own_models(recipe, folder)
-        results = evaluate(recipe, dataset, models, folder) if is_scored else {}
+        results = _evaluate(recipe, dataset, models, folder) if is_scored else {}
         own = TUNED if TUNED in models else UNTUNED
         if predictor and (spec := models[own]):
             model = OwnModel(own, spec, dataset, recipe.eval.decoding, recipe.seed)
@@ -119,7 +123,28 @@ def run(recipe: Recipe) -> dict[str, Any]:
         return results
 
 
+def _probe(recipe: Recipe, folder: RunFolder) -> None:
+    if not folder.other_cells():  # a study probes for all its cells at once
+        probe_servers([recipe])
+
+
+def _evaluate(
+    recipe: Recipe,
+    dataset: BuiltDataset,
+    models: Mapping[str, ModelSpec | None],
+    folder: RunFolder,
+    *,
+    as_trained: bool = True,
+) -> dict[str, Any]:
+    try:
+        return evaluate(recipe, dataset, models, folder, as_trained=as_trained)
+    except WithheldError:
+        write_run_report(folder)
+        raise
+
+
 def _train(recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> BuiltDataset:
+    require_structures(recipe, dataset)
     key = training_key(recipe, dataset)
     if folder.other_cells():
         share_model(key, recipe, dataset, folder)

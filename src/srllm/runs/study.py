@@ -1,7 +1,7 @@
 """Running a study cell by cell. Each cell is an ordinary run, so a study that is cut off resumes as a run does."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from srllm.core.errors import InputError, RecipeError
@@ -16,6 +16,8 @@ from srllm.runs.grid import Cell, Study
 from srllm.runs.recipe import Recipe
 from srllm.runs.report.page import REPORT
 from srllm.runs.report.pages import write_comparison_report
+from srllm.runs.servers import probe_servers
+from srllm.scoring.unanswered import WithheldError
 
 Outcome = TypeVar("Outcome")
 COMPARISON = "comparison.json"
@@ -48,16 +50,24 @@ def run(study: Study) -> dict[str, Any]:
 
 def _compared(study: Study, stage: Callable[[Recipe], Any], *, keeps_scores: bool) -> dict[str, Any]:
     """Returns the comparison, which is also saved."""
+
+    def as_far_as_answered(recipe: Recipe) -> None:
+        with suppress(WithheldError):  # the comparison names them all, once the other cells have run
+            stage(recipe)
+
     pipeline.check_settings([cell.recipe for cell in study.cells])
+    probe_servers([cell.recipe for cell in study.cells])
     with _claimed(study):
         if not (study.folder / STUDY).exists():  # else a grid that is refused would hide the earlier one's cells
             _list_cells(study)
         _require_comparable(study, keeps_scores)
         _list_cells(study)
-        _each(study.cells, stage)
+        _each(study.cells, as_far_as_answered)
         comparison = compare([study.folder])
         write_record(study.folder / COMPARISON, comparison)
         write_comparison_report(comparison, study.folder / REPORT)
+        if "withheld" in comparison:
+            raise WithheldError(comparison["withheld"], study.folder / REPORT)
         return comparison
 
 

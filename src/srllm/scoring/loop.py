@@ -18,6 +18,7 @@ from srllm.data.rows import source_columns
 from srllm.metrics.significance import Array, bootstrap_interval, paired_test
 from srllm.metrics.verdict import CONFIDENCE
 from srllm.scoring.scorer import EvalJob, ItemStats, Scorer
+from srllm.scoring.unanswered import refusing_overlong
 
 if TYPE_CHECKING:
     from srllm.models.local import LocalModel
@@ -27,15 +28,18 @@ _ROWS_AT_ONCE = 512
 POOLED = "(all)"
 
 
-def write_predictions(scorer: Scorer, job: EvalJob, rows: Sequence[DatasetRow], draft: Path, label: str) -> None:
-    """Append to ``draft`` a line for each row that it lacks."""
+def write_predictions(
+    scorer: Scorer, job: EvalJob, rows: Sequence[DatasetRow], draft: Path, label: str, *, refuse_overlong: bool = False
+) -> None:
+    """Append to ``draft`` a line for each row that it lacks. With ``refuse_overlong``, such a row is unanswered."""
     done = _keep_whole_chunks(draft)
     with progress(label, len(rows)) as advance, draft.open("a", encoding="utf-8", newline="\n") as stream:
         advance(done)
         for start in range(done, len(rows), _ROWS_AT_ONCE):
             chunk = rows[start : start + _ROWS_AT_ONCE]
             for row, prediction in zip(chunk, scorer.predict(job, chunk, advance), strict=True):
-                stream.write(json.dumps(_line(row, prediction), ensure_ascii=False) + "\n")
+                line = _line(row, refusing_overlong(prediction) if refuse_overlong else prediction)
+                stream.write(json.dumps(line, ensure_ascii=False) + "\n")
             stream.flush()
 
 
@@ -73,12 +77,19 @@ class EvalName:
     mode: str
 
 
-def summarise(tallies: Mapping[EvalName, ItemStats]) -> dict[str, list[dict[str, Any]]]:
-    """Each later model or condition is compared with the first, so give the controls first."""
+def summarise(
+    tallies: Mapping[EvalName, ItemStats], withheld: Collection[EvalName] = ()
+) -> dict[str, list[dict[str, Any]]]:
+    """Each later model or condition is compared with the first, so give the controls first.
+
+    What rests on a ``withheld`` trial is left out: its scores, its comparisons, and any pool that it is part of.
+    """
     tallies = {**tallies, **_pooled(tallies)}
+    out = {*withheld, *(replace(name, task=POOLED) for name in withheld if "accuracy" in tallies[name].scores)}
+    pairs = (pair for pair in _pairs(list(tallies)) if out.isdisjoint(pair))
     return {
-        "scores": [asdict(name) | _scores(tally) for name, tally in tallies.items()],
-        "comparisons": [_comparison(name, control, tallies) for name, control in _pairs(list(tallies))],
+        "scores": [asdict(name) | _scores(tally) for name, tally in tallies.items() if name not in out],
+        "comparisons": [_comparison(name, control, tallies) for name, control in pairs],
     }
 
 

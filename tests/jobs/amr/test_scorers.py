@@ -64,14 +64,14 @@ def test_a_generator_that_learnt_names_is_not_scored_on_masks_silently(predict, 
 @pytest.mark.parametrize("direction", ["parse", "generate"])
 def test_a_failed_request_is_asked_again(cli, tmp_path, direction):
     def failures():
-        assert cli("run", recipe).status == 0
-        return record(tmp_path / "run/results.json")["scores"][0]["faults"].get("failed", 0)
+        status = cli("run", recipe).status
+        return status, [one["errors"] for one in record(tmp_path / "run/results.json").get("withheld", [])]
 
     failing = True
     with stand_in(
         lambda call: Response("{}", 500) if failing and "hunt" in call.text else GRAPHS["Owls hunt."]
     ) as server:
         recipe = write_amr_recipe(tmp_path, {"direction": direction}, model=server.spec | {"retries": 0})
-        assert failures() == 1
+        assert failures() == (2, [["HTTP 500 ({})"]])
         failing = False
-        assert failures() == 0
+        assert failures() == (0, [])

@@ -99,12 +99,11 @@ def test_a_model_learns_to_parse_and_keeps_its_lexicon(cli, tiny, tmp_path):
 
 def test_a_failed_request_is_asked_again(cli, tmp_path):
     def failures():
-        assert cli("run", recipe, "eval.conditions=repaired").status == 0
-        return scores(tmp_path)["untuned", "repaired"]["faults"].get("failed", 0)
+        return cli("run", recipe, "eval.conditions=repaired").status, len(scores(tmp_path))
 
     failing = True
     with stand_in(lambda call: Response("{}", 500) if failing and "狗" in call.text else TEST["猫 叫"]) as server:
         recipe = write_camr_recipe(tmp_path, test=TEST, model=server.spec | {"retries": 0})
-        assert failures() == 1
+        assert failures() == (2, 0)
         failing = False
-        assert failures() == 0
+        assert failures() == (0, 1)

@@ -99,15 +99,31 @@ def test_the_rules_are_scored_without_a_model_and_beside_one(cli, tmp_path):
     assert (free["metrics"]["unlabelled_f1"]["score"], free["faults"]) == (pytest.approx(4 / 7), {"ungrounded": 1})
 
 
+def test_scores_say_which_version_of_the_rules_made_them(cli, tmp_path):
+    data = {"builder": "coref", "files": {"test": save(tmp_path, "cat.umr", UMR)}}
+    recipe, old, new = save(tmp_path, "recipe.yaml", dump_yaml({"data": data})), tmp_path / "old", tmp_path / "new"
+    cli("build", recipe, f"output_dir={old}")
+    manifest = record(old / "dataset/srllm.json")
+    del manifest["tasks"]["coref"]["versions"]
+    (old / "dataset/srllm.json").write_text(json.dumps(manifest))
+    assert "version 1 of the rules" in cli("run", recipe, f"output_dir={old}").err
+    cli("run", recipe, f"output_dir={new}")
+    scores = [record(run / "results.json")["scores"][0] for run in (old, new)]
+    assert [one.get("version") for one in scores] == [None, 2]
+    assert 0 == scores[0]["metrics"]["conll_f1"]["score"] < scores[1]["metrics"]["conll_f1"]["score"]
+    comparison = json.loads(cli("compare", old, new, "--format", "json").out)
+    assert [system["settings"]["version"] for system in comparison["systems"]] == ["default", "2"]
+
+
 def test_a_window_that_failed_is_asked_again_by_the_next_run(cli, tmp_path):
     data = {"builder": "coref", "files": {"test": [save(tmp_path, "a.umr", UMR), save(tmp_path, "b.umr", OTHER_UMR)]}}
     with stand_in(in_turn("none", Response("{}", 400), "none")) as server:
         settings = {"output_dir": str(tmp_path / "run"), "data": data, "model": server.spec}
         recipe, failures = save(tmp_path, "recipe.yaml", dump_yaml(settings)), []
         for _ in range(2):
-            assert cli("run", recipe).status == 0
-            failures.append(record(tmp_path / "run/results.json")["scores"][-1]["faults"].get("failed", 0))
-    assert (failures, sum("CAMR#" in call.text for call in server.calls)) == ([1, 0], 3)
+            status = cli("run", recipe).status
+            failures.append((status, len(record(tmp_path / "run/results.json").get("withheld", []))))
+    assert (failures, sum("CAMR#" in call.text for call in server.calls)) == ([(2, 1), (0, 0)], 3)
 
 
 def test_a_umr_test_has_no_labelled_score_whatever_the_training_labels(cli, recipe, tmp_path):

@@ -107,7 +107,7 @@ def test_cut_and_failed_steps_are_counted_and_only_the_failed_row_is_asked_again
     served.server.answer = faulty
     outcome = served("chain_of_thought", "eval.conditions=none")
     assert "1 of 4 intermediate step(s) were cut off" in outcome.err
-    assert faults(tmp_path) == [{"failed": 1, "failed_step": 1, "cut_step": 1}]
+    assert (outcome.status, faults(tmp_path)) == (2, []) and "1 of its 4 rows got no answer" in outcome.err
     served.server.answer, asked = knowing, len(served.server.calls)
     served("chain_of_thought", "eval.conditions=none")
     assert len(served.server.calls) == asked + 2

@@ -140,7 +140,7 @@ def test_a_failed_request_is_asked_again(cli, recipe):
     failing = True
     with stand_in(lambda call: Response("{}", 500) if failing and "Ann" in call.text else answer(call)) as server:
         name = recipe(server.spec | {"retries": 0}, methods="vanilla")
-        assert cli("run", name).status == 0 and scores()["vanilla"]["faults"]["failed"] == 1
+        assert cli("run", name).status == 2 and "vanilla" not in scores()
         failing = False
         assert cli("run", name).status == 0 and scores()["vanilla"]["faults"] == {"unchanged": 0}
 

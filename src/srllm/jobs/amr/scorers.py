@@ -48,6 +48,7 @@ def _prediction(reply: Reply, wiki: bool) -> Prediction:
         "output": reply.text,
         "faults": faults_of(reply.finish, repaired=reading.repairs),
         "fault": retry_mark(reply.finish),
+        "error": reply.error,
         "problems": [reading.problem] if reading.problem else [repair.problem for repair in reading.repairs],
     }
 
@@ -65,7 +66,9 @@ def _predict_sentences(job: EvalJob, rows: Sequence[DatasetRow], advance: Callab
         given, written = set(masks_in(request.messages[-1]["content"])), set(masks_in(reply.text))
         faults = faults_of(reply.finish, dropped_mask=given - written, invented_mask=written - given)
         text = restore(reply.text, graph.names).text
-        predictions.append({"prediction": text, "faults": faults, "fault": retry_mark(reply.finish)})
+        predictions.append(
+            {"prediction": text, "faults": faults, "fault": retry_mark(reply.finish), "error": reply.error}
+        )
     return predictions
 
 

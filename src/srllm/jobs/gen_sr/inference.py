@@ -40,9 +40,9 @@ _ADVICE = {
     "cut": "were cut off and used as they stood. Raise `eval.prompting.max_new_tokens` (for a draft, `eval.decoding`).",
     "empty": "were empty.",
     "unreadable": "gave no rating, and their thoughts ranked last.",
-    "overlong": "did not fit the model's context. Their rows are scored as wrong.",
+    "overlong": "did not fit the model's context, so their rows have no answer.",
     "not_finite": "had likelihoods that are not finite. Their rows are scored as wrong.",
-    "failed": "failed. Their rows are scored as wrong, and the next run asks them again.",
+    "failed": "failed. Their score is withheld, and the next run asks them again.",
 }
 
 
@@ -151,10 +151,12 @@ def ask(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]
     answers = []
     for row, transcript in zip(rows, transcripts, strict=True):
         if transcript.fault:
-            reply = Reply("", "overlong" if transcript.fault == "overlong" else "failed")
+            error = next((step.error for step in transcript.steps if step.error), None)
+            reply = Reply("", "overlong" if transcript.fault == "overlong" else "failed", error=error)
         else:
             reply = next(replies)
         record = _record(job, row, transcript, reply.prompt_tokens, reply.completion_tokens)
+        record |= {"error": reply.error} if reply.error else {}
         answers.append((reply, {"output": reply.text, "finish": reply.finish, **record}))
     return answers
 
