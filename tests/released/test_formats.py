@@ -97,6 +97,16 @@ def test_an_old_run_compares_with_a_new_run_of_its_recipe(cli, gen_sr):
     assert "has other test rows" in cli("compare", "run", "new").err
 
 
+def test_an_old_model_is_kept_when_its_rows_are_built_again_in_the_new_format(cli, gen_sr):
+    model = contents(Path("run/model"))
+    with_ids("train.csv")
+    for command in ("eval", "run", "run"):
+        outcome = cli(command, "recipe.yaml")
+        assert outcome.status == 0 and "Training" not in outcome.err and "other rows" not in outcome.err, outcome.err
+    assert record(Path("run/dataset/srllm.json"))["format"] == 2
+    assert contents(Path("run/model")) == model
+
+
 def test_old_rows_get_their_inputs_and_their_question_back(gen_sr):
     dataset = BuiltDataset.open(Path("run/dataset"))
     assert {row["inputs"]["text"] for row in next(dataset.chunks("test")) if row["id"] == "test-2"} == {"n1001 is good"}

@@ -62,6 +62,9 @@ NLI = ["entailment", "not_entailment"]
         ('{"reason": "not so positive or negative", "label": "negative"}', ["negative", "positive"], "negative"),
         ("Yes at first sight.\n#### no", ["no", "yes"], "no"),
         ("\\boxed{A or B}", ["A", "B"], None),
+        ("So the answer is (A) or (B).", ["(A)", "(B)"], None),
+        ("So the answer is (+) or (-).", ["(+)", "(-)"], None),
+        ("(A) is a stretch. So the answer is B.", ["(A)", "(B)"], "(B)"),
         ("A lot", ["a lot", "a little"], "a lot"),
     ],
 )

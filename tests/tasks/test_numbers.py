@@ -21,6 +21,8 @@ from srllm.tasks.numbers import gold_number, read_number
         ("She pays 2 * $9 = $18.", "18"),
         ("It falls to -5 degrees.", "-5"),
         ("He owes −$30", "-30"),
+        ("So **14** boats sail on day 3.", "14"),
+        ("That is 2 * 7 = 14 boats in 3 days.", "14"),
         ("Pages 10-12", "12"),
         ("The area is 20 m^2", "20"),
         ("The area is 20 m²", "20"),
@@ -50,6 +52,12 @@ def test_the_number_in_a_reply(reply, number):
 )
 def test_a_gold_number_is_never_guessed(answer, number):
     assert gold_number(answer) == number
+
+
+def test_a_number_from_the_question_is_the_answer_only_if_no_other_is():
+    question = "What does she spend in 60 days?"
+    assert read_number("So she spends $16 in 60 days.", question) == "16"
+    assert read_number("It is 1 a day. So she spends $60.", question) == "60"
 
 
 def test_gsm8k_s_solutions_give_their_marked_numbers(shared):

@@ -30,9 +30,10 @@ def _from_split(names: Any, rows: Any) -> list[Any] | None:
 def _from_nested(table: Mapping[str, dict[str, Any]], is_wanted: Callable[[str], bool]) -> list[Any] | None:
     """Columns by name and then by row, as pandas writes by default, or rows by their key and then by column."""
     first = next(iter(table.values()))
-    is_by_column = all(member.keys() == first.keys() for member in table.values())
-    if is_by_column and (_numbered(first) or (len(table) > 1 and any(map(is_wanted, table)))):
-        rows = {key: {name: column[key] for name, column in table.items()} for key in first}
+    is_by_column = all(member.keys() == first.keys() for member in table.values()) and any(map(is_wanted, table))
+    if all(map(_numbered, table.values())) or (is_by_column and len(table) > 1):
+        keys = dict.fromkeys(key for column in table.values() for key in column)
+        rows = {key: {name: column.get(key) for name, column in table.items()} for key in keys}
     elif not any(map(is_wanted, table)) and (_numbered(table) or any(map(is_wanted, first))):
         rows = dict(table)
     else:

@@ -125,12 +125,18 @@ def read_answer(reply: str, answers: Sequence[str], aliases: Mapping[str, str] |
     A :func:`marked_answer`, or else what follows the last "Answer:", is read alone. An alias counts only where nothing
     else is said, since a number may as well open a list.
     """
+    if answers and all(re.fullmatch(r"\([^\W_]\)", answer) for answer in answers):  # (B) may be answered as B
+        letter = read_answer(reply, [answer[1] for answer in answers])
+        return f"({letter})" if letter else _by_alias(reply, aliases)
     reply = marked_answer(reply) or reply
+    answer = _named(_spaced(after_reasoning(reply)), answers) or _named(_spaced(final_answer(reply)), answers)
+    return answer or _by_alias(reply, aliases)
+
+
+def _by_alias(reply: str, aliases: Mapping[str, str] | None) -> str | None:
     text = _spaced(final_answer(reply))
-    answer = _named(_spaced(after_reasoning(reply)), answers) or _named(text, answers)
     alone = re.fullmatch(r"[^\w-]*+(?:(?:the )?(?:answer|label|output|class)(?: is)?[^\w-]*+)?(-?\w++)\W*+", text)
-    by_alias = {_spaced(alias): named for alias, named in (aliases or {}).items()}
-    return answer or (by_alias.get(alone[1]) if alone else None)
+    return {_spaced(alias): named for alias, named in (aliases or {}).items()}.get(alone[1]) if alone else None
 
 
 def _named(text: str, answers: Sequence[str]) -> str | None:
@@ -142,7 +148,7 @@ def _named(text: str, answers: Sequence[str]) -> str | None:
     choice = "|".join(map(re.escape, sorted(by_key, key=len, reverse=True)))
     idiom = "" if any(key.startswith(("a ", "no ")) for key in by_key) else _NOT_AN_IDIOM
     named = rf"(?<![\w-])(?<!\d\.){_NOT_DENIED}{idiom}({choice})(?![\w-]|\.\d|: (?:no|false)\.?$)"
-    hedge = rf"(?!\W*(?:or|and|/)\W*(?:{choice})\b|, (?:{choice})(?:[.,\n]|$))"
+    hedge = rf"(?!\W*(?:or|and|/)\W*(?:{choice})(?!\w)|, (?:{choice})(?:[.,\n]|$))"
     statements = (
         rf"\b{_STATING}(?: is)?(?:\.\.\.)?[^\w.!?]*?(?:(?:option|choice)[^\w.!?]+?)??{named}{hedge}",
         rf"{named}[^\w\s.!?,]*+ {_IS_RIGHT}",

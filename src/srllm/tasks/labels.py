@@ -11,14 +11,17 @@ from srllm.core.errors import InputError, unknown
 MOST_LABELS = 200
 #: How R, pandas, spreadsheets and databases write a missing value, by :func:`label_key`.
 MISSING_MARKS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "\\n")
-#: Zero-width spaces, soft hyphens and marks of direction, which come with copied text.
-_INVISIBLE = re.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+#: Zero-width spaces, soft hyphens, marks of direction, NULs and a terminal's colours, which come with copied text.
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 
 
 def label_key(value: Any) -> str:
-    """Labels are compared without letter case, width, Unicode form, spacing or unseen marks, and ``1.0`` is ``1``."""
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", str(value)))
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(text.casefold().split()))
+    """Labels are compared without letter case, width, Unicode form, spacing, unseen marks or a final full stop.
+
+    ``1.0`` is ``1``.
+    """
+    text = " ".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", str(value))).casefold().split())
+    return re.sub(r"^(-?\d+)\.0+$|(?<=\w)\.$", r"\1", text)
 
 
 class Labels:

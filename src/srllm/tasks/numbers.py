@@ -25,16 +25,28 @@ _HEDGE = re.compile(r"\W{0,4}(?:or|to|-)\W{0,4}\d")
 _BESIDE_GOLD = " \t$%.+"
 
 
-def read_number(reply: str) -> str | None:
-    """The number that the reply marks or states as its answer, or else its last. ``None`` if it hedges or has none."""
+def read_number(reply: str, question: str = "") -> str | None:
+    """The number that the reply marks or states as its answer, or else the one in its conclusion.
+
+    ``None`` if it hedges or has none. A conclusion often repeats numbers of the ``question``, which count last.
+    """
     stated = stated_answer(reply)
     if stated is None:
-        found = list(_NUMBER.finditer(_plain(without_thinking(reply))))
-        return _spelt(found[-1]) if found else None
+        return _concluded(_plain(without_thinking(reply)), set(map(_spelt, _NUMBER.finditer(_plain(question)))))
     line = next((line for line in _plain(stated).splitlines() if _NUMBER.search(line)), "")
     # As in "The answer is 3 + 4 = 7".
     first = _NUMBER.search(line, line.rfind("=") + 1) or _NUMBER.search(line)
     return _spelt(first) if first and not _HEDGE.match(line, first.end()) else None
+
+
+def _concluded(text: str, given: set[str]) -> str | None:
+    """In the last sentence with a number: the one in bold, or else the result of its sum, or else the last new one."""
+    sentence = next(filter(_NUMBER.search, reversed(re.split(r"(?<=[.!?])\s|[\n。]", text))), "")
+    marked = [*sentence.split("**")[1::2][::-1], *sentence.split("=")[1:][-1:]]
+    if found := next(filter(None, map(_NUMBER.search, marked)), None):
+        return _spelt(found)
+    numbers = list(map(_spelt, _NUMBER.finditer(sentence)))
+    return next(reversed([number for number in numbers if number not in given] or numbers), None)
 
 
 def gold_number(answer: str) -> str | None:

@@ -10,8 +10,8 @@ from srllm import InputError
 from srllm.core.config import dump_yaml
 from srllm.runs import pipeline
 from srllm.runs.recipe import Recipe, load_recipe
-from tests.support.recipes import record, rows_of, write_csv, write_recipe
-from tests.support.stand_in import stand_in
+from tests.support.recipes import record, reviews, rows_of, write_csv, write_recipe
+from tests.support.stand_in import completion, stand_in
 
 SHOPS = [
     {"id": "test-0", "sentence": "The soup was cold.", "label": "negative", "shop": "north"},
@@ -95,6 +95,15 @@ def test_trl_trains_on_the_rows_as_they_are_whatever_their_source_s_columns(run,
     assert trainer.train().training_loss > 0
 
 
+def test_another_column_is_no_reason_to_train_again(cli, tmp_path, tiny):
+    assert cli("train", write_recipe(tmp_path, tiny())).status == 0
+    noted = [row | {"note": "checked"} for row in reviews(40)]
+    assert "The model is up to date" in cli("train", write_recipe(tmp_path, tiny(), noted)).err
+    assert rows_of(tmp_path / "run", "train")[0]["note"] == "checked"
+    noted[0]["label"] = "up"
+    assert "Training." in cli("train", write_recipe(tmp_path, tiny(), noted)).err
+
+
 def labelled(*labels):
     return [{"sentence": f"s{at}", "label": label} for at, label in enumerate(labels)]
 
@@ -120,7 +129,7 @@ def test_a_free_answer_that_may_be_a_missing_value_is_pointed_out(run):
 
 
 def test_labels_that_look_the_same_are_one(run):
-    rows = run(labelled("\u200bpos", "ｐｏｓ", "pos\ufeff", "très mal", "tre\u0300s\xa0mal")).rows
+    rows = run(labelled("\u200bpos", "ｐｏｓ", "pos\ufeff", "Pos.", "pos\0", "très mal", "tre\u0300s\xa0mal")).rows
     assert rows[0]["prompt"][0]["content"].endswith("one of: pos, très mal.")
 
 
@@ -176,6 +185,16 @@ def test_a_chat_column_that_holds_text_is_refused(run):
     assert "rows.jsonl:1: has no chat in 'messages'" in message
 
 
+def test_bleu_is_against_every_reference(run):
+    import sacrebleu
+
+    references, reply = ["The ferry was late. It left at dusk.", "The late ferry left at dusk."], "The late ferry left."
+    rows = [{"sentence": "The ferry, which was late, left at dusk.", "label": references}]
+    outcome = run(rows, metric="bleu", reply=lambda call: reply)
+    assert pick(outcome.rows, "references") == [(references,)]
+    assert outcome.score == pytest.approx(sacrebleu.corpus_bleu([reply], [[one] for one in references]).score / 100)
+
+
 def test_numbers_are_scored_by_value_and_a_model_learns_the_worked_solution(run, tmp_path):
     solution = "Six boats have two each.\n#### 12"
     replies = {"s0": "12", "s1": "The answer is 4,000.", "s2": r"$\boxed{\frac{1}{2}}$", "s3": "8", "s4": "Many."}
@@ -189,6 +208,12 @@ def test_numbers_are_scored_by_value_and_a_model_learns_the_worked_solution(run,
     assert outcome.score == pytest.approx(3 / 5)
     assert rows_of(tmp_path / "run", "train")[0]["completion"][0]["content"] == solution
     assert "rows.jsonl:1: has the answer '1,5', which is not" in run(labelled("1,5"), metric="numeric", status=2).err
+
+
+def test_a_solution_that_was_cut_off_is_not_right_by_its_last_number(run):
+    replies = {"s0": "She has 3 and then 5", "s1": "#### 5\nThe answer is: 5\n\nTo check it"}
+    outcome = run(labelled(5, 5), metric="numeric", reply=lambda call: completion(replies[call.text[-2:]], "length"))
+    assert pick(outcome.lines, "prediction", "fault") == [(None, "cut_off"), ("5", "cut_off")]
 
 
 def test_a_task_of_one_s_own_takes_nothing_from_a_built_in_one_of_its_name(run, tmp_path):

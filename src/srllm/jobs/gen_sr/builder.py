@@ -2,9 +2,10 @@
 
 import itertools
 import random
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -273,6 +274,8 @@ class TaskMixer:
 
     def _columns_of(self, example: Example) -> dict[str, str]:
         columns = {self._others[name]: text for name, text in example.others.items() if name in self._others}
+        if folder := re.fullmatch(r"model:((?:~?/|[A-Za-z]:[\\/]).*)", columns.get(_LABELLED_BY, "")):
+            columns[_LABELLED_BY] = f"model:{PureWindowsPath(folder[1]).name}"  # the rows may be published
         if self.task.metric == "multirc":
             question = [example.cells[name] for name in self._reader.inputs[:-1]]
             columns[QUESTION_KEY] = digest(example.cells.get(QUESTION), question)[:12]

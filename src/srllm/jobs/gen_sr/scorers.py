@@ -39,7 +39,7 @@ from srllm.metrics.sql import judge
 from srllm.models.base import Model
 from srllm.scoring.examples import answer_view, sentence_bleus
 from srllm.scoring.scorer import EvalConfig, EvalJob, ItemStats, Scorer
-from srllm.tasks.answers import read_answer, read_phrase, read_text
+from srllm.tasks.answers import read_answer, read_phrase, read_text, stated_answer
 from srllm.tasks.entities import Entity, read_entities, written_entities
 from srllm.tasks.numbers import read_number
 from srllm.tasks.spider import query_in, read_schemas
@@ -100,7 +100,9 @@ def _predict_texts(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[
 
 
 def _text_stats(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
-    counts = np.array([bleu_counts(row["prediction"] or "", row["reference"]) for row in predictions], float)
+    counts = np.array(
+        [bleu_counts(row["prediction"] or "", *row.get("references", [row["reference"]])) for row in predictions], float
+    )
     return ItemStats(counts, {"bleu": bleu}, fault_counts(predictions))
 
 
@@ -121,7 +123,14 @@ def _short_answer_stats(task: Task, predictions: Sequence[Prediction]) -> ItemSt
 
 
 def _predict_numbers(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
-    return read_replies(job, rows, advance, lambda reply, _: read_number(reply))
+    predictions = read_replies(
+        job, rows, advance, lambda reply, row: read_number(reply, "\n".join(row["inputs"].values()))
+    )
+    for found in predictions:
+        # The last number of a solution that never reached its end would be right only by luck.
+        if found["finish"] == "length" and stated_answer(found["output"]) is None:
+            found.update(prediction=None, fault="cut_off")
+    return predictions
 
 
 def _number_stats(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
