@@ -17,8 +17,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
+from srllm.matching.assignment import assigner
 from srllm.matching.graph import UNMAPPED, Alignment, LabelledGraph, Pair
 
 Integers: TypeAlias = NDArray[np.intp]
@@ -126,6 +126,7 @@ class _Search:
 
     def __init__(self, problems: Problems, time_limit: float) -> None:
         count = len(problems.rows)
+        self.assign = assigner(len(problems.gains))
         self.sizes = problems.rows.tolist()
         self.assignments: list[tuple[Integers, Integers] | None] = [None] * count
         self.matched, self.bounds = np.zeros(count, np.intp), np.zeros(count, np.intp)
@@ -162,7 +163,7 @@ class _Search:
         np.maximum.at(largest, groups.ravel(), shares.ravel())
         profits = self.gains + np.bincount(self.cells.ravel(), largest, len(self.gains))
 
-        assignments, owners, picked = self._assign(profits)
+        assignments, owners, picked = self._choose(profits)
         chosen = np.zeros(len(profits), bool)
         chosen[picked] = True
         ends = chosen[self.cells]
@@ -186,14 +187,13 @@ class _Search:
         step = self.pace * (worth - matched) / np.maximum(length, _TOLERANCE)
         self.source_shares = np.minimum(np.maximum(self.source_shares - step[self.owners] * self.direction, 0), 1)
 
-    def _assign(self, profits: Floats) -> tuple[dict[int, tuple[Integers, Integers]], Integers, Integers]:
+    def _choose(self, profits: Floats) -> tuple[dict[int, tuple[Integers, Integers]], Integers, Integers]:
         """The best assignment of each open pair; and the pair and the number of every cell that they choose."""
         pairs, starts = self.is_open.nonzero()[0], _starts(self.rows * self.columns)
         costs = -profits
         tables = zip(starts[pairs].tolist(), self.rows[pairs].tolist(), self.columns[pairs].tolist(), strict=True)
         found = [
-            linear_sum_assignment(costs[start : start + rows * columns].reshape(rows, columns))
-            for start, rows, columns in tables
+            self.assign(costs[start : start + rows * columns].reshape(rows, columns)) for start, rows, columns in tables
         ]
         row, column = map(np.concatenate, zip(*found, strict=True))
         owners = pairs.repeat(np.minimum(self.rows, self.columns)[pairs])
