@@ -1,6 +1,7 @@
 """``srllm.score``: any metric on lists or files, without ``evaluate``."""
 
 import html
+import functools
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -93,6 +94,7 @@ def score(
         references: The gold items, given in the same way. Lists pair by position, and files by id if both have ids.
         **options: The flags of ``srllm score``. ``per_item``, ``breakdown`` and ``interval`` add to the result.
             ``against`` is another system's predictions, or a list of several systems', to compare by a paired test.
+            ``report`` is an HTML file to write, which shows the errors of graphs or chains.
 
     Returns:
         The scores, the counts of faulty items with ``problems`` listing them, and a ``signature`` to quote.
@@ -115,7 +117,12 @@ def scored(metric: str, predictions: Any, references: Any, options: Mapping[str,
     """All of :func:`score` but its warning."""
     chosen = METRICS[metric]
     options = {name: value for name, value in options.items() if value is not None}
-    if _is_file(predictions):
+    if "report" in options or "documents" in options:
+        from srllm.runs.report.errors.page import with_report
+
+        compute = functools.partial(scored, metric, predictions, references)
+        result = with_report(compute, metric, predictions, references, options)
+    elif _is_file(predictions):
         result = _score_files(metric, predictions, references, options)
     elif isinstance(predictions, str):
         raise InputError(f"`predictions` must be a list or a file's path, and {quoted(predictions)} names no file.")
@@ -144,7 +151,7 @@ def _paths(name: str, value: Any) -> list[Path]:
 def _score_files(metric: str, predictions: Any, references: Any, options: dict[str, Any]) -> dict[str, Any]:
     chosen = METRICS[metric]
     options = {name: value for name, value in options.items() if value is not False}
-    if refused := [name for name in options if name not in chosen.file_options]:
+    if refused := [name for name in options if name not in (*chosen.file_options, "keep_pairs")]:
         misspelt = unknown("option", refused[0], chosen.file_options)
         raise InputError(worded(shell=f"{metric} takes no {option(refused[0])}. Leave it out.", python=misspelt))
     gold = [] if references is None else _paths("references", references)

@@ -49,6 +49,12 @@ def score(
     against: Annotated[
         list[Path] | None, typer.Option(help="Other predictions to compare with, by a paired test. May be repeated.")
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="OUT.html", help="Write a page that shows the errors of graphs or chains.")
+    ] = None,
+    documents: Annotated[
+        Path | None, typer.Option(help="The documents' graphs, from which --report shows chains in their sentences.")
+    ] = None,
     sources: Annotated[Path | None, typer.Option(help="The sentences that were simplified, for sari.")] = None,
     by_position: Annotated[
         bool, typer.Option("--by-position", help="Pair items in the files' order, whatever their ids and sentences.")
@@ -88,6 +94,8 @@ def score(
         "breakdown": breakdown,
         "interval": interval,
         "against": against or None,
+        "report": report,
+        "documents": documents,
         "sources": sources,
         "by_position": by_position,
         "prediction_column": prediction_column,
