@@ -22,7 +22,7 @@ def measure(pairs: int) -> tuple[float, float]:
         files = [Path(folder, name) for name in ("predicted.amr", "gold.amr")]
         for file in files:
             graphs = [item.text for item in read_items(corpora() / "expected/smatch/little-prince" / file.name)]
-            # The seventh pair comes first: it is a long one, which the greedy method cannot prove.
+            # The seventh pair comes first: it is a long one, which the greedy search cannot prove.
             chosen = itertools.islice(itertools.cycle(graphs), 6, 6 + pairs)
             with file.open("w", encoding="utf-8") as stream:
                 stream.writelines(f"# ::id {number}\n{graph}\n\n" for number, graph in enumerate(chosen))

@@ -26,7 +26,7 @@ Args:
     per_item, breakdown, interval: add `items`, `breakdown` and `f1_interval` to the result.
     against: a second system's predictions, to compare with by a paired test.
     skip_broken: leave out the items whose reference is broken, where the default is an error.
-    time_limit: seconds to search for one pair's best mapping.
+    time_limit: the work allowed for one pair's mapping, in nominal seconds.
 Returns:
     `precision`, `recall` and `f1`, from 0 to 1; the counts of triples `matched`, `predicted` and `gold`; the counts of
     `unreadable`, `repaired` and `unproven` items, with `problems` listing them; and a `signature`.

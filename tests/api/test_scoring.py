@@ -80,7 +80,8 @@ def test_a_pair_that_needs_a_search_imports_nothing_heavy():
     program = (
         "import sys, srllm\n"
         "scores = srllm.score('smatch', ['(d / dog :ARG0 (b / bark-01))'], ['(b / bark-01 :ARG0 (d / dog))'])\n"
-        "print(scores['matched'], scores['bound'], *{'torch', 'evaluate', 'datasets', 'pandas', 'scipy'} & set(sys.modules))"
+        "heavy = {'torch', 'evaluate', 'datasets', 'pandas', 'scipy'}\n"
+        "print(scores['matched'], scores['bound'], *heavy & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["2", "2"]

@@ -1,7 +1,7 @@
 """``srllm.score``: any metric on lists or files, without ``evaluate``."""
 
-import html
 import functools
+import html
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping

@@ -169,8 +169,9 @@ class _Search:
         ends = chosen[self.cells]
         worth = np.bincount(owners, profits[picked], count)
         found = np.bincount(owners, self.gains[picked], count) + np.bincount(self.owners, ends[0] & ends[1], count)
-        for at in (found > self.matched[self.places]).nonzero()[0].tolist():
-            self.assignments[self.places[at]] = assignments[at]
+        better = (found > self.matched[self.places]).nonzero()[0]
+        for at, place in zip(better.tolist(), self.places[better].tolist(), strict=True):
+            self.assignments[place] = assignments[at]
         self.matched[self.places] = matched = np.maximum(self.matched[self.places], found)
         is_lower = self.is_open & (worth < self.lowest)
         self.lowest[is_lower] = worth[is_lower]
@@ -206,10 +207,13 @@ class _Search:
 
 
 def _mapping(size: int, assignment: tuple[Integers, Integers] | None) -> tuple[int, ...]:
-    mapping = np.full(size, UNMAPPED)
-    if assignment:
-        mapping[assignment[0]] = assignment[1]
-    return tuple(mapping.tolist())
+    if assignment is None:
+        return (UNMAPPED,) * size
+    mapping = assignment[1].tolist()
+    if len(mapping) < size:
+        partners = dict(zip(assignment[0].tolist(), mapping, strict=True))
+        mapping = [partners.get(node, UNMAPPED) for node in range(size)]
+    return tuple(mapping)
 
 
 def _leaders(problems: Problems) -> Integers:

@@ -44,4 +44,5 @@ METRIC = GraphMetric(
         "relations": lambda graph: labelled(graph.size, (), graph.edges),
     },
     needs_lengths=True,
+    items_at_once=8,
 )

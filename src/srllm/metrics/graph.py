@@ -25,8 +25,6 @@ from srllm.structures.repairs import Reading, quoted
 Status = Literal["unreadable", "missing", "extra", "skipped", "repaired", "unproven", "mismatched"]
 _NOTHING = Triples(labelled(0, (), ()), ())
 _NO_ITEM = Item("")
-# With more, the graphs live long enough for the garbage collector to go over them again.
-_ITEMS_AT_ONCE = 64
 
 
 class Counts(NamedTuple):
@@ -192,6 +190,8 @@ class GraphMetric:
     #: The graph that the parts are given.
     parts_from: Callable[[Triples], LabelledGraph] = operator.attrgetter("graph")
     needs_lengths: bool = False
+    #: More suit the relaxation, but graphs that are kept waiting make work for the garbage collector.
+    items_at_once: int = 80
 
     @property
     def file_options(self) -> set[str]:
@@ -252,7 +252,7 @@ class GraphMetric:
     def _result(self, references: Iterable[Reference], pairings: list[Pairing], options: Options) -> dict[str, Any]:
         systems = [_System(pairing) for pairing in pairings]
         with progress("Scoring", len(pairings[0].partners)) as advance:
-            for chunk in chunks(enumerate(references), _ITEMS_AT_ONCE):
+            for chunk in chunks(enumerate(references), self.items_at_once):
                 attempts: list[list[_Attempt]] = [[] for _ in systems]
                 for position, reference in chunk:
                     if gold := self._gold(reference, position, systems[0].problems, options):
