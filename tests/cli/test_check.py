@@ -73,6 +73,7 @@ def test_fix_keeps_the_place_of_a_graph_that_only_blank_lines_stood_for(cli, sav
         ("# run 4\n(o / owl)\n(f / fox\n", "# run 4\n(o / owl)\n(f / fox)\n"),
         ("(o / owl\n# a note\n  :mod (s / snowy)\n# end\n", "(o / owl\n      :mod (s / snowy))\n# a note\n# end\n"),
         ("7\t(o / owl\n8\t(f / fox)\n", "7\t(o / owl)\n8\t(f / fox)\n"),
+        ('7,"(n / name :op1 ""Al"""\n', '7,"(n / name :op1 ""Al"")"\n'),
         ("( owl :mod ( old\n( fox)\n", "( owl :mod ( old))\n( fox)\n"),
         ("( <pointer:4> name :op1 <lit> Al </lit>\n", "( <pointer:0> name :op1 <lit> Al </lit> )\n"),
         (

@@ -55,6 +55,8 @@ def roots(items):
         (f'{{"error": "busy"}}\n{{"amr": "{OWL}"}}\n{{}}', None, "-o-"),
         (f'# run 4\n{{"amr": "{OWL}"}}\n# {{"amr": "{OWL}"}},\n{{"amr": null}}', None, "o-"),
         (json.dumps([OWL, None, TALL], indent=1), None, "o-o"),
+        (f"A report\n\namr\n{OWL}\n", None, "o"),
+        (f'{{"amr": "{OWL}"}},\n{{"amr": null}},\n', None, "o-"),
         (f"amr\n{OWL}\n{FOX}\n", None, "of"),
         (f'amr\n"{TALL}"\n{FOX}\n', None, "of"),
         (f"a\t{OWL}\nb\t\n\nc\tA fox.\t{FOX}\n", None, "o-f"),
@@ -155,6 +157,12 @@ def test_an_id_and_a_sentence_may_stand_before_a_tab(saved):
     assert [(item.id, item.tokens, item.text) for item in items] == [("3", (), OWL), ("1", ("A", "fox", "(red)."), FOX)]
 
 
+@pytest.mark.parametrize("row", ['7\t"{}"\t', '"7","{}"', '7;"{}"', '```\n7\t"{}"\n```'])
+def test_a_row_without_a_header_as_a_spreadsheet_saves_it(saved, row):
+    (item,) = read_items(saved(row.format('(n / name :op1 ""Al"")')))
+    assert (item.id, item.text) == ("7", '(n / name :op1 "Al")')
+
+
 @pytest.mark.parametrize(
     ("header", "sentence"),
     [
@@ -178,7 +186,7 @@ def test_a_sentence_under_another_key(saved, header, sentence):
         ("1\tOwls\towl\tNOUN\tNNS\t_\t2\tnsubj\t_\t_\n", "dependency trees"),
         ("instance(o, owl) ^\nmod(o, s)\n", "lists of triples"),
         (f"1\t{OWL}\t{FOX}\n", "two graphs a line"),
-        (f'1,"{OWL}"\n2,"{FOX}"\n', "no header"),
+        (f'1,"{TALL}"\n2,"{FOX}"\n', "no header"),
         ('{"id": "1", "framework": "ucca", "nodes": []}', "framework 'ucca'"),
     ],
 )

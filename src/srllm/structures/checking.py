@@ -124,7 +124,16 @@ def _spliced(path: str | Path, mended: dict[int, CheckedItem], has_rows: bool) -
             first, *rest = one.item.text.split("\n")
             # What the reader passed over within the graph, such as a comment, goes below it.
             passed = [old for read, (_, old) in zip(rest, lines, strict=False) if old.strip() and not read.strip()]
-            yield "".join(f"{text}\n" for text in [line.partition(first)[0] + str(one.mended), *passed])
+            as_cell = _as_cell(first)
+            if as_cell in line:
+                graph = line.replace(as_cell, _as_cell(str(one.mended)))
+            else:
+                graph = line.partition(first)[0] + str(one.mended)
+            yield "".join(f"{text}\n" for text in [graph, *passed])
+
+
+def _as_cell(graph: str) -> str:
+    return '"' + graph.replace('"', '""') + '"'
 
 
 def _json_line(one: CheckedItem) -> str:

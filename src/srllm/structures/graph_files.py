@@ -9,11 +9,20 @@ from pathlib import Path
 from typing import Any, Literal
 
 from srllm.core.errors import InputError
-from srllm.core.reading import FENCE, first_lines, is_parquet, read_lines, read_text, well_formed
+from srllm.core.reading import FENCE, first_lines, is_parquet, read_lines, read_text, unfenced_lines, well_formed
 from srllm.core.tables import ROUND_JSON, column_key, has_header, holds_records, is_jsonl, read_table
 from srllm.structures import mrp
 from srllm.structures.base import cell_as_text
-from srllm.structures.graph_lines import ROOT, Lines, block_items, is_continuation, line_items, tuple_items, with_gaps
+from srllm.structures.graph_lines import (
+    ROOT,
+    Lines,
+    block_items,
+    is_continuation,
+    line_items,
+    split_cells,
+    tuple_items,
+    with_gaps,
+)
 from srllm.structures.items import (
     NAMING_KEYS,
     Item,
@@ -68,7 +77,7 @@ def _line_items(path: str | Path, fields: Sequence[str] = GRAPH_FIELDS) -> Itera
         if not line.strip() or line.lstrip().startswith(ROUND_JSON):
             continue
         try:
-            row = json.loads(line)
+            row = json.loads(line.rstrip().removesuffix(","))
             if "\\ud" in line.lower():
                 row = json.loads(well_formed(json.dumps(row, ensure_ascii=False)))
         except (ValueError, RecursionError):
@@ -110,7 +119,7 @@ def _with_mrp_graph(row: Mapping[str, Any], line: int, path: str | Path) -> tupl
     """A row of MRP JSON gains the field ``graph``. If that is empty, the second value says why."""
     if not mrp.is_mrp(row) or _graph_field(row):
         return row, None
-    if (framework := str(row.get("framework", "amr")).lower()) != "amr":
+    if (framework := str(row.get("framework", "amr")).strip().lower()) != "amr":
         advice = "Keep only the AMR graphs, as `mtool --framework amr` does."
         raise InputError(f"holds MRP graphs of the framework {framework!r}, which is not AMR. {advice}", path, line)
     try:
@@ -288,23 +297,31 @@ def _readings(path: str | Path, blank_end: bool) -> list[_Cutting]:
         lines.reverse()
     if survey.headers or survey.thoughts:
         return blocks
-    if not survey.continuations and any(re.match(r"[^\s(][^\t]*\t\(", line) for line in head):
-        return [
-            ("lines", lambda: (item for item in line_items(read_lines(path), path) if item.text or item.id)),
-            *lines,
-        ]
+    if not survey.continuations and any(_has_cells(line) for line in head):
+        filled: _Cutting = (
+            "lines",
+            lambda: (item for item in line_items(unfenced_lines(path), path) if item.text or item.id),
+        )
+        return [filled, *lines]
     blocks.append(("blocks", lambda: with_gaps(blocks[0][1](), survey.length, path)))
     if survey.indented or survey.fences or survey.continuations > survey.neighbours or not survey.neighbours:
         return blocks + lines
     return lines + blocks
 
 
+def _has_cells(line: str) -> bool:
+    graph, _ = split_cells(line)
+    return graph != line and bool(ROOT.match(graph))
+
+
 def _is_one_column(path: str | Path) -> bool:
     """Whether a column's name stands alone above its cells. A graph of several lines would be quoted there."""
-    head = first_lines(path, 3)
-    if len(head) < 2 or column_key(head[0].strip('"')) not in GRAPH_FIELDS:
+    head = first_lines(path, _LINES_ABOVE_TUPLES)
+    above = list(itertools.takewhile(lambda line: not ROOT.search(line) and not line.startswith(("# ::", '"#')), head))
+    if not above or column_key(above[-1].strip('"')) not in GRAPH_FIELDS:
         return False
-    return head[1].startswith('"') or not (head[1].startswith("#") or any(map(is_continuation, head)))
+    cells = head[len(above) :]
+    return any(line[0] == '"' for line in cells) or not any(line[0] == "#" or is_continuation(line) for line in cells)
 
 
 @dataclass

@@ -16,8 +16,12 @@ Lines = Iterable[tuple[int, str]]
 ROOT = re.compile(r'\(\s*+[^\s"()/:]++(?:\s++/|(?<![a-zA-Z]{2})/)|\( ?<pointer:|\( [^\s"()/:]++(?: :[a-zA-Z]|\))')
 _AWAITS_TARGET = re.compile(r":[^\s():]++(?:\([^()]*+\))?+\s*+$")
 _SENTENCE_KEY = re.compile(r"(?:snt|tok)-[a-z]{2,3}|sent|sentence|text", re.IGNORECASE)
-#: An id, a sentence or both, as a spreadsheet's cells before a graph.
-_CELLS = re.compile(r"(?:([^\s():]++)\t)?(?:([^\t(:\s][^\t]*+)\t)?(?=\(|\s*+\Z)")
+#: A row of a table that has no header: an id, a sentence or both, and then the graph, which may be quoted.
+_CELLS = re.compile(
+    r'(?:"?(?P<id>[^\s():",;]++(?="?\t)|(?=[\w.-]*[0-9])[\w.-]++)"?[\t,;])?'
+    r'(?:(?P<mark>"?)(?P<snt>[^\t(:"\s][^\t]*?)(?P=mark)\t)?'
+    r'(?:"(?P<quoted>\((?:[^"]|"")*+)"[\s,;]*+|(?P<graph>\(.*|\s*+))'
+)
 
 
 def with_gaps(items: Iterable[Item], length: int, path: str | Path) -> Iterator[Item]:
@@ -35,18 +39,23 @@ def is_continuation(line: str) -> bool:
 
 
 def line_items(lines: Lines, path: str | Path) -> Iterator[Item]:
-    """One graph a line. An empty line is a missing graph. An id and a sentence may stand before it, with tabs."""
+    """One graph a line. An empty line is a missing graph. An id and a sentence may stand before it."""
     comments = ""
     for number, line in lines:
         if line.startswith("#"):
             comments += line + "\n"
         else:
-            cells = _CELLS.match(line) if "\t" in line else None
-            named = (
-                {key: cell for key, cell in zip(("id", "snt"), cells.groups(), strict=True) if cell} if cells else {}
-            )
-            yield Item(line[cells.end() if cells else 0 :].strip(), named, number, path, comments)
+            graph, metadata = split_cells(line)
+            yield Item(graph, metadata, number, path, comments)
             comments = ""
+
+
+def split_cells(line: str) -> tuple[str, dict[str, str]]:
+    """A line's graph, and the id and sentence that cells before it hold."""
+    if line.startswith("(") or not (cells := _CELLS.fullmatch(line)):
+        return line.strip(), {}
+    graph = cells["quoted"].replace('""', '"') if cells["quoted"] else cells["graph"].strip()
+    return graph, {key: cells[key] for key in ("id", "snt") if cells[key]}
 
 
 @dataclass

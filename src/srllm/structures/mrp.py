@@ -43,9 +43,13 @@ def _text(nodes: list[Any], edges: list[Any], tops: list[Any]) -> str:
     names = {node["id"]: f"z{number}" for number, node in enumerate(nodes)}
     triples = []
     for node in nodes:
-        name, label = names[node["id"]], str(node["label"])
+        name, label = names[node["id"]], " ".join(node["label"].split())
         triples.append((name, ":instance", label if _SYMBOL.fullmatch(label) else quote(label)))
-        values = zip(node.get("properties") or [], map(str, node.get("values") or []), strict=True)
+        values = zip(
+            node.get("properties") or [],
+            (" ".join(str(value).split()) for value in node.get("values") or []),
+            strict=True,
+        )
         triples += [
             (name, f":{role}", value if _BARE_VALUE.fullmatch(value) else quote(value)) for role, value in values
         ]

@@ -30,7 +30,7 @@ _KINDS = (
         "Add a header that names the columns, such as prediction and reference.",
     ),
     (
-        re.compile(r'\A(?:[^\n"(]*[,;\t])?"(?:\(\s*+\w++ ?/|# ::)'),
+        re.compile(r'\A(?:[^\n"(]*[,;\t])?"(?:\(\s*+\w++ ?/(?:[^"\n]|"")*+\n|# ::)'),
         "graphs in quoted cells, and no header that names them",
         "Call their column graph.",
     ),
