@@ -87,7 +87,8 @@ def _line_items(path: str | Path, fields: Sequence[str] = GRAPH_FIELDS) -> Itera
         else:
             # A row that was cut off keeps its place: a strict reader refuses it, and a tolerant one saves what it can.
             found = re.search(r'"id":\s*"?([^",}]+)', line)
-            yield Item(line.strip(), {"id": found[1]} if found else {}, number, path)
+            problem = None if "(" in line and '"nodes"' not in line else "the row is not valid JSON. Mend it."
+            yield Item(line.strip(), {"id": found[1]} if found else {}, number, path, problem=problem)
 
 
 def _row_item(row: Mapping[str, Any], line: int, path: str | Path, fields: Sequence[str] = GRAPH_FIELDS) -> Item:

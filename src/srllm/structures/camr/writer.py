@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from srllm.core.errors import InputError
+from srllm.core.errors import InputError, worded
 from srllm.structures.brackets import quote
 from srllm.structures.camr.graph import CamrEdge, CamrGraph, CamrNode, anchor_text, inverse_role, is_anchor
 from srllm.structures.items import MAX_DEPTH, too_large, write_metadata, write_tokens
@@ -32,7 +32,7 @@ def write_header(graph_id: str | None, tokens: tuple[str, ...], metadata: Mappin
         # The official converter finds the id only after this prefix and before another key.
         written = f"export_amr.{graph_id}" if graph_id.isdecimal() else graph_id
         header = f"# ::id {written} ::cid {rest.pop('cid', written)}\n"
-    sentence = {"snt": " ".join(tokens), "wid": write_tokens(tokens)} if tokens else {}
+    sentence = {"snt": (metadata or {}).get("snt") or " ".join(tokens), "wid": write_tokens(tokens)} if tokens else {}
     return header + write_metadata(sentence | rest)
 
 
@@ -74,10 +74,8 @@ class _Linear:
         self.anchors = Counter(node.anchor for node in graph.nodes)
         edges, reached = oriented_edges(graph)
         if loose := [node.anchor for node in graph.nodes if node.id not in reached]:
-            raise InputError(
-                f"{loose[0]} is not connected to the root, and only tuples can hold such a graph. "
-                "`srllm check --fix` connects it."
-            )
+            fix = worded(shell="`srllm check --fix`", python="`srllm.check(graphs, fix=True)`")
+            raise InputError(f"{loose[0]} is not connected to the root, and only tuples can hold that. {fix} joins it.")
         self.unwritten: dict[str, list[CamrEdge]] = {node.id: [] for node in graph.nodes}
         for edge in edges:
             self.unwritten[edge.source].append(edge)
