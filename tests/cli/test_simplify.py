@@ -152,3 +152,22 @@ def test_the_explanation_in_the_manual(run, file):
     (shown,) = re.findall(r"```text\n(\[1\].*?)```", (ROOT / "docs/simplify.md").read_text("utf-8"), re.DOTALL)
     file.write_text(SENTENCE)
     assert run("--explain", answer=owl_model(hunt="It hunts mice.")).out.strip() == shown.strip()
+
+
+def test_syntax_needs_no_model(cli, file):
+    pytest.importorskip("en_core_web_sm")
+    file.write_text(f"The mill closed, but the town grew.\n\n{RAIN}\n")
+    outcome = cli("simplify", file, "--method", "syntax")
+    assert (outcome.status, outcome.out) == (0, f"The mill closed. But the town grew.\n\n{RAIN}\n")
+    assert "rewrote 1 of 2 sentences as 2; 1 left unchanged; 1 blank" in outcome.err
+
+
+def test_it_exits_2_when_every_row_failed(run, file, tmp_path):
+    file.write_text(f"{RAIN}\n")
+    outcome = run("-o", tmp_path / "out")
+    assert outcome.status == 2 and "every row failed" in outcome.err and not (tmp_path / "out").exists()
+
+
+def test_the_explanation_shows_what_the_guard_turned_down(run, file):
+    outcome = run("--explain", answer=owl_model(hunt="ENTITY1 hunts 40 mice."))
+    assert "unchanged: the source has nothing of '40'.\n  rejected: Tyto woke at dusk. Tyto hunts 40" in outcome.out

@@ -86,10 +86,22 @@ def simplify(
     lines = Counter(bool(source.text.strip()) for source in files.read_sources(file, column))
     if not lines[True]:
         raise InputError("holds no sentence. Write one sentence a line.", file)
-    options = SimplifyOptions(realiser=realiser, parser=parser, generator=generator, guard=guard, entailment=entailment)
-    options.update(model=model, server=server, api_key_env=api_key_env, concurrency=concurrency)
-    options.update(max_new_tokens=max_new_tokens, sigma=sigma, rule3=rule3)
-    options.update(min_descendants=min_descendants, keep_scope=keep_scope)
+    options = SimplifyOptions(
+        realiser=realiser,
+        parser=parser,
+        generator=generator,
+        guard=guard,
+        entailment=entailment,
+        model=model,
+        server=server,
+        api_key_env=api_key_env,
+        concurrency=concurrency,
+        max_new_tokens=max_new_tokens,
+        sigma=sigma,
+        rule3=rule3,
+        min_descendants=min_descendants,
+        keep_scope=keep_scope,
+    )
     simplifier = open_simplifier(method, options, has_graphs=files.holds_graphs(file))
     counts = _Counts(Failures(file))
     write = files.as_json if as_json else files.as_explanation if explain else files.as_line

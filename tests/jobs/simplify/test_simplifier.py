@@ -215,3 +215,11 @@ def test_the_fingerprint_follows_just_the_settings_in_use():
     assert changed(realiser="copy") == {"amrs3"}
     assert changed(guard=True) == set(METHODS)
     assert changed(Decoding(max_new_tokens=9)) == set(PROMPTS)
+
+
+def test_the_first_results_do_not_wait_for_the_last():
+    model, asked = Scripted(" ".join(SHORT)), []
+    Simplifier("vanilla", SimplifierConfig(), model).simplify(
+        [SENTENCE] * 40, lambda _: asked.append(len(model.requests))
+    )
+    assert sorted(set(asked)) == [8, 16, 32, 40]

@@ -70,7 +70,7 @@ def tally(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
     scores = {"recall_mean": _ratio("recall", "rows"), **{name: _ratio(*parts) for name, parts in _RATIOS.items()}}
     start = len(_COLUMNS)
     for name, (score, width) in _FURTHER.items():
-        if counts[:, start : start + width].any():
+        if name == "fkgl" or all(name in line for line in predictions):
             scores[name] = functools.partial(_on_columns, score, slice(start, start + width))
         start += width
     if any(line.get("checks") for line in predictions):

@@ -11,6 +11,8 @@ from srllm.parsing.spacy_parser import SpacyParser
 from srllm.structures.english import NEGATIONS, word_set
 
 SUBJECTS = ("nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
+#: A sentence of fewer words and marks keeps its phrases, and its clauses that have no commas.
+LONG = 12
 _FINITE = ("VBD", "VBZ", "VBP", "MD")
 #: Brackets that follow a word, with at most one more pair inside them.
 _ASIDE = re.compile(r"(?<=\S)(?: \((?:[^()]|\([^()]*+\))*+\)(?!\w)| ?\[[^\[\]]*+\])+")
@@ -49,6 +51,11 @@ class Word:
     def end(self) -> int:
         """The position after the last word of that phrase."""
         return max(self.position + 1, self.children[-1].end) if self.children else self.position + 1
+
+    @property
+    def is_supplied(self) -> bool:
+        """Whether it is a rule's own word, such as the "this" that stands for a whole sentence."""
+        return self.at is None and self.repeats is None
 
     @property
     def is_noun(self) -> bool:
@@ -180,16 +187,45 @@ def parse(sentences: Sequence[Sequence[Word]], parser: SpacyParser) -> Iterator[
     texts = ([capitalised(words[0].text), *(word.text for word in words[1:]), "."] for words in sentences)
     for words, tokens in zip(sentences, parser.dependencies(texts), strict=True):
         copies = [
-            replace(word, tag=token.tag, relation=token.relation, position=at, head=None, children=[])
+            Word(
+                word.text,
+                word.is_spaced,
+                word.at,
+                word.aside,
+                word.is_quoted,
+                word.repeats,
+                token.tag,
+                token.relation,
+                at,
+            )
             for at, (word, token) in enumerate(zip(words, tokens, strict=False))
         ]
-        if copies[0].tag in ("NN", "NNS") and copies[0].text.istitle() and not is_known(copies[0].lower):
-            copies[0].tag = "NNP"  # the tagger cannot tell a name by its capital here
         for word, token in zip(copies, tokens, strict=False):
             if token.head != word.position and token.head < len(copies):
                 word.head = copies[token.head]
-                word.head.children.append(word)
-        yield Clause(copies, next(word for word in copies if word.head is None))
+        clause = Clause(copies, next(word for word in copies if word.head is None))
+        _mend(clause)
+        yield clause
+
+
+def _mend(clause: Clause) -> None:
+    """Put right what the parser often gets wrong, and give each word its children."""
+    words, root = clause.words, clause.root
+    for word in words:
+        is_closing = word.text in '"”' and not word.is_spaced and word.position > 0 and word.head is not None
+        if is_closing and word not in words[word.position - 1].lineage():
+            word.head = words[word.position - 1]
+        if word.head:
+            word.head.children.append(word)
+    if words[0].tag in ("NN", "NNS") and words[0].text.istitle() and not is_known(words[0].lower):
+        words[0].tag = "NNP"  # its capital tells the tagger nothing there
+    if (
+        root.tag == "VBN"
+        and root.lower.endswith("ed")
+        and root.child("nsubj")
+        and not root.below("aux", "auxpass", "agent")
+    ):
+        root.tag = "VBD"
 
 
 def is_known(word: str) -> bool:

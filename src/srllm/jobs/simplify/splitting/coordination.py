@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
-from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, bare, supplied, trimmed
+from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, bare, supplied, trimmed, written
 from srllm.jobs.simplify.splitting.scope import REPORTING, ends_in_report, is_plain, is_specific, is_wished
 from srllm.jobs.simplify.splitting.wording import ORIGINS, forms, is_past, is_plural, lowered, mention
 from srllm.structures.english import word_set
@@ -30,7 +30,14 @@ def at_marks(clause: Clause) -> Iterator[Cut]:
     """At a semicolon, or at a colon or comma after a clause, which spaCy makes a complement of the next one."""
     words, root, subject, first = clause.words, clause.root, clause.root.subject, clause.root.child("ccomp")
     gap = range(0)
-    if first and subject and first.is_clause and not first.child("mark") and root.lower not in REPORTING:
+    if (
+        ";" not in written(words)
+        and first
+        and subject
+        and first.is_clause
+        and not first.child("mark")
+        and root.lower not in REPORTING
+    ):
         gap = range(first.end - 1, subject.start)
     for mark in words[1:-1]:
         if mark.is_quoted or mark.aside or not (mark.text == ";" or (mark.text in ",:" and mark.position in gap)):
@@ -69,6 +76,8 @@ def clauses(clause: Clause) -> Iterator[Cut]:
 def missed_clauses(clause: Clause) -> Iterator[Cut]:
     """At an "and" between two tensed verbs that nothing subordinates. The parser often joins the nouns beside it."""
     words = clause.words
+    if clause.root.lower in REPORTING or any(word.lower in ("both", "between", "either") for word in words):
+        return
     opened = [word.position for word in words if word.tag[0] == "W" or word.relation == "mark" or word.lower == "that"]
     verbs = [word for word in words if word.is_clause and not word.is_quoted and word.relation != "relcl"]
     for first, second in itertools.pairwise(verbs):
@@ -107,7 +116,8 @@ def _predicated(clause: Clause, verb: Word, phrase: list[Word]) -> list[Word] | 
         return None
     # An opening phrase stays before the subject: "and in 1990 left" gives "In 1990 she left."
     own = (verb.auxiliaries or [verb])[0].position - phrase[0].position
-    at = own if own > 1 or phrase[0].lower in ("then", "thus", "therefore", "so", "hence") else 0
+    is_phrase = any(not word.tag.startswith("RB") for word in phrase[:own])
+    at = own if is_phrase or phrase[0].lower in ("then", "thus", "therefore", "so", "hence") else 0
     return [*phrase[:at], *again, *bare(shared), *phrase[at:]]
 
 
@@ -126,7 +136,7 @@ def _shared_auxiliaries(root: Word, verb: Word) -> list[Word] | None:
     is_passive = verb.child("agent") or (not is_active and (verb.tag == "VBN" or verb.lower in ORIGINS))
     if root.child("auxpass"):
         return [] if is_active and not is_passive else theirs if _may_be_participle(verb) else []
-    if root.lower in _COPULAS and is_passive:
+    if root.lower in _COPULAS and not is_active and _may_be_participle(verb):
         return [root] if is_past(root) or verb.lower not in ORIGINS else None
     if verb.tag == "VBN" and root.tag == "VBN":
         return theirs
@@ -169,8 +179,10 @@ def _are_parallel(first: Word, other: Word, clause: Clause) -> bool:
     if len(own) < 4 or other.end < len(clause.words) or other.child("conj") or any(w.text == "," for w in between):
         return False
     if first.tag in ("IN", "TO"):
-        return other.tag == first.tag and bool(between)
+        return other.tag == first.tag and len(between) > 2 * (clause.text_at(other.start - 2) == "well")
     opening = clause.words[first.start]
+    if clause.text_at(other.start - 2) == "well":  # "as well as" seldom joins anything smaller
+        return other.is_noun
     is_alike = own[0].tag == opening.tag and own[0].tag in ("DT", "CD", "PRP$", "JJ")
     is_closed = bool(first.below("prep", "acl", "relcl")) or not other.below("prep", "acl", "relcl")
     is_rivalled = any(word.lower == own[0].lower for word in between) or (

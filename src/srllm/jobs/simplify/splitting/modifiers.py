@@ -1,17 +1,16 @@
 """Cuts at what is said of a noun: relative clauses, participles, appositions, examples and places."""
 
-import re
+import itertools
 from collections.abc import Iterator
-from dataclasses import replace
 
-from srllm.jobs.simplify.splitting.adverbials import LONG
-from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, bare, supplied, trimmed
+from srllm.jobs.simplify.splitting.clauses import LONG, Clause, Cut, Word, bare, supplied, trimmed, written
 from srllm.jobs.simplify.splitting.relatives import relative_pronoun, relative_sentence
 from srllm.jobs.simplify.splitting.scope import is_asserted, is_plain, is_specific, stands_without_modifier
 from srllm.jobs.simplify.splitting.wording import (
+    DATES,
     ORIGINS,
-    RESULTS,
-    YEAR,
+    PLACES,
+    STATES,
     be,
     is_past,
     is_plural,
@@ -19,41 +18,34 @@ from srllm.jobs.simplify.splitting.wording import (
     lowered,
     may_be_person,
     mention,
+    tells_result,
+    topic_of,
     with_tense,
 )
 from srllm.structures.english import word_set
 
+#: Its rule, its head and its words.
+_Modifier = tuple[str, Word, list[Word]]
+#: In -ing after a noun, these describe it. Others may tell what the subject does.
+_STATIVE = word_set(
+    "contain consist feature involve cover span total belong date range comprise serve connect link run measure "
+    "depict describe lead"
+)
+_CAUSING = ("have", "get", "see", "find", "keep", "leave")
 _SETTING_OFF = (",", "–", "—", "--")
-_PLACES = word_set(
-    "town village city commune municipality district county province region suburb hamlet parish borough township "
-    "settlement community island river lake mountain park station airport school college university museum church "
-    "castle building stadium country state port capital department canton valley"
-)
-_DATES = word_set(
-    "january february march april may june july august september october november december monday tuesday wednesday "
-    "thursday friday saturday sunday"
-)
-_PARTICIPLE_ASIDE = re.compile(r" \(((?:also |formerly |better )?(?:born|died|known as|called|founded) [^();]++)\)")
 
 
 def modifiers(clause: Clause) -> Iterator[Cut]:
     """Relative clauses, participles and appositions."""
-    for word in clause.words:
-        if word.head is None or word.is_quoted or not (phrase := clause.phrase(word)):
-            continue
-        start, end = phrase[0].position, phrase[-1].position + 1
+    for rule, word, phrase in itertools.chain(_parsed(clause), _missed(clause)):
+        start = phrase[0].position
         is_set_off = clause.text_at(start - 1) in _SETTING_OFF
-        rule = _kind(word, phrase, is_set_off)
-        if not rule or start <= word.head.position or not is_asserted(word.head, start):
+        if (
+            word.is_quoted
+            or not (phrase[0].is_spaced or is_set_off)
+            or not is_asserted(clause.words[start - 1 - is_set_off], start)
+        ):
             continue
-        if is_set_off and clause.text_at(end) not in (clause.text_at(start - 1), "", ";"):
-            if (
-                rule == "apposition"
-                or word.position < clause.root.position
-                or any(one.tensed for one in clause.words[end:])
-            ):
-                continue
-            phrase, end = clause.words[start:], len(clause.words)  # no comma closes it, so the rest is its own
         nouns = _antecedents(word, start - is_set_off, clause)
         if is_set_off:
             yield from _set_off(rule, word, phrase, nouns, clause)
@@ -61,11 +53,57 @@ def modifiers(clause: Clause) -> Iterator[Cut]:
             yield from _restrictive(rule, word, phrase, nouns, clause)
 
 
+def _parsed(clause: Clause) -> Iterator[_Modifier]:
+    """One that opens with a comma must close with one, or with the sentence."""
+    for word in clause.words:
+        if word.head and (phrase := clause.phrase(word)) and phrase[0].position > word.head.position:
+            before, after = clause.text_at(phrase[0].position - 1), clause.text_at(phrase[-1].position + 1)
+            is_set_off = before in _SETTING_OFF
+            if (rule := _kind(word, phrase, is_set_off)) and (not is_set_off or after in (before, "", ";")):
+                yield rule, word, phrase
+
+
+def _missed(clause: Clause) -> Iterator[_Modifier]:
+    """From a comma to the end of the sentence, known by its first word where the parser has it wrong."""
+    for comma in clause.words[clause.root.position + 1 : -3]:
+        rest = clause.words[comma.position + 1 :]
+        if comma.text != ",":
+            continue
+        verbs = [word for word in rest if word.tensed and word.relation not in ("aux", "auxpass")]
+        free = [
+            word for word in verbs[1:] if word.relation not in ("relcl", "ccomp", "advcl") and word.head not in verbs
+        ]
+        opening = rest[rest[0].tag == "RB"]
+        if rest[0].lower in ("which", "who", "whose", "where") and verbs and verbs[0].is_clause and not free:
+            yield "relative clause", verbs[0], rest
+        elif (
+            opening.lower in ORIGINS | STATES
+            and opening.is_verb
+            and set(verbs) <= {opening}
+            and not any(word.tag == "CC" for word in rest)
+        ):
+            yield "participle", opening, rest
+
+
+def swallowed_verbs(clause: Clause) -> Iterator[Cut]:
+    """In "Ida, who sings, left and wept", the parser may take all that follows "who" for one relative clause."""
+    noun, words = clause.root, clause.words
+    start = noun.position + 2
+    if not noun.is_noun or clause.text_at(start - 1) != "," or clause.text_at(start) not in ("who", "which"):
+        return
+    again, verb = mention(noun, clause), words[start].head
+    for comma, main in itertools.pairwise(words[start:]):
+        if again and verb and verb.subject is words[start] and comma.text == "," and main.tensed and is_specific(noun):
+            said = [*words[: start - 1], *words[start + 1 : comma.position]]
+            yield Cut("relative clause", said, [*again, *words[main.position :]], verb, noun)
+            return
+
+
 def _kind(word: Word, phrase: list[Word], is_set_off: bool) -> str | None:
     if word.is_clause:
         is_loose = is_set_off and word.relation in ("advcl", "ccomp") and phrase[0].lower in ("which", "who")
         return "relative clause" if word.relation == "relcl" or is_loose else None
-    if word.relation == "acl" or (word.relation == "amod" and word.tag in ("JJ", "VBN")):
+    if word.relation == "acl" or (word.relation == "amod" and word.tag in ("JJ", "VBN") and is_set_off):
         return None if word.subject else "participle"
     is_loose = word.relation == "npadvmod" and is_set_off and phrase[0].lower in ("a", "an")
     return "apposition" if word.relation == "appos" or is_loose else None
@@ -78,7 +116,7 @@ def _antecedents(modifier: Word, start: int, clause: Clause) -> list[Word]:
         if word.is_verb and word.relation not in ("acl", "prep"):
             break
         is_noun = word.is_noun or (word is modifier.head and not word.is_verb and word.lower in ("one", "he", "she"))
-        is_part = word.relation in ("compound", "nummod") or word.lower in _DATES or _is_region(word, clause)
+        is_part = word.relation in ("compound", "nummod", "nmod") or word.lower in DATES or _is_region(word, clause)
         if word.position < start and is_noun and not is_part:
             nouns.append(word)
     return nouns
@@ -96,11 +134,18 @@ def _set_off(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word], c
     readings = {noun: said for noun in nouns if (said := _said_of(noun, rule, modifier, phrase, clause))}
     likely = _likely(list(readings), nouns, modifier, phrase, clause)
     vague = _said_of_this(rule, modifier, phrase, nouns, clause) if phrase[-1] is clause.words[-1] else None
-    is_result = rule == "relative clause" and lemma(modifier) in RESULTS and not modifier.child("auxpass")
-    if vague and (is_result or (len(readings) != 1 and likely is not clause.root.child("attr")) or likely is None):
+    is_result = bool(vague) and rule == "relative clause" and tells_result(modifier)
+    is_clear = (
+        len(readings) == 1
+        or (likely is not None and likely is clause.root.child("attr") and clause.text_at(likely.start) != "the")
+        or ([likely] == nouns[:1] and not _is_setting(nouns[0], nouns))
+    )
+    if vague and (is_result or not is_clear):
         likely = None
-    for noun in sorted(readings, key=lambda noun: noun is not likely) if not (vague and is_result) else ():
-        yield Cut(rule, *_ordered(main, readings[noun], noun, clause), modifier, noun, needs_graph=noun is not likely)
+    # A graph may settle what the syntax leaves open, and never overrules it.
+    for noun in [likely] if likely else [] if is_result else readings:
+        if likely or not vague or noun is modifier.head:
+            yield Cut(rule, *_ordered(main, readings[noun], noun, clause), modifier, noun, needs_graph=not likely)
     if vague and likely is None:
         yield Cut(rule, main, vague, modifier)
 
@@ -126,39 +171,55 @@ def _is_setting(noun: Word, nouns: list[Word]) -> bool:
 def _restrictive(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word], clause: Clause) -> Iterator[Cut]:
     """Without commas, a modifier is cut only from a noun that needs no picking out, as in "is a town that ..."."""
     root, start, end = clause.root, phrase[0].position, phrase[-1].position + 1
-    for noun in sorted(nouns, key=lambda noun: noun is not modifier.head):
+    kind, subject = root.child("attr"), root.subject
+    if subject is None or (kind and (subject.is_supplied or (subject.lower == "it" and kind.is_name))):
+        return  # "It was Ida who ..." picks her out
+    # In "is a book of poems that sold well", the clause goes with the book if it can.
+    is_after_name = bool(nouns) and nouns[0].is_name
+    is_kind_s = phrase[0].lower in ("that", "which") or (
+        is_after_name and (rule == "participle" or _is_setting(nouns[0], nouns))
+    )
+    for noun in [one for one in (kind if is_kind_s else None, modifier.head) if one and one in nouns]:
         is_last = end == len(clause.words) and noun.position > root.position
-        is_subject = (
-            noun is root.subject and is_past(root) and noun.tag == "NN" and clause.text_at(noun.start) in ("a", "the")
-        )
-        if not (is_last or is_subject) or not stands_without_modifier(noun):
+        is_subject = noun is subject and (noun.is_name or (is_past(root) and noun.tag == "NN"))
+        if (
+            not (is_last or is_subject)
+            or not stands_without_modifier(noun)
+            or (rule == "participle" and any(map(_is_caused, nouns)))
+        ):
             continue
-        # In "had the book printed", the participle is no modifier.
-        is_caused = (
-            rule == "participle"
-            and noun.head is not None
-            and (lemma(noun.head) in ("have", "get", "see", "find", "keep", "leave") or noun.head.lower == "with")
+        is_action = (
+            modifier.tag == "VBG" and not modifier.tensed and noun is not kind and lemma(modifier) not in _STATIVE
         )
-        if not is_caused and (said := _said_of(noun, rule, modifier, phrase, clause)):
-            is_new = noun.is_name or is_plural(noun) or clause.text_at(noun.start) in ("a", "an", "another")
-            is_sure = noun is modifier.head and not is_subject and (is_new or len(nouns) == 1)
+        is_vague = phrase[0].lower in ("where", "when") and not (noun.is_name or noun.lower in PLACES)
+        if not (is_action or is_vague) and (said := _said_of(noun, rule, modifier, phrase, clause)):
+            article = clause.text_at(noun.start)
+            is_new = noun.is_name or article in ("a", "an", "another") or (is_plural(noun) and article != "the")
+            is_sure = is_new or (len(nouns) == 1 and is_last and not is_plural(noun))
             yield Cut(rule, clause.without(start, end), said, modifier, noun, needs_graph=not is_sure)
 
 
+def _is_caused(noun: Word) -> bool:
+    """In "had the book printed", the participle is no modifier."""
+    is_absolute = any(word.lower == "with" for word in noun.lineage())
+    return is_absolute or (noun.head is not None and lemma(noun.head) in _CAUSING)
+
+
 def _ordered(main: list[Word], said: list[Word], noun: Word, clause: Clause) -> tuple[list[Word], list[Word]]:
-    """What is said of a name that opens the sentence comes first, as it did in the source."""
+    """What is said of a subject that opens the sentence comes first, as it did in the source."""
     again = mention(noun, clause)
-    if noun is clause.root.subject and noun.start == 0 and noun.is_name and again and said[0].repeats is not None:
-        rest = trimmed([word for word in main if word.position >= noun.end])
-        named = trimmed([word for word in main if word.position < noun.end])
-        if named[-1].position < noun.position + len(again) and said[len(again)].text not in ("'s", "'"):
-            return [*named, *said[len(again) :]], [*again, *rest]
+    if noun is not clause.root.subject or noun.start > 0 or not again or written(said[: len(again)]) != written(again):
+        return main, said
+    named, rest = (trimmed([word for word in main if (word.position < noun.end) == side]) for side in (True, False))
+    told = said[len(again) :]
+    if named[-1].position < noun.position + len(again) and told[0].is_spaced:
+        return [*named, *told], [*again, *rest]
     return main, said
 
 
 def _said_of(noun: Word, rule: str, modifier: Word, phrase: list[Word], clause: Clause) -> list[Word] | None:
     """A modifier as a sentence about that noun. None if the two do not agree."""
-    topic = _topic(noun, clause)
+    topic = topic_of(noun, clause)
     if not is_specific(noun) or (noun.child("conj") and not (modifier.subject and is_plural(modifier.subject))):
         return None
     if not (again := mention(topic, clause, pointing=topic is noun and noun is not clause.root.subject)):
@@ -167,17 +228,11 @@ def _said_of(noun: Word, rule: str, modifier: Word, phrase: list[Word], clause: 
         return _apposition(noun, modifier, phrase, again, clause)
     if rule == "relative clause":
         return relative_sentence(noun, modifier, phrase, again)
+    is_loose = not modifier.is_verb or (modifier.tag == "VBG" and clause.text_at(phrase[0].position - 1) == ",")
+    if is_loose and topic is not clause.root.subject:
+        return None  # it may as well be said of the subject, or of the whole clause
     said = with_tense(modifier, phrase, topic, clause)
     return said and [*again, *said]
-
-
-def _topic(noun: Word, clause: Clause) -> Word:
-    """In "Hay is a town that ...", what is said of the town is said of Hay."""
-    subject = clause.root.subject
-    if noun is not clause.root.child("attr") or subject is None or subject.relation != "nsubj":
-        return noun
-    is_same = is_plural(subject) == is_plural(noun) and (subject.is_name or not noun.is_name)
-    return subject if is_same and (subject.is_noun or subject.tag in ("PRP", "DT")) else noun
 
 
 def _said_of_this(
@@ -192,16 +247,15 @@ def _said_of_this(
         and pronoun.lower in ("where", "when")
     ):
         return relative_sentence(pronoun, modifier, phrase, [])
-    is_thing = modifier.tag == "NN" and not may_be_person(modifier) and not _is_listed(modifier, clause)
-    if rule == "apposition" and is_thing and phrase[0].lower in ("a", "an", "the") and len(phrase) > 3:
+    is_thing = modifier.lower == "one" or (modifier.tag == "NN" and not may_be_person(modifier))
+    is_thing = is_thing and not _is_listed(modifier, clause) and all(word.lower != "being" for word in phrase)
+    if rule == "apposition" and is_thing and phrase[0].lower in ("a", "an", "the", "one") and len(phrase) > 3:
         return [*supplied("this was" if _is_told_as_past(modifier, clause) else "this is"), *phrase]
     return None
 
 
 def _is_singular(verb: Word) -> bool:
-    return lemma(verb) in RESULTS or (
-        verb.tensed is not None and (verb.tensed.tag == "VBZ" or verb.tensed.lower == "was")
-    )
+    return tells_result(verb) or (verb.tensed is not None and (verb.tensed.tag == "VBZ" or verb.tensed.lower == "was"))
 
 
 def _apposition(noun: Word, other: Word, phrase: list[Word], again: list[Word], clause: Clause) -> list[Word] | None:
@@ -209,13 +263,15 @@ def _apposition(noun: Word, other: Word, phrase: list[Word], again: list[Word], 
     if _is_listed(other, clause) or noun.relation == "conj" or not (other.is_noun or other.lower == "one"):
         return None
     copula = be(noun, past=_is_told_as_past(other, clause))
-    has_article = phrase[0].lower in ("a", "an", "the", "one") or other.child("poss") is not None
-    if other.is_name and not (has_article and noun.is_name):
+    opening = phrase[phrase[0].tag == "RB" and len(phrase) > 1]
+    has_article = opening.lower in ("a", "an", "the", "one") or other.child("poss") is not None
+    if other.is_name and not (noun.is_name and phrase[0].tag in ("DT", "PRP$", "CD")):
         # "Her brother, Huw, ..." names him. "The town, Wales, ..." would not.
         is_role = not noun.is_name and not is_plural(noun) and not other.child("conj") and noun.head is not None
         is_definite = noun.child("poss") or clause.text_at(noun.start) == "the"
         is_next = noun.position == phrase[0].position - 2 and noun is other.head
         owner = lowered(bare(clause.words[noun.start : noun.position + 1]))
+        owner = again if written(again) == written(owner) else owner
         return [*owner, *copula, *phrase] if is_role and is_definite and is_next and len(owner) > 2 else None
     if is_plural(noun) != (other.tag in ("NNS", "NNPS")) or (may_be_person(other) and not may_be_person(noun)):
         return None
@@ -226,7 +282,7 @@ def _apposition(noun: Word, other: Word, phrase: list[Word], again: list[Word], 
 
 def _is_told_as_past(description: Word, clause: Clause) -> bool:
     """A town is still a town, whatever happened there."""
-    return is_past(clause.root) and description.lower not in _PLACES
+    return is_past(clause.root) and description.lower not in PLACES
 
 
 def _is_listed(other: Word, clause: Clause) -> bool:
@@ -266,38 +322,13 @@ def examples(clause: Clause) -> Iterator[Cut]:
         if not nouns or not first or not first.is_noun or not is_asserted(nouns[0], word.position):
             continue
         is_many = any(map(is_plural, nouns))
-        is_bare = main[-1].position + 1 == word.position - is_such and not is_list and len(words) < LONG
+        is_bare = (
+            main[-1].position + 1 == word.position - is_such
+            and not is_list
+            and (len(words) < LONG or not nouns[0].below("amod", "nummod", "det", "compound"))
+        )
         if is_bare or (not is_many and word.lower != "including") or (not is_list and word.end < len(words)):
             continue
         verbs = ("were", "are", "are") if is_list else ("included", "include", "includes")
         opening = f"{'these' if is_many else 'this'} {verbs[0 if is_past(root) else 1 if is_many else 2]}"
         yield Cut("examples", main, [*supplied(opening), *rest], first)
-
-
-def places(clause: Clause) -> Iterator[Cut]:
-    """Where a place is: "Hay is a town in the south of Powys"."""
-    root, subject, kind = clause.root, clause.root.subject, clause.root.child("attr")
-    if kind is None or subject is None or _topic(kind, clause) is kind or root.negator or not is_plain(clause.words):
-        return
-    noun = kind.child("conj") or kind
-    place = clause.words[noun.position + 1 :]
-    if len(place) < 5 or place[0].lower not in ("in", "on", "near") or noun.lower not in _PLACES:
-        return
-    is_only_place = not any(word.is_verb or YEAR.fullmatch(word.text) for word in place)
-    if is_only_place and clause.text_at(kind.start) in ("a", "an") and (again := mention(subject, clause)):
-        said = [*again, *be(subject, past=is_past(root)), *place]
-        yield Cut("place", clause.words[: noun.position + 1], said, place[0].child("pobj") or place[0], subject)
-
-
-def brackets(clause: Clause) -> Iterator[Cut]:
-    """A participle in brackets after the subject: "Ida Rees (born 1950) is a poet"."""
-    subject = clause.root.subject
-    if subject is None or subject.at is None or not (found := _PARTICIPLE_ASIDE.fullmatch(subject.aside)):
-        return
-    if again := mention(subject, clause):
-        told = supplied(found[1])
-        told[0].at = subject.at + len(subject.text) + found.start(1)
-        past = is_past(clause.root) or bool(ORIGINS & {word.lower for word in told[:2]})
-        main = [replace(word, aside="") if word is subject else word for word in clause.words]
-        copula = [] if told[0].lower == "died" else be(subject, past=past)
-        yield Cut("brackets", main, [*again, *copula, *told], told[0], subject)

@@ -1,6 +1,6 @@
 """A relative clause as a sentence, with its noun in the place of its pronoun."""
 
-from srllm.jobs.simplify.splitting.clauses import Word, supplied
+from srllm.jobs.simplify.splitting.clauses import Word, supplied, trimmed
 from srllm.jobs.simplify.splitting.wording import is_plural, may_be_person
 
 _POSSESSIVES = {"it": "its", "he": "his", "she": "her", "they": "their"}
@@ -18,6 +18,7 @@ def relative_sentence(noun: Word, verb: Word, phrase: list[Word], again: list[Wo
         return None
     at = phrase.index(pronoun)
     before, rest = phrase[:at], phrase[at + 1 :]
+    rest = trimmed(rest) if pronoun.lower in _SETTINGS else rest
     if pronoun.lower in _SETTINGS:
         return None if before else [*supplied(_SETTINGS[pronoun.lower]), *rest]
     if pronoun.lower == "whose":
@@ -46,13 +47,13 @@ def _after_preposition(verb: Word, before: list[Word], again: list[Word], rest: 
     """As in "in which she lived", and "two of which sank"."""
     if verb.subject in before and before[-1].lower == "of":
         return [*before, *again, *rest]
-    if len(before) > 1 or verb.subject not in rest:
+    if len(before) > 1 or verb.subject is None or verb.subject not in rest or verb.subject.position > verb.position:
         return None
     if before[0].lower in ("after", "during"):
         return [*before, *supplied("this ," if before[0].lower == "after" else "this time ,"), *rest]
     if before[0].lower in ("in", "at", "under", "through") and verb.below("dobj", "attr", "acomp", "prep", "xcomp"):
         return [*before, *again, *supplied(","), *rest]
-    is_simple = not any(word.is_verb for word in rest[rest.index(verb) + 1 :]) and verb.position > verb.subject.position
+    is_simple = not any(word.is_verb for word in rest[rest.index(verb) + 1 :])
     return [*rest, *before, *again] if is_simple and before[0].tag in ("IN", "TO") and before[0].lower != "of" else None
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from srllm.jobs.simplify.splitting.clauses import Word
-from srllm.jobs.simplify.splitting.wording import lemma
+from srllm.jobs.simplify.splitting.wording import is_past, lemma
 from srllm.structures.english import NEGATIONS, word_set
 
 REPORTING = word_set(
     "say says said tell tells told write writes wrote add adds added note notes noted report reports reported claim "
-    "claims claimed argue argues argued explain explains explained think thinks thought believe believes believed"
+    "claims claimed argue argues argued explain explains explained think thinks thought believe believes believed "
+    "quoted"
 )
 #: These may qualify everything around them.
 _CONDITIONS = word_set(
@@ -61,7 +62,11 @@ def is_asserted(head: Word, position: int) -> bool:
 
 
 def _is_condition(word: Word) -> bool:
-    return any(one.lower in _CONDITIONS for one in (word, *word.below("mark")))
+    """In the present, "when" is as good as "if"."""
+    links = {one.lower for one in (word, *word.below("mark", "advmod"))}
+    return bool(
+        links & _CONDITIONS or (links & {"when", "whenever"} and word.relation == "advcl" and not is_past(word))
+    )
 
 
 def is_specific(noun: Word) -> bool:
@@ -89,4 +94,12 @@ def stands_without_modifier(noun: Word) -> bool:
     is_among = noun.head is not None and noun.head.lower == "of" and is_definite and noun.tag == "NNS"
     is_thin = not is_described and (noun.lower in _EMPTY or (is_definite and not noun.relation.startswith("nsubj")))
     is_kind = noun.head is not None and noun.head.lower in ("as", "for") and not is_described
-    return noun.is_noun and not (is_ranked or is_among or is_thin or is_kind or is_wished(noun))
+    is_argument = noun.relation in ("attr", "dobj", "pobj", "nsubj", "nsubjpass") or (
+        noun.relation == "appos" and noun.is_name
+    )
+    return noun.is_noun and is_argument and not (is_ranked or is_among or is_thin or is_kind or is_wished(noun))
+
+
+def is_event(verb: Word) -> bool:
+    """Whether it tells what did happen, and not what happens as a rule, may happen or did not."""
+    return is_past(verb) and not verb.is_modal and not verb.negator

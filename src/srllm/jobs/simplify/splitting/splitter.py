@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from srllm.core.reading import digest
-from srllm.jobs.simplify.splitting import adverbials, coordination, modifiers
+from srllm.jobs.simplify.splitting import adverbials, coordination, modifiers, phrases
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, parse, words_of
 from srllm.jobs.simplify.splitting.wording import sentences_of
 from srllm.parsing.sentence_replies import split_sentences
@@ -17,19 +17,21 @@ _VERSION = 1
 #: A longer sentence is left whole. The parser is not to be trusted on it, and each cut would parse it again.
 MAX_WORDS = 150
 _FEWEST_WORDS = 3
+_RELATIVES = ("that", "which", "who", "whom", "whose")
 #: Says whether a cut is to be made.
 Judge = Callable[[Cut, Clause], bool]
 _RULES = (
     coordination.clauses,
+    coordination.missed_clauses,
     adverbials.clauses,
     adverbials.absolutes,
     adverbials.participles,
     modifiers.modifiers,
     modifiers.examples,
     coordination.complements,
-    adverbials.phrases,
-    modifiers.places,
-    modifiers.brackets,
+    phrases.brackets,
+    phrases.descriptions,
+    phrases.circumstances,
 )
 _spacy = functools.cache(SpacyParser)
 
@@ -39,8 +41,7 @@ def cuts_of(clause: Clause) -> Iterator[Cut]:
     if clause.words[-1].text in ("?", "!"):
         return
     yield from coordination.at_marks(clause)
-    yield from coordination.missed_clauses(clause) if not clause.root.below("conj") else ()
-    for rule in _RULES if clause.root.is_clause else ():
+    for rule in _RULES if clause.root.is_clause else (coordination.missed_clauses, modifiers.swallowed_verbs):
         yield from rule(clause)
 
 
@@ -54,13 +55,17 @@ class _Part:
 
     clause: Clause
     judge: Judge
+    #: The rule that made it. One "This was ..." must not follow another.
+    made_by: str = ""
     halves: list["_Part"] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.cuts = (
             cut
             for cut in cuts_of(self.clause)
-            if min(len(cut.first), len(cut.second)) >= _FEWEST_WORDS and self.judge(cut, self.clause)
+            if min(len(cut.first), len(cut.second)) >= _FEWEST_WORDS
+            and not cut.rule == self.made_by == "phrase"
+            and self.judge(cut, self.clause)
         )
 
     def leaves(self) -> Iterator[Clause]:
@@ -102,18 +107,29 @@ class Splitter:
         while tried := [(part, cut) for part in parts if (cut := next(part.cuts, None))]:
             clauses = parse([half for _, cut in tried for half in (cut.first, cut.second)], self._parser)
             parts = []
-            for part, _ in tried:
+            for part, cut in tried:
                 halves = [next(clauses), next(clauses)]
                 if all(_stands_alone(half, part.clause) for half in halves):
-                    part.halves = [_Part(half, part.judge) for half in halves]
+                    part.halves = [_Part(half, part.judge, cut.rule) for half in halves]
                 parts += part.halves or [part]
 
 
 def _stands_alone(half: Clause, whole: Clause) -> bool:
-    """It must also have fewer of the source's words than the whole, so that the cutting ends."""
+    """Whether it reads as a sentence. It must also have less of the source than the whole, so that cutting ends."""
+    root, words = half.root, half.words
+    if root.subject is None or root.tensed is None or root.child("mark") or _size(half) >= _size(whole):
+        return False
+    opening = words[words[0].tag == "IN"]
+    is_dependent = opening.lower in _RELATIVES and words[0].at != whole.words[0].at and opening.text.islower()
+    is_dependent = is_dependent and (opening is words[0] or opening.lower != "that")
+    is_cut_short = words[-1].at != whole.words[-1].at and words[-1].tag in ("CC", "IN", "TO", "MD")
+    is_empty = root.lower in ("is", "are", "was", "were") and all(
+        word.tag == "RB" for word in words[root.position + 1 :]
+    )
+    is_discordant = root.subject.lower in ("they", "these") and (root.tensed.tag == "VBZ" or root.tensed.lower == "was")
+    is_quote_open = sum(word.text in '"“”' for word in words) % 2
+    return not (is_dependent or is_cut_short or is_empty or is_discordant or is_quote_open)
 
-    def size(clause: Clause) -> int:
-        return sum(len(word.text + word.aside) for word in clause.words if word.at is not None and word.repeats is None)
 
-    is_quote_open = sum(word.text in '"“”' for word in half.words) % 2
-    return half.root.is_clause and not half.root.child("mark") and not is_quote_open and size(half) < size(whole)
+def _size(clause: Clause) -> int:
+    return sum(len(word.text + word.aside) for word in clause.words if word.at is not None and word.repeats is None)

@@ -5,10 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from srllm.jobs.simplify.splitting.clauses import Clause, Word, capitalised, is_known, supplied, trimmed, written
-from srllm.parsing.sentence_replies import as_sentence
 from srllm.structures.english import word_set
 
 YEAR = re.compile(r"(?:1\d|20)\d\d")
+PLACES = word_set(
+    "town village city commune municipality district county province region suburb hamlet parish borough township "
+    "settlement community island river lake mountain park station airport school college university museum church "
+    "castle building stadium country state port capital department canton valley"
+)
+DATES = word_set(
+    "january february march april may june july august september october november december monday tuesday wednesday "
+    "thursday friday saturday sunday"
+)
 #: These tell how a thing came to be, which is past even in a sentence about the present.
 ORIGINS = word_set(
     "born built founded established created written released published produced directed developed designed formed "
@@ -16,11 +24,12 @@ ORIGINS = word_set(
     "elected originally formerly previously first"
 )
 #: After a comma, the subject of these is all that went before: "It rained, causing floods."
-RESULTS = word_set(
+_RESULTS = word_set(
     "make cause result lead allow give leave create force enable bring mean prompt mark prevent reduce increase "
-    "indicate suggest reflect ensure render put raise spark trigger help end limit"
+    "indicate suggest reflect ensure render put raise spark trigger help end limit offend anger annoy surprise shock "
+    "upset"
 )
-_STATES = word_set("located situated known based called used found considered owned bordered surrounded composed set")
+STATES = word_set("located situated known based called used found considered owned bordered surrounded composed set")
 #: These look like participles or adjectives, and do the work of prepositions.
 _PREPOSITIONS = word_set(
     "according including excluding following regarding concerning considering depending given compared provided "
@@ -82,10 +91,10 @@ def is_past(verb: Word) -> bool:
     return tensed is not None and (tensed.tag == "VBD" or tensed.lower in ("would", "could"))
 
 
-def be(subject: Word, *, past: bool) -> list[Word]:
-    if is_plural(subject):
+def be(subject: Word | None, *, past: bool) -> list[Word]:
+    if subject and is_plural(subject):
         return supplied("were" if past else "are")
-    return supplied("was" if past else "am" if subject.lower == "i" else "is")
+    return supplied("was" if past else "am" if subject and subject.lower == "i" else "is")
 
 
 def lemma(verb: Word) -> str:
@@ -93,6 +102,15 @@ def lemma(verb: Word) -> str:
     from lemminflect import getAllLemmas
 
     return next(iter(getAllLemmas(verb.lower, "VERB").get("VERB", ())), "")
+
+
+def tells_result(verb: Word) -> bool:
+    """Whether its subject is likely to be a whole clause."""
+    if verb.child("auxpass") or verb.tag == "VBN":
+        return verb.lower == "followed"
+    return lemma(verb) in _RESULTS and (
+        lemma(verb) != "lead" or any(word.lower == "to" for word in verb.children) or bool(verb.below("xcomp", "ccomp"))
+    )
 
 
 def forms(verb: Word, tag: str) -> tuple[str, ...]:
@@ -110,10 +128,13 @@ def with_tense(verb: Word, phrase: list[Word], subject: Word | None, clause: Cla
         return None
     if verb.lower in _PREPOSITIONS or verb.negator or not phrase[at + 1].is_spaced:
         return None
-    if first.tag in ("VBN", "VBD", "JJ") and subject and not verb.child("dobj"):
+    if phrase[at + 1].lower == "or":
+        return None
+    is_dated = any(YEAR.fullmatch(word.text) for word in phrase) and verb.lower not in STATES
+    past = past or (is_dated and (first.tag != "VBG" or not clause.root.child("attr")))
+    if first.tag in ("VBN", "VBD", "JJ") and not verb.child("dobj"):
         told = {word.lower for word in phrase[: at + 1]}
-        is_dated = any(YEAR.fullmatch(word.text) for word in phrase) and not told & _STATES
-        return [*be(subject, past=past or is_dated or bool(told & ORIGINS)), *lowered(phrase)]
+        return [*be(subject, past=past or bool(told & ORIGINS)), *lowered(phrase)]
     verbs = [first, *(word for word in phrase if word.relation == "conj" and word.head is verb)]
     verbs += [word for word in phrase if word.relation == "conj" and word.head in verbs[1:]]
     tensed = {word: _finite(word, subject, past=past) for word in verbs}
@@ -125,7 +146,7 @@ def with_tense(verb: Word, phrase: list[Word], subject: Word | None, clause: Cla
 def _finite(verb: Word, subject: Word | None, *, past: bool) -> str:
     """Empty unless the verb is in -ing and is known."""
     if verb.lower == "being":
-        return be(subject or Word("this"), past=past)[0].text
+        return be(subject, past=past)[0].text
     is_third = subject is None or not (is_plural(subject) or subject.lower == "i")
     return next(iter(forms(verb, "VBD" if past else "VBZ" if is_third else "VB")), "") if verb.tag == "VBG" else ""
 
@@ -134,11 +155,21 @@ def lowered(words: Sequence[Word]) -> list[Word]:
     """For words that no longer open their sentence. A name keeps its capital, as does a word that may be one."""
     first, *rest = words
     is_common = not first.is_name and (first.tag[:2] not in ("NN", "JJ") or is_known(first.lower))
+    is_common = is_common and not (rest and rest[0].is_name and first.is_verb)
     is_lowered = is_common and first.position == 0 and first.text == first.text.capitalize() != "I"
     return [
         replace(first, text=first.lower if is_lowered and not first.is_quoted else first.text, is_spaced=True),
         *rest,
     ]
+
+
+def topic_of(noun: Word, clause: Clause) -> Word:
+    """In "Hay is a town that ...", what is said of the town is said of Hay."""
+    subject = clause.root.subject
+    if noun is not clause.root.child("attr") or subject is None or subject.relation != "nsubj":
+        return noun
+    is_same = is_plural(subject) == is_plural(noun) and (subject.is_name or not noun.is_name)
+    return subject if is_same and (subject.is_noun or subject.tag in ("PRP", "DT")) else noun
 
 
 def mention(noun: Word, clause: Clause, *, pointing: bool = False) -> list[Word] | None:
@@ -149,8 +180,7 @@ def mention(noun: Word, clause: Clause, *, pointing: bool = False) -> list[Word]
     words = _mention(noun, clause, ("these" if is_plural(noun) else "this") if pointing else "the")
     if not words or sum(word.text in '"“”' for word in words) % 2:
         return None
-    origin = noun.at if noun.repeats is None else noun.repeats
-    return [replace(word, aside="", repeats=origin) for word in lowered(words)]
+    return [replace(word, aside="", repeats=_referent(noun)) for word in lowered(words)]
 
 
 def _mention(noun: Word, clause: Clause, article: str) -> list[Word] | None:
@@ -165,9 +195,9 @@ def _mention(noun: Word, clause: Clause, article: str) -> list[Word] | None:
         is_whole = len(whole) <= _SHORT and noun.is_name and whole[-1].is_name
         is_third = not any(word.lower in ("i", "we", "you", "me") for word in whole)
         return whole if is_whole else supplied("they") if is_plural(noun) and is_third else None
-    name = next((word for word in noun.below("appos") if word.start == noun.position + 1 and word.is_name), None)
-    if name and not noun.is_name:
-        return _mention(name, clause, article)
+    other = next((word for word in noun.below("appos") if word.start == noun.position + 1 and word.is_name), None)
+    if other and not noun.is_name:
+        return _mention(other, clause, article)
     if noun.is_name:
         # "the Welsh poet Ida Rees" is "Ida Rees".
         titles = [word.position for word in core if word.tag in ("NN", "NNS") and word.text.islower()]
@@ -200,7 +230,7 @@ def _core(noun: Word, clause: Clause) -> list[Word]:
         is_close = word.relation in ("prep", "nummod", "appos") or not word.is_spaced or word.is_name
         if word.start == end and is_close and word.text != ",":
             phrase = clause.words[word.start : word.end]
-            if noun.is_name and word.relation == "prep" and not (word.lower == "of" and phrase[-1].is_name):
+            if noun.is_name and word.relation == "prep" and not (word.lower in ("of", "for") and phrase[-1].is_name):
                 break
             end += next((at for at, one in enumerate(phrase) if one.text == "," or one.tag[0] == "W"), len(phrase))
     before = [word for word in noun.children if word.position < noun.position and word.relation != "advmod"]
@@ -220,34 +250,46 @@ def _title(noun: Word, clause: Clause) -> list[Word]:
 
 
 def sentences_of(clauses: Sequence[Clause]) -> list[str]:
-    """As text. A subject that was said again becomes a pronoun where the sentence before has the same subject."""
-    texts, topic, pronoun = [], None, None
+    """As text. A subject that was said again is shortened where the sentence before has the same subject."""
+    texts, topic, short = [], None, None
+    # Whoever was born is a person, whose surname will do.
+    people = {_referent(clause.root.subject) for clause in clauses if clause.root.lower in ("born", "lived")}
     for clause in clauses:
         words, subject = clause.words, clause.root.subject
-        own = subject and (subject.at if subject.repeats is None else subject.repeats)
+        own = _referent(subject)
         said = [word.position for word in words if own is not None and word.repeats == own]
+        is_clashing = short == "it" and not _PERSONAL.isdisjoint(word.lower for word in words)
         if own is None or own != topic:
-            topic, pronoun = own, None
-        elif (
-            pronoun
-            and not (pronoun == "it" and _PERSONAL & {word.lower for word in words})
-            and subject
-            and said
-            and (said[0], said[-1] + 1) == (subject.start, subject.end)
-        ):
-            words = [*words[: subject.start], *supplied(pronoun), *words[subject.end :]]
-        pronoun = pronoun or _pronoun(clause)
-        texts.append(as_sentence(written([replace(words[0], text=capitalised(words[0].text)), *words[1:]])))
+            topic, short = own, None
+        elif short and subject and said and (said[0], said[-1] + 1) == (subject.start, subject.end) and not is_clashing:
+            words = [*words[: subject.start], *supplied(short), *words[subject.end :]]
+        short = short or (_surname(subject) if subject and own in people else _pronoun(clause))
+        texts.append(_as_text(words))
     return texts
 
 
+def _referent(noun: Word | None) -> int | None:
+    return None if noun is None else noun.at if noun.repeats is None else noun.repeats
+
+
+def _surname(name: Word) -> str | None:
+    is_plain = name.is_name and name.is_spaced and name.text.istitle() and name.text.isalpha() and len(name.text) > 2
+    return name.text if is_plain and name.children and name.children == name.below("compound") else None
+
+
 def _pronoun(clause: Clause) -> str | None:
-    """What may stand for the subject. A person's name is said again, since it does not tell "he" from "she"."""
+    """What may stand for the subject. A person gets none, since a name does not tell "he" from "she"."""
     subject, kind = clause.root.subject, clause.root.child("attr")
     if subject is None or not subject.is_noun:
         return None
     if is_plural(subject):
         return None if subject.is_name and not subject.child("conj") else "they"
-    if kind is not None and subject.is_name:
-        return None if may_be_person(kind) or not kind.is_noun else "it"
-    return None if may_be_person(subject) else "it"
+    if kind is not None and kind.is_noun and kind.lower not in _MEASURES and (subject.is_name or may_be_person(kind)):
+        return None if may_be_person(kind) else "it"
+    return None if may_be_person(subject) or not is_known(subject.lower) else "it"
+
+
+def _as_text(words: Sequence[Word]) -> str:
+    first = next((word for word in words if word.text[0].isalnum()), None)
+    text = written(replace(word, text=capitalised(word.text)) if word is first else word for word in words)
+    return text if text.rstrip('"”').endswith((".", "?", "!")) else f"{text}."

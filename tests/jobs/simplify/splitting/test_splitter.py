@@ -1,0 +1,80 @@
+import random
+import re
+
+import pytest
+
+from srllm.jobs.simplify.guard import faults
+from srllm.jobs.simplify.splitting.splitter import MAX_WORDS, Splitter, by_syntax
+from srllm.structures.english import readable
+from tests.support.cards import ROOT
+
+pytest.importorskip("en_core_web_sm")
+
+PAGE = (ROOT / "docs/simplify-rules.md").read_text("utf-8")
+ROWS = [
+    [cell.strip() for cell in line.split("|")[2:-1]] for line in PAGE.splitlines() if re.match(r"\| .*\. \|$", line)
+]
+
+
+def split(*texts):
+    return [" ".join(sentences) for sentences in Splitter().split(texts, [by_syntax] * len(texts))]
+
+
+@pytest.mark.parametrize(("source", "short"), [row for row in ROWS if len(row) == 2])
+def test_each_rule_does_what_the_manual_shows(source, short):
+    assert split(source) == [short]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        *(row[0] for row in ROWS if len(row) == 1),
+        "It is not true that the mayor resigned and the council was dissolved.",
+        "She denied that Tom, who is a doctor, took the money.",
+        "The police believe the suspect fled the country and is hiding in Spain.",
+        "The mill will close and the town will shrink if the river dries up.",
+        "Had it rained, the match would have stopped and we would have left.",
+        "She did not leave because she was angry.",
+        "He wants to buy a car and drive to Rome.",
+        "Did she come early and did he go home?",
+        "She bought a kettle, a lamp, a rug and a chair.",
+        "我们明天去北京, 他们 留在 上海 and 好。",
+        "a b c d , , , ; ; and and",
+        "The owl woke and the vole ran" + " very" * MAX_WORDS + " fast.",
+    ],
+)
+def test_what_is_not_asserted_or_not_understood_stays_whole(source):
+    assert split(source) == [source]
+
+
+def test_the_manual_s_tables_were_found():
+    assert {len(row) for row in ROWS} == {1, 2} and len(ROWS) > 20
+
+
+@pytest.mark.parametrize(
+    ("source", "short"),
+    [
+        ("Rees was born in Hay and raised in Usk.", "Rees was born in Hay. Rees was raised in Usk."),
+        ("Rees was born in Hay and moved to Usk.", "Rees was born in Hay. Rees moved to Usk."),
+        ("A stranger opened the gate and fed the horses.", "A stranger opened the gate. The stranger fed the horses."),
+        ("The pumps can lift water and drive a wheel.", "The pumps can lift water. They can drive a wheel."),
+        ("The mill (built in 1820) closed, and the town shrank.", "The mill (built in 1820) closed. The town shrank."),
+        ("She moved to the U.S., and he stayed in Wales.", "She moved to the U.S. He stayed in Wales."),
+        ("Tyto, who hunts mice, woke and hooted at dusk.", "Tyto hunts mice. Tyto woke and hooted at dusk."),
+        (
+            "It rained all day. The mill closed, and the town shrank.",
+            "It rained all day. The mill closed. The town shrank.",
+        ),
+    ],
+)
+def test_voice_articles_and_marks_come_out_right(source, short):
+    assert split(source) == [short]
+
+
+def test_real_sentences_keep_their_facts_and_jumbled_ones_do_no_harm(shared):
+    lines = (shared / "data/wikisplit/test.tsv").read_text("utf-8").splitlines()[::10]
+    sources = [readable(line.split("\t")[0]) for line in lines]
+    changed = [(old, new) for old, new in zip(sources, split(*sources), strict=True) if old != new]
+    assert len(changed) > 50 and not [new for old, new in changed if faults(old, [new])]
+    jumbled = [" ".join(random.Random(0).sample(words, len(words))) for words in map(str.split, sources)]
+    assert all(split(*jumbled))
