@@ -34,7 +34,7 @@ def test_sari_equals_easse_s_on_asset(shared):
 
 
 def test_sari_by_hand():
-    """Words: d is added rightly, a and b are kept for a alone, c of b and c is deleted. Pairs: "b d" for "a d"."""
+    """Among single words, d is rightly added, b is wrongly kept, and c is rightly deleted."""
     result = srllm.score("sari", ["a b d"], ["A d"], sources=["a b c"])
     expected = {"add": 1 / 4, "keep": (2 / 3) / 4, "delete": (2 / 3 + 2 / 3 + 1) / 4}
     assert {key: result[key] for key in expected} == pytest.approx(expected)
