@@ -18,6 +18,12 @@ def test_results_line_up_with_the_texts():
     assert srllm.simplify(MILL, "syntax") == split and srllm.simplify([], "syntax") == []
 
 
+def test_syntax_says_that_a_text_is_not_english():
+    with pytest.warns(srllm.SrllmWarning, match="English"):
+        result = srllm.simplify("Die Mühle wurde geschlossen, aber die Stadt ist trotzdem weiter gewachsen.", "syntax")
+    assert (result.text, result.flags) == (result.source, ("unparsed",))
+
+
 def test_graphs_need_no_parser():
     graph = f"# ::snt {SENTENCE}\n{GRAPH}"
     written, decoded = srllm.simplify([graph, penman.decode(graph)], realiser="copy")

@@ -66,7 +66,21 @@ def test_fkgl_by_hand():
 
 
 def test_files_and_lists_give_the_same(cli, files):
-    outcome = cli(*["score", "sari", "ours", "first", "second", "--sources", "sources", "--against", "sources", "--interval", "--json"])
+    outcome = cli(
+        *[
+            "score",
+            "sari",
+            "ours",
+            "first",
+            "second",
+            "--sources",
+            "sources",
+            "--against",
+            "sources",
+            "--interval",
+            "--json",
+        ]
+    )
     result = srllm.score("sari", OURS, BOTH, sources=SOURCES, against=SOURCES, interval=True)
     assert json.loads(outcome.out) == dict(result) and "nrefs:2" in result["signature"]
     assert result["against"]["difference"] == pytest.approx(result["sari"] - result["against"]["sari"])

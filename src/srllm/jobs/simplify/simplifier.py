@@ -26,6 +26,7 @@ from srllm.models.base import Decoding, Model, NoModel
 from srllm.models.config import LongDecoding
 from srllm.models.loading import require_ready
 from srllm.parsing.generator import Generator, Realisation
+from srllm.parsing.language import english_problem
 from srllm.parsing.parser import Parse, Parser
 from srllm.parsing.sentence_replies import as_sentence, split_sentences
 from srllm.structures.amr.masking import names
@@ -152,14 +153,14 @@ class Simplifier:
         self._entailment = Entailment(config.entailment) if config.entailment else None
         self._parser = None
         if method not in GRAPHLESS and not has_graphs:
-            require_ready(config.parser.model_for("amr"))
             self._parser = Parser("amr", config.parser)
+            require_ready(config.parser.model_for("amr"))
         self._rewriter: _Rewriter
         if method == "syntax" or (method == "amrs3" and config.realiser == "copy"):
             self._rewriter = OwnWords(Splitter())
         elif method == "amrs3":
-            require_ready(config.generator.model)
             self._rewriter = Realised(Generator(config.generator))
+            require_ready(config.generator.model)
         elif model is None or isinstance(model, NoModel):
             raise InputError(
                 f"the method {method} prompts a chat model. Name one: {option('model')}, also in a recipe."
@@ -191,13 +192,16 @@ class Simplifier:
         if self._parser:
             graphs = self._parser.parse(sentences, _paced(advance, for_parsing, len(sentences)))
         if self._method in GRAPHLESS:
-            analyses = [Analysis(sentence) for sentence in sentences]
+            analyses = [Analysis(text, problem=self._language_problem(text)) for text in sentences]
         else:
             analyses = [analyse(text, graph, self._rules) for text, graph in zip(sentences, graphs, strict=True)]
         workable = [analysis for analysis in analyses if analysis.is_workable]
         paced = _paced(advance, len(sentences) - for_parsing, self._rewriter.steps(workable))
         rewritten = iter(self._rewriter.rewrite(workable, paced) if workable else ())
         return [next(rewritten) if analysis.is_workable else analysis.result() for analysis in analyses]
+
+    def _language_problem(self, text: str) -> str | None:
+        return english_problem(text) if self._method == "syntax" and text.strip() else None
 
     def _checked(self, results: list[Simplification]) -> list[Simplification]:
         """Flag each result, and with the guard on, give back the source of one that lost or invented a fact."""

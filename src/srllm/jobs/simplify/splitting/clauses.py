@@ -221,7 +221,7 @@ def _mend(clause: Clause) -> None:
         words[0].tag = "NNP"  # its capital tells the tagger nothing there
     if (
         root.tag == "VBN"
-        and root.lower.endswith("ed")
+        and not root.lower.endswith(("en", "wn", "rn", "ne"))
         and root.child("nsubj")
         and not root.below("aux", "auxpass", "agent")
     ):

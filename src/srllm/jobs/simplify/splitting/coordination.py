@@ -62,9 +62,12 @@ def clauses(clause: Clause) -> Iterator[Cut]:
         return
     start = link.position if link else verb.start
     before, after = trimmed(words[:start]), trimmed(words[start + bool(link) :])
-    # A condition at the end may cover both, unless "but" or a subject of its own stands between.
-    covering = before if verb.is_clause or listed.lower != "and" else words
-    if not before or not is_plain(covering) or ends_in_report(before):
+    if not before or not after:
+        return
+    # A condition at the end may cover both, unless a "but", or a comma and a new subject, stands between.
+    is_apart = listed.lower != "and" or (verb.is_clause and clause.text_at(start - 1) == ",")
+    covering = before if is_apart or after[0].lower in ("if", "unless") else words
+    if not is_plain(covering) or ends_in_report(before):
         return
     opening = supplied(link.lower if link and link.lower != "and" else "")
     if verb.is_clause:
@@ -85,7 +88,7 @@ def missed_clauses(clause: Clause) -> Iterator[Cut]:
         if len(links) != 1:
             continue
         link, is_free = links[0], not any(at < second.position for at in opened)
-        if is_free and first.lower not in REPORTING and not link.is_quoted and is_plain(words[: link.position]):
+        if is_free and first.lower not in REPORTING and not link.is_quoted and is_plain(words):
             yield Cut("clause", trimmed(words[: link.position]), words[link.position + (link.lower == "and") :], second)
 
 

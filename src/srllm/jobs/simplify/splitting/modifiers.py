@@ -49,7 +49,7 @@ def modifiers(clause: Clause) -> Iterator[Cut]:
         nouns = _antecedents(word, start - is_set_off, clause)
         if is_set_off:
             yield from _set_off(rule, word, phrase, nouns, clause)
-        elif len(clause.words) >= LONG and len(phrase) > 3 and rule != "apposition" and is_plain(clause.words):
+        elif len(phrase) > 3 and rule != "apposition" and is_plain(clause.words):
             yield from _restrictive(rule, word, phrase, nouns, clause)
 
 
@@ -196,7 +196,14 @@ def _restrictive(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word
             article = clause.text_at(noun.start)
             is_new = noun.is_name or article in ("a", "an", "another") or (is_plural(noun) and article != "the")
             is_sure = is_new or (len(nouns) == 1 and is_last and not is_plural(noun))
-            yield Cut(rule, clause.without(start, end), said, modifier, noun, needs_graph=not is_sure)
+            yield Cut(
+                rule,
+                clause.without(start, end),
+                said,
+                modifier,
+                noun,
+                needs_graph=not is_sure or len(clause.words) < LONG,
+            )
 
 
 def _is_caused(noun: Word) -> bool:

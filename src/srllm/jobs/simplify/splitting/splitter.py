@@ -109,16 +109,20 @@ class Splitter:
             parts = []
             for part, cut in tried:
                 halves = [next(clauses), next(clauses)]
-                if all(_stands_alone(half, part.clause) for half in halves):
+                if all(_stands_alone(half, cut, part.clause) for half in halves):
                     part.halves = [_Part(half, part.judge, cut.rule) for half in halves]
                 parts += part.halves or [part]
 
 
-def _stands_alone(half: Clause, whole: Clause) -> bool:
+def _stands_alone(half: Clause, cut: Cut, whole: Clause) -> bool:
     """Whether it reads as a sentence. It must also have less of the source than the whole, so that cutting ends."""
     root, words = half.root, half.words
-    if root.subject is None or root.tensed is None or root.child("mark") or _size(half) >= _size(whole):
+    if _size(half) >= _size(whole) or sum(word.text in '"“”' for word in words) % 2:
         return False
+    if root.subject is None or root.tensed is None:
+        # With less around it, the verb of "Tyto hunts mice" is taken for a noun.
+        verbs = {verb.at for verb in (cut.predicate, whole.root) if verb.is_clause}
+        return not any(word.tensed for word in words) and any(word.at in verbs and word.is_noun for word in words[1:])
     opening = words[words[0].tag == "IN"]
     is_dependent = opening.lower in _RELATIVES and words[0].at != whole.words[0].at and opening.text.islower()
     is_dependent = is_dependent and (opening is words[0] or opening.lower != "that")
@@ -127,8 +131,7 @@ def _stands_alone(half: Clause, whole: Clause) -> bool:
         word.tag == "RB" for word in words[root.position + 1 :]
     )
     is_discordant = root.subject.lower in ("they", "these") and (root.tensed.tag == "VBZ" or root.tensed.lower == "was")
-    is_quote_open = sum(word.text in '"“”' for word in words) % 2
-    return not (is_dependent or is_cut_short or is_empty or is_discordant or is_quote_open)
+    return not (is_dependent or is_cut_short or is_empty or is_discordant or root.child("mark"))
 
 
 def _size(clause: Clause) -> int:
