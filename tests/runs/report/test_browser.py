@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.support.browser import browser
-from tests.support.pages import MARKUP, run_camr
+from tests.support.pages import MARKUP, run_camr, write_systems
 
 pytestmark = pytest.mark.slow
 
@@ -42,6 +42,14 @@ def page(cli, tmp_path):
     return tmp_path / "run" / "report.html"
 
 
+@pytest.fixture
+def error_report(cli, tmp_path):
+    gold, first, second = write_systems(tmp_path)
+    outcome = cli("score", "smatch", first, gold, "--against", second, "--report", tmp_path / "errors.html")
+    assert outcome.status == 0, outcome.err
+    return tmp_path / "errors.html"
+
+
 def luminance(colour):
     linear = [
         part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4 for part in (c / 255 for c in colour)
@@ -68,6 +76,34 @@ def test_text_has_the_contrast_that_wcag_asks_and_marks_differ_without_colour(ta
     assert {text > behind for text, behind in pairs} == {scheme == "dark"}
     signs = tab.value("['missed', 'extra'].map(kind => document.querySelector(`.picture text.${kind}`).textContent[0])")
     assert signs == ["⊖", "⊕"]
+
+
+@pytest.mark.parametrize("width", [1200, 380])
+def test_nothing_makes_the_page_wider_than_the_window(tab, page, error_report, width):
+    for one in (page, error_report):
+        tab.open(one, width=width)
+        assert tab.value("document.documentElement.scrollWidth") <= width
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_error_report_opens_offline_and_its_pictures_can_be_read(tab, error_report, scheme):
+    tab.open(error_report, scheme=scheme)
+    assert [sent["request"]["url"] for sent in tab.reported("Network.requestWillBeSent")] == [error_report.as_uri()]
+    assert not tab.reported("Log.entryAdded")
+    assert tab.value("[...document.querySelectorAll('nav a')].every(link => document.querySelector(link.hash))")
+    pairs = [[luminance(colour) for colour in pair] for pair in tab.value(COLOURS)]
+    assert min((max(pair) + 0.05) / (min(pair) + 0.05) for pair in pairs) >= 4.5
+    paper = tab.value("getComputedStyle(document.querySelector('.paper')).fill")
+    assert paper == tab.value("getComputedStyle(document.body).backgroundColor")
+    assert tab.value("document.querySelectorAll('.node').length") > 20 and tab.value(CROWDED) == []
+
+
+def test_a_real_parser_s_pictures_can_be_read(tab, cli, shared, tmp_path):
+    folder = shared / "expected/smatch/little-prince"
+    outcome = cli("score", "smatch", folder / "predicted.amr", folder / "gold.amr", "--report", tmp_path / "a.html")
+    assert outcome.status == 0, outcome.err
+    tab.open(tmp_path / "a.html")
+    assert tab.value("document.querySelectorAll('#worst .picture').length") == 10 and tab.value(CROWDED) == []
 
 
 def test_chinese_is_drawn_in_a_font_that_has_it(tab, page):

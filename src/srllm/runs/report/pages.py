@@ -13,6 +13,7 @@ from srllm.core.reading import read_text
 from srllm.core.tables import read_jsonl
 from srllm.core.writing import MANIFEST, read_record, write_text
 from srllm.data.dataset import Task
+from srllm.data.format_1 import upgraded_prediction
 from srllm.metrics.verdict import NO_DIFFERENCE, verdict_of
 from srllm.prompting.strategies import named_strategy
 from srllm.runs.evaluate import TUNED, UNTUNED
@@ -149,7 +150,7 @@ def _trial(name: EvalName, task: Task | None, file: Path, most: int) -> _Trial:
     if task is None:
         return _Trial(name, problem="the run's saved dataset does not have this task.")
     try:
-        worst = find_worst(task, (line for _, line in read_jsonl(file)), most)
+        worst = find_worst(task, (upgraded_prediction(line, task) for _, line in read_jsonl(file)), most)
         return _Trial(name, worst, [(ranked, view_of(task, ranked.line)) for ranked in worst.shown])
     except (SrllmError, LookupError, TypeError, ValueError) as error:
         warn(f"the report has no examples from {file.name}: {error}")

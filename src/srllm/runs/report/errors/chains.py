@@ -8,6 +8,7 @@ import numpy as np
 
 from srllm.core.errors import InputError, option
 from srllm.core.reading import read_lines
+from srllm.core.tables import holds_records
 from srllm.metrics import camr_coref, significance
 from srllm.runs.report.errors.sections import (
     COMMONEST,
@@ -28,8 +29,9 @@ from srllm.runs.report.tables import Record, Table, from_columns
 from srllm.scoring.chain_errors import ChainLink, chain_links, confused_labels, quotation
 from srllm.structures.coref.chains import is_unlabelled
 from srllm.structures.coref.documents import Document
-from srllm.structures.coref.files import document_key, is_umr, read_documents
+from srllm.structures.coref.files import document_key, read_documents
 from srllm.structures.drawing.svg import Status
+from srllm.structures.umr import is_umr
 
 _FAMILIES = {
     "labelled": "Labelled mentions",
@@ -48,7 +50,7 @@ def scored_sentences(
     scored: Sequence[camr_coref.ScoredDocument], references: str | Path | None, path: str | Path | None
 ) -> list[Document | None]:
     """The sentences of each scored document. A gold file in UMR has its own."""
-    if path is None and references is not None and is_umr(read_lines(references)):
+    if path is None and references is not None and _is_umr(references):
         path = references
     read = read_documents(path, skip_broken=True) if path else []
     if len(read) == len(scored) == 1:
@@ -58,6 +60,10 @@ def scored_sentences(
     if read and not any(found):
         raise InputError(f"has none of the gold documents: its first is {read[0].id}, and theirs {scored[0].id}.", path)
     return found
+
+
+def _is_umr(path: str | Path) -> bool:
+    return not holds_records(path) and is_umr(line for _, line in read_lines(path))
 
 
 def chain_sections(systems: Sequence[System], documents: Sequence[Document | None]) -> list[Section]:
