@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from srllm.core.errors import InputError
 from srllm.matching.pictures import Drawable
 from srllm.metrics import significance
+from srllm.metrics.breakdown import TITLES
 from srllm.metrics.graph import ScoredPair
 from srllm.runs.report.errors.sections import (
     COMMONEST,
@@ -80,7 +81,7 @@ def _breakdown(systems: Sequence[System]) -> Table:
         rows = system.result["breakdown"].values()
         return [percent(row[key]) if row["gold"] or row["predicted"] else "–" for row in rows]
 
-    columns = {"": [part.replace("_", " ").capitalize() for part in parts]}
+    columns = {"": [TITLES.get(part, part.capitalize()) for part in parts]}
     columns["in the gold"] = [f"{row['gold']:,}" for row in parts.values()]
     columns |= {title: column(first, key) for key, title in PARTS.items()}
     columns |= {f"F1 of {other.name}": column(other, "f1") for other in others}
