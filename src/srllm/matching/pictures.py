@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from srllm.core.errors import InputError, worded
+from srllm.core.reading import first_lines, is_parquet
 from srllm.matching.graph import Triples
 from srllm.matching.marking import Sketch, amr_sketch, camr_sketch, comparison_picture, graph_picture
 from srllm.matching.solver import align
@@ -51,11 +52,9 @@ def read_pairs(
     path: str | Path, gold_path: str | Path | None, structure: Drawable | None, sentences: str | Path | None
 ) -> tuple[Drawable, list[Pair]]:
     """A file's items, or those of the gold file with their partners. Graphs pair as they do for scoring."""
-    if structure is None:
-        structure = "camr" if sentences else structure_of([*islice(read_items(gold_path or path), _ITEMS_SAMPLED)])
-    leading = (
-        _trees(gold_path or path) if structure == "pst" else list(items_with_sentences(gold_path or path, sentences))
-    )
+    first = gold_path or path
+    structure = structure or ("camr" if sentences else _file_structure(first))
+    leading = _trees(first) if structure == "pst" else list(items_with_sentences(first, sentences))
     ids = [item.id or str(number) for number, item in enumerate(leading, 1)]
     if gold_path is None:
         return structure, [Pair(name, item, None) for name, item in zip(ids, leading, strict=True)]
@@ -64,6 +63,13 @@ def read_pairs(
         raise InputError(f"has {len(partners):,} trees, and {gold_path} has {len(leading):,}. Give one for each.", path)
     triples = zip(ids, partners, leading, strict=True)
     return structure, [Pair(name, item or Item("", line=0), gold) for name, item, gold in triples]
+
+
+def _file_structure(path: str | Path) -> Drawable:
+    head = [] if is_parquet(path) else [line for line in first_lines(path) if not line.startswith("#")]
+    if _TREE.match(" ".join(head)):
+        return "pst"
+    return structure_of([*islice(read_items(path), _ITEMS_SAMPLED)])
 
 
 def _trees(path: str | Path) -> list[Item]:
