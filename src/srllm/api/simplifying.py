@@ -55,7 +55,7 @@ def open_simplifier(method: str, options: SimplifyOptions, *, has_graphs: bool) 
     chosen = {
         key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in given(**options).items()
     }
-    model = model_setting(*(chosen.get(key) for key in ("model", "server", "api_key_env", "concurrency")))
+    model = model_setting(*(chosen.get(key) for key in ("model", "server", "api_key_env", "concurrency", "extra_body")))
     decoding = given(max_new_tokens=chosen.get("max_new_tokens"))
 
     def stage(section: type[Any], key: str) -> Any:
@@ -134,8 +134,8 @@ def simplify(texts: Any, method: str = "amrs3", **options: Unpack[SimplifyOption
         options: The flags of ``srllm simplify``. ``parser`` and ``generator`` are AMRBART by default, and
             ``realiser="copy"`` needs no generator. ``guard=False`` keeps sentences that lost or invented a fact, and
             ``entailment`` names a model that checks them further. ``sigma``, ``rule3``, ``min_descendants`` and
-            ``keep_scope`` set the rules that split a graph. ``server``, ``api_key_env``, ``concurrency`` and
-            ``max_new_tokens`` go with ``model``.
+            ``keep_scope`` set the rules that split a graph. ``server``, ``api_key_env``, ``concurrency``,
+            ``extra_body`` and ``max_new_tokens`` go with ``model``.
 
     >>> [result.text for result in srllm.simplify(["Ida Rees, who lives in Hay, wrote two novels."], method="syntax")]
     ['Ida Rees lives in Hay. Ida Rees wrote two novels.']

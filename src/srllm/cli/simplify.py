@@ -11,6 +11,7 @@ import typer
 from srllm.cli.options import (
     ApiKeyEnv,
     Concurrency,
+    ExtraBody,
     KeepScope,
     MaxNewTokens,
     MinDescendants,
@@ -62,6 +63,7 @@ def simplify(
     server: Server = None,
     api_key_env: ApiKeyEnv = None,
     concurrency: Concurrency = None,
+    extra_body: ExtraBody = None,
     max_new_tokens: MaxNewTokens = None,
     sigma: Sigma = 2,
     rule3: Rule3 = True,
@@ -96,6 +98,7 @@ def simplify(
         server=server,
         api_key_env=api_key_env,
         concurrency=concurrency,
+        extra_body=extra_body,
         max_new_tokens=max_new_tokens,
         sigma=sigma,
         rule3=rule3,
