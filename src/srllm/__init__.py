@@ -10,6 +10,7 @@ from srllm.core.errors import InputError, ModelError, RecipeError, SrllmError, S
 from srllm.core.package import VERSION as __version__
 
 if TYPE_CHECKING:
+    from srllm.api.alignment import align
     from srllm.api.comparing import Comparison, compare
     from srllm.api.drawing import Picture, draw
     from srllm.api.generating import describe, generate
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 # The module of ``srllm.api`` that holds each name. It is imported on first use, so that ``import srllm`` is quick.
 _AREAS: dict[str, tuple[str, ...]] = {
+    "alignment": ("align",),
     "comparing": ("Comparison", "compare"),
     "drawing": ("Picture", "draw"),
     "generating": ("describe", "generate"),
@@ -48,6 +50,7 @@ __all__ = [
     "SrllmError",
     "SrllmWarning",
     "__version__",
+    "align",
     "build_dataset",
     "check",
     "compare",

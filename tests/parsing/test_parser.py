@@ -11,6 +11,7 @@ from srllm.models.checkpoint import find_checkpoint
 from srllm.parsing import parser
 from srllm.parsing.parser import MAX_EXAMPLES, Parse, Parser, ParserConfig, few_shot_prompt, trained_prompt
 from srllm.parsing.spacy_parser import MODEL, SpacyParser
+from srllm.structures.base import Entry
 from tests.support.stand_in import Response, completion, in_turn, stand_in
 
 TREE = "(S (NP (NNS Bees)) (VP (VBP hum)))"
@@ -128,10 +129,68 @@ def test_a_checkpoint_is_prompted_as_it_was_trained(tiny, tmp_path, monkeypatch)
             on_reply(0, Reply(TREE))
 
     monkeypatch.setattr(parser, "open_model", lambda spec: Listener())
-    for structure in ("pst", "fol"):
-        Parser(structure, ParserConfig(model=str(folder), retries=0)).parse(["Bees hum."])
-    assert prompts[0] == ["Bracket.", "Bees hum."]
-    assert len(prompts[1]) == 2 + 2 * MAX_EXAMPLES
+    Parser("pst", ParserConfig(model=str(folder), retries=0)).parse(["Bees hum."])
+    assert prompts == [["Bracket.", "Bees hum."]]
+    with pytest.raises(InputError, match="trained to make pst, not fol"):
+        Parser("fol", ParserConfig(model=str(folder)))
+
+
+def trained_parser(monkeypatch, reply, **task):
+    """A checkpoint that one of our recipes taught AMR, and that always gives this reply."""
+
+    class Model:
+        fingerprint = "trained"
+
+        def generate(self, requests, decoding, on_reply):
+            for position in range(len(requests)):
+                on_reply(position, Reply(reply))
+
+    tasks = {"parse_amr": {"instruction": "", **task}}
+    monkeypatch.setattr(parser, "open_model", lambda spec: Model())
+    monkeypatch.setattr(parser, "trained_task", lambda model, name: tasks.get(name, {}))
+
+
+def test_an_amr_parser_also_makes_formulas(monkeypatch):
+    trained_parser(monkeypatch, "(h / hum-01 :polarity - :ARG0 (b / bee)")
+    logic, graphs = (Parser(structure, ParserConfig(model="own/parser")) for structure in ("fol", "amr"))
+    formula = "¬∃e1 ∃x1 (Hum-01(e1) ∧ Bee(x1) ∧ AgentOf(x1, e1))"
+    assert logic.parse(["No bee hums.", ""]) == [Parse(formula, repaired=True), Parse(None, "the text is empty.")]
+    assert logic.fingerprint != graphs.fingerprint
+
+
+@pytest.mark.parametrize(("scripts", "is_parsed"), [(["HANGUL"], True), (None, True), (["LATIN"], False)])
+def test_a_trained_parser_reads_the_scripts_that_it_has_seen(monkeypatch, scripts, is_parsed):
+    trained_parser(monkeypatch, "(b / 벌)", scripts=scripts)
+    (result,) = Parser("amr", ParserConfig(model="own/parser")).parse(["벌이 난다."])
+    assert result == Parse("(b / 벌)") if is_parsed else "in Hangul script" in result.problem
+
+
+@pytest.mark.parametrize(
+    ("reply", "marked"),
+    [
+        ("(h / hum-01 :ARG0 (b / bee))", "(h / hum-01~e.1 :ARG0 (b / bee~e.0))"),
+        ("(h / hum-01~e.2 :ARG0 (b / bee~e.0))", "(h / hum-01~e.2 :ARG0 (b / bee~e.0))"),
+    ],
+)
+def test_alignments_are_the_parser_s_own_or_else_the_aligner_s(monkeypatch, reply, marked):
+    trained_parser(monkeypatch, reply)
+    aligned, bare = (
+        Parser("amr", ParserConfig(model="own/parser", alignments=alignments)).parse(["Bees hum."])
+        for alignments in (True, False)
+    )
+    assert aligned == [Parse(marked, tokens=("Bees", "hum", "."))]
+    assert bare == [Parse("(h / hum-01 :ARG0 (b / bee))")]
+    assert "# ::tok Bees hum .\n" in parser.parse_as_text("amr", Entry(1, None, "Bees hum."), aligned[0])
+    assert "alignments" not in ParserConfig().model_dump()
+
+
+@pytest.mark.skipif(not importlib.util.find_spec(MODEL), reason="run scripts/install_spacy_model.py")
+def test_spacy_fails_a_text_that_is_not_english():
+    done = []
+    chinese, english = Parser("pst", ParserConfig()).parse(["渡船傍晚靠岸了。", "Bees hum."], done.append)
+    assert "not English" in chinese.problem
+    assert english.structure.startswith("(ROOT")
+    assert sum(done) == 2
 
 
 @pytest.mark.skipif(not importlib.util.find_spec(MODEL), reason="run scripts/install_spacy_model.py")

@@ -16,6 +16,7 @@ from srllm.core.registry import Registry
 
 COMMANDS: Registry[Callable[..., None]] = Registry(
     "command",
+    align="srllm.cli.align:align",
     build="srllm.cli.run:build",
     cache="srllm.cli.cache:cache",
     check="srllm.cli.graphs:check",

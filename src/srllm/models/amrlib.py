@@ -80,7 +80,7 @@ class AmrlibFormat:
 
     def text(self, prompt: Conversation, ids: Sequence[int]) -> str:
         written = self._plain.text(prompt, ids)
-        return graph_text(written) if self.direction == "parse" else written
+        return graph_text(written) if self.direction == "parse" else self.tokenizer.clean_up_tokenization(written)
 
     def _input(self, prompt: Conversation) -> str:
         if any(message["role"] == "assistant" for message in prompt):
@@ -102,7 +102,7 @@ def serialised(tree: penman.Tree) -> str:
     nodes = {node[0]: node for node in walk(plain(tree.node, wiki=True))}
     totals = Counter(branches[0][1] for _, branches in nodes.values())
     labels, seen = {}, Counter[str]()
-    for variable, ((_, concept), *_) in nodes.items():
+    for variable, ((_, concept), *_) in nodes.values():
         labels[variable] = f"{concept}_{seen[concept]}" if totals[concept] > 1 else concept
         seen[concept] += 1
 

@@ -14,6 +14,7 @@ from srllm.core.logging import warn
 from srllm.models import amrlib, checkpoint
 from srllm.models.amrbart import AmrBartFormat, is_amrbart
 from srllm.models.base import Conversation, Decoding, Reply, Request
+from srllm.models.chat_template import TextEncoder
 from srllm.models.config import LocalSpec
 from srllm.models.local import LocalModel, row_seed
 
@@ -45,6 +46,7 @@ class PlainFormat:
 
     def __init__(self, tokenizer: Any, config: Any) -> None:
         self.tokenizer = tokenizer
+        self._text = TextEncoder(tokenizer)
         self.pad_id: int = tokenizer.pad_token_id
         self._start = getattr(config, "decoder_start_token_id", None)
         if None in (self.pad_id, self._start, tokenizer.eos_token_id):
@@ -52,14 +54,16 @@ class PlainFormat:
 
     def prompt_ids(self, prompts: Sequence[Conversation]) -> list[list[int]]:
         texts = ["\n".join(message["content"] for message in prompt) for prompt in prompts]
-        rows = self.tokenizer(texts, split_special_tokens=True, verbose=False)["input_ids"] if texts else []
+        rows = self._text.encode([self._text.guarded(text) for text in texts], framed=True)
         if unread := [text for text, ids in zip(texts, rows, strict=True) if self.tokenizer.unk_token_id in ids]:
             problem = f"{len(unread):,} of {len(rows):,} prompts have characters that the model's tokenizer lacks"
             warn(f"{problem}, and that it will not see. The first ends {unread[0][-60:]!r}.", once=True)
         return rows
 
     def target_ids(self, prompt: Conversation, answer: str) -> list[int]:
-        return self.tokenizer(text_target=answer, split_special_tokens=True, verbose=False)["input_ids"]
+        if (guarded := self._text.guarded(answer)) != answer:
+            return self._text.encode([guarded], framed=True)[0]
+        return self.tokenizer(text_target=answer, verbose=False)["input_ids"]
 
     def start_and_stop(self, prompt: Conversation) -> tuple[int, int]:
         return self._start, self.tokenizer.eos_token_id  # type: ignore[return-value]

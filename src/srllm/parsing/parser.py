@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Literal, Protocol
+from typing import Annotated, Any, Literal, Protocol
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, SerializerFunctionWrapHandler, model_serializer
 
 from srllm.core.config import load_yaml
 from srllm.core.errors import InputError, option
@@ -15,13 +15,14 @@ from srllm.core.reading import chunks, digest, read_text, well_formed
 from srllm.core.tables import is_table
 from srllm.core.templates import render
 from srllm.models.base import Conversation, Decoding, Message, Model, Reply, Request
-from srllm.models.cache import Store, knows_amr_natively, trained_task, uncached
+from srllm.models.cache import Store, knows_amr_natively, trained_task
 from srllm.models.config import LocalSpec, LongDecoding, ModelSection, ModelSpec, model_spec
 from srllm.models.loading import open_model
 from srllm.parsing import published
+from srllm.parsing.alignment import align_words, tokenize
 from srllm.parsing.language import english_problem, script_problem
 from srllm.parsing.spacy_parser import MAX_CHARACTERS, SpacyParser
-from srllm.structures.amr.codec import read_amr
+from srllm.structures.amr.codec import read_amr, repair_amr, write_amr
 from srllm.structures.base import NO_PARSE, Entry, line_entries, read_entries
 from srllm.structures.fol import from_amr
 from srllm.structures.fol.codec import write_formula
@@ -115,6 +116,13 @@ class ParserConfig(ModelSection):
     instruction: str | None = None
     retries: int = Field(default=2, ge=0)
     decoding: LongDecoding = LongDecoding()
+    #: For amr: give each node its word, as a mark ``~e.N``.
+    alignments: bool = False
+
+    @model_serializer(mode="wrap")
+    def _as_first_released(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Stored fingerprints hash these settings, and have no ``alignments``."""
+        return {key: value for key, value in dump(self).items() if value or key != "alignments"}
 
     def model_for(self, structure: str) -> Literal["spacy"] | ModelSpec:
         return self.model or (LocalSpec(model_name_or_path=AMRBART_PARSER) if structure in _FROM_AMR else "spacy")
@@ -129,6 +137,8 @@ class Parse:
     repaired: bool = False
     #: The server did not answer, so it is worth asking again.
     failed: bool = False
+    #: The words that a graph's ``~e.N`` marks count, if it has any.
+    tokens: tuple[str, ...] = ()
 
 
 class _Engine(Protocol):
@@ -243,6 +253,8 @@ class _Chat:
             self._model: Model = open_model(spec)
         self._prompt = _prompt_for(structure, self._model, config)
         self.structure = self._prompt.structure
+        self._aligns = config.alignments and structure == "amr"
+        self._scripts = trained_task(self._model, f"parse_{self.structure}").get("scripts")
         # Whoever gives an instruction has tuned the checkpoint, perhaps on another language.
         self._is_published = config.instruction is None and published.is_published(self._model)
         self._is_trusted = not self._is_published
@@ -252,9 +264,9 @@ class _Chat:
         return digest(self._model.fingerprint, self._prompt.ask(""), self._config.model_dump(exclude={"model"}))
 
     def language_problem(self, text: str) -> str | None:
-        """A model may say which ``scripts`` it was trained on. Otherwise only a published one's language is known."""
-        if scripts := getattr(uncached(self._model), "scripts", None):
-            return script_problem(text, scripts)
+        """Our own checkpoints list the scripts that they were trained on, and published ones know only English."""
+        if self._scripts:
+            return script_problem(text, self._scripts)
         return english_problem(text) if self._is_published else None
 
     def parse(self, texts: Sequence[str], advance: Callable[[int], None]) -> list[Parse]:
@@ -304,7 +316,15 @@ class _Chat:
             structure, repaired = self._prompt.read(text, reply.text)
         except InputError as error:
             return Parse(None, error.problem)
-        return Parse(structure, repaired=repaired)
+        parse = Parse(structure, repaired=repaired)
+        return self._aligned(parse, text, reply.text) if self._aligns else parse
+
+    def _aligned(self, parse: Parse, text: str, reply: str) -> Parse:
+        """An encoder parser marks its nodes itself. A chat model's marks would be guesses."""
+        tokens = tokenize(text)
+        marked = repair_amr(reply).graph if "~e." in reply and not self._prompt.takes_corrections else None
+        tree = marked or align_words([read_amr(STRUCTURES["amr"].joined(parse.structure or ""))], [tokens])[0]
+        return replace(parse, structure=write_amr(tree, one_line=True), tokens=tuple(tokens))
 
 
 def _prompt_for(structure: str, model: Model, config: ParserConfig) -> Prompt:
@@ -322,6 +342,12 @@ def _prompt_for(structure: str, model: Model, config: ParserConfig) -> Prompt:
         raise InputError("the parser was trained to put graphs into words. Name one with `data.direction: parse`.")
     instruction = config.instruction
     if instruction is None:
+        learnt = [name for name in (*STRUCTURES, "camr") if trained_task(model, f"parse_{name}")]
+        if learnt and structure not in learnt:
+            raise InputError(
+                f"the parser was trained to make {learnt[0]}, not {structure}. "
+                f"Use {option('structure', learnt[0])}, or name another model."
+            )
         instruction = trained_task(model, f"parse_{structure}").get("instruction")
     return (
         few_shot_prompt(structure, config.examples) if instruction is None else trained_prompt(structure, instruction)
@@ -337,7 +363,8 @@ def read_texts(path: str | Path, column: str | None = None) -> Iterator[Entry]:
 
 def parse_as_json(structure: str, item: Entry, parse: Parse) -> str:
     row = {"id": item.id or str(item.line), "text": item.text, structure: parse.structure, "error": parse.problem}
-    return json.dumps(row | ({"repaired": True} if parse.repaired else {}), ensure_ascii=False)
+    extras = {"repaired": parse.repaired, "tokens": parse.tokens}
+    return json.dumps(row | {key: value for key, value in extras.items() if value}, ensure_ascii=False)
 
 
 def parse_as_text(structure: str, item: Entry, parse: Parse) -> str:
@@ -346,7 +373,12 @@ def parse_as_text(structure: str, item: Entry, parse: Parse) -> str:
     written = kind.joined(parse.structure) if parse.structure else NO_PARSE
     if not kind.has_headers:
         return written
-    comments = {"id": item.id or str(item.line), "snt": item.text, "error": parse.problem}
+    comments = {
+        "id": item.id or str(item.line),
+        "snt": item.text,
+        "tok": " ".join(parse.tokens),
+        "error": parse.problem,
+    }
     comments["repaired"] = "yes" if parse.repaired else None
     # In a header, "::" would start another key.
     values = {key: re.sub(r":(?=:)", ": ", " ".join(value.split())) for key, value in comments.items() if value}

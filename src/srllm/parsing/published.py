@@ -7,7 +7,7 @@ gives fluent nonsense. So the first use of one tries a few easy sentences. The r
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Literal
+from typing import Any, Literal
 
 import penman
 
@@ -15,10 +15,12 @@ from srllm.core.errors import ModelError, option, worded
 from srllm.core.writing import MANIFEST
 from srllm.models.base import Decoding, Model
 from srllm.models.cache import checkpoint_file, knows_amr_natively, uncached
+from srllm.parsing.triggers import FUNCTION_WORDS
+from srllm.parsing.word_forms import word_forms
 from srllm.structures.amr.codec import read_amr, write_graph
 from srllm.structures.brackets import without_sense
 from srllm.structures.repairs import quoted
-from srllm.structures.words import likeness
+from srllm.structures.words import words
 
 #: Each sentence with its graph.
 TRIALS = {
@@ -28,7 +30,7 @@ TRIALS = {
     "The doctor bought three cars.": "(b / buy-01 :ARG0 (d / doctor) :ARG1 (c / car :quant 3))",
 }
 _DECODING = Decoding(max_new_tokens=128)
-#: The least mean F1 of a working model. It is low, since tense, articles and the odd role may well differ.
+#: The least mean F1 of a working model. It is low, since a weak parser or generator is still of use.
 _LEAST_F1 = 0.4
 #: The width of BART-base. A smaller AMRBART in a folder was made by its owner.
 _PUBLISHED_WIDTH = 768
@@ -66,7 +68,7 @@ def try_parser(name: str, parse: Callable[[Sequence[str], Decoding], list[str | 
 def try_generator(name: str, realise: Callable[[Sequence[penman.Tree], Decoding], list[str | None]]) -> None:
     """Raise a :class:`ModelError` unless ``realise`` gives the trial graphs sentences that are much like theirs."""
     texts = realise([read_amr(graph) for graph in TRIALS.values()], _DECODING)
-    scores = [likeness(text or "", wanted) for text, wanted in zip(texts, TRIALS, strict=True)]
+    scores = [_sentence_f1(text, wanted) for text, wanted in zip(texts, TRIALS, strict=True)]
     if sum(scores) / len(scores) < _LEAST_F1:
         worst = scores.index(min(scores))
         wrote = quoted(text) if (text := texts[worst]) else "no sentence"
@@ -105,10 +107,20 @@ def _other_generators() -> str:
 
 
 def _graph_f1(graph: str | None, wanted: str) -> float:
-    if not graph:
-        return 0.0
-    ours, theirs = _facts(graph.partition("\n")[0]), _facts(wanted)
+    return _f1(_facts(graph.partition("\n")[0]), _facts(wanted)) if graph else 0.0
+
+
+def _sentence_f1(text: str | None, wanted: str) -> float:
+    """A graph holds no tense, number or article, so only lemmas count. An echo of the graph has them all."""
+    return _f1(_lemmas(text), _lemmas(wanted)) if text and ":ARG" not in text else 0.0
+
+
+def _f1(ours: Counter[Any], theirs: Counter[Any]) -> float:
     return 2 * (ours & theirs).total() / (ours.total() + theirs.total())
+
+
+def _lemmas(text: str) -> Counter[str]:
+    return Counter(word_forms(word)[0] for word in words(text) if word not in FUNCTION_WORDS)
 
 
 def _facts(text: str) -> Counter[tuple[str, ...]]:

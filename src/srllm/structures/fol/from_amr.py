@@ -32,6 +32,7 @@ _ROLES = {
     "arg0": "agent",
     "arg1": "theme",
     "accompanier": "companion",
+    "compared-to": "standard",
     "consist-of": "constituent",
     "dayperiod": "day-period",
     "li": "list-number",
