@@ -60,7 +60,7 @@ def _in_header(text: str) -> str:
 
 
 @overload
-def align(graphs: Graph, sentences: Sentence | None = ...) -> str | None: ...  # type: ignore[overload-overlap]
+def align(graphs: Graph, sentences: Sentence | None = ...) -> str | None: ...
 @overload
 def align(graphs: Iterable[Graph | None], sentences: Iterable[Sentence] | None = ...) -> list[str | None]: ...
 @public

@@ -15,6 +15,7 @@ from srllm.core.package import VERSION
 from srllm.core.tables import is_table, read_table
 from srllm.metrics.base import check_options, paired_texts
 from srllm.metrics.texts import PREDICTION_COLUMNS, read_texts
+from srllm.parsing.language import english_problem
 from srllm.parsing.phrase_structure import with_run_ons_level
 from srllm.parsing.spacy_parser import MAX_CHARACTERS, MODEL, SpacyParser
 from srllm.structures.base import Entry, cell_as_text, line_entries, read_entries
@@ -303,6 +304,8 @@ def _parse(texts: Sequence[str]) -> Iterator[_Parsed]:
             yield "it is a tree among raw texts. Score trees and text apart."
         elif _INNER_TREE.search(text):
             yield "it has a tree after other text, such as an id. Give the tree alone, under ROOT."
+        elif problem := english_problem(text):
+            yield problem
         elif trees is None:
             yield f"it is over {MAX_CHARACTERS:,} characters long, or nested too deeply. Give a paragraph an item."
         else:

@@ -97,7 +97,9 @@ def fit_format(format: Seq2SeqFormat, dataset: BuiltDataset, *, has_adapter: boo
     tasks = dataset.manifest["tasks"].values()
     is_plain = isinstance(format, PlainFormat)
     if not is_plain and not all(task.get("variables") for task in tasks):
-        raise RecipeError("AMRBART trains only on `data.builder: amr` with `data.variables: true`.")
+        raise RecipeError(
+            "AMRBART trains only on `data.builder: amr` with `data.variables: true`, as do amrlib models."
+        )
     # An adapter leaves the embeddings as they are, so it could not learn a new token.
     symbols = [symbol for task in tasks for symbol in task.get("symbols", ())] if is_plain and not has_adapter else []
     return add_symbols(format.tokenizer, symbols)
