@@ -5,6 +5,7 @@ The official Align-smatch script is not a package: set SRLLM_CAMRP_TOOLS to the 
 of github.com/GoThereGit/Chinese-AMR.
 """
 
+import gc
 import importlib
 import io
 import os
@@ -52,6 +53,7 @@ def race(name: str, floor: int, scorers: tuple[Scorer, Scorer], predictions: lis
     scores = [0.0, 0.0]
     for _ in range(ROUNDS):
         for side, scorer in enumerate(scorers):
+            gc.collect()  # so that neither pays for the other's garbage
             started = time.process_time()
             scores[side] = scorer(predictions, references)
             seconds[side].append(time.process_time() - started)

@@ -4,6 +4,7 @@ Each function accepts only the plainest spelling, and gives None for anything el
 Where it accepts a text, its triples are those of the full reader, though its nodes may have other numbers.
 """
 
+import functools
 import re
 
 from srllm.matching.graph import (
@@ -57,7 +58,7 @@ def plain_amr(text: str) -> Triples | None:
             if variable in numbers or (node and not above):
                 return None
             numbers[variable] = node
-            labels.append((node, (INSTANCE, concept.lower())))
+            labels.append((node, _instance(concept)))
             if node:
                 role, is_reversed = amr_role(written)
                 edges.append((node, role, above[-1]) if is_reversed else (above[-1], role, node))
@@ -73,6 +74,12 @@ def plain_amr(text: str) -> Triples | None:
     if above or not _add_atoms(atoms, numbers, labels, edges):
         return None
     return Triples(LabelledGraph(len(numbers), tuple(labels), tuple(edges)), tuple(numbers))
+
+
+@functools.lru_cache(maxsize=1024)
+def _instance(concept: str) -> tuple[str, str]:
+    """Concepts recur, and a label that is shared is quicker to compare."""
+    return INSTANCE, concept.lower()
 
 
 def _add_atoms(
