@@ -54,7 +54,10 @@ def test_a_study_runs_its_other_cells_and_exits_2(cli, tmp_path):
 def test_a_run_whose_every_score_is_withheld_has_a_report_and_no_comparison(cli, tmp_path):
     with stand_in(lambda call: Response("filtered", 400) if "n1001" in call.text else "up") as server:
         assert cli("run", write_recipe(tmp_path), served(server)).status == 2
-    assert record(tmp_path / "run/results.json")["scores"] == [] and (tmp_path / "run/report.html").is_file()
+    assert (
+        record(tmp_path / "run/results.json")["scores"] == []
+        and "filtered" in (tmp_path / "run/report.html").read_text()
+    )
     outcome = cli("compare", tmp_path / "run")
     assert (outcome.status, outcome.out) == (2, "") and "filtered" in outcome.err
 

@@ -26,6 +26,7 @@ from srllm.runs.report.plots import IntervalPlot, LossPlot, interval_plot, loss_
 from srllm.runs.report.tables import Record, Table, figures, from_columns
 from srllm.scoring.examples import RowView
 from srllm.scoring.loop import POOLED, EvalName
+from srllm.scoring.unanswered import why_withheld
 
 #: A run with many trials shows fewer of each, and never none.
 _EXAMPLES_A_TRIAL, _EXAMPLES_A_PAGE = 5, 150
@@ -64,6 +65,7 @@ def run_page(folder: RunFolder) -> str:
         title=folder.path.resolve().name,
         facts=_facts(_settings(folder, is_scored=bool(scores)), manifest),
         is_outdated=is_outdated,
+        withheld=[why_withheld(one) for one in results.get("withheld", [])],
         scores={task: _scores(own) for task, own in by_task.items()},
         differences=_differences(results.get("comparisons", []), names),
         stages={stage: (tables.training_sentences(one), loss_plot(one)) for stage, one in stages.items()},
