@@ -1,16 +1,17 @@
-# Two CPU cores, after amr-parser.yaml and amr-generator.yaml have trained their models.
+# Two CPU cores. For amrs3_copy, train the parser first (docs/encoder.md), or add data.variants=null.
 output_dir: runs/hsplit
 data:
   builder: simplify
   corpus: hsplit
-  sentences: $SRLLM_TEST_DATA/data/hsplit/test.8turkers.tok.norm
-  references: $SRLLM_TEST_DATA/data/hsplit/HSplit1_full
+  # ASSET has HSplit's sentences with their capitals.
+  sentences: $SRLLM_TEST_DATA/data/asset/asset.test.orig
+  references: $SRLLM_TEST_DATA/data/hsplit/HSplit?_full
   outputs:
     dissim: $SRLLM_TEST_DATA/data/hsplit/outputs/dissim.txt
     dss: $SRLLM_TEST_DATA/data/hsplit/outputs/DSS_all
-  methods: [amrs3]
+  methods: [syntax]
   variants:
-    amrs3_no_rule3: {method: amrs3, rule3: false}
-  parser: {model: runs/amr-parser/model, retries: 0, decoding: {max_new_tokens: 256}}
-  generator: {model: runs/amr-generator/model, decoding: {max_new_tokens: 128}}
+    amrs3_copy: {method: amrs3, realiser: copy}
+  parser: runs/amr-encoder/model
+  guard: true
   bertscore: {model_type: FacebookAI/roberta-base}

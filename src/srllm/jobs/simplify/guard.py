@@ -19,8 +19,8 @@ from srllm.structures.words import negating_words
 _LINKING = FUNCTION_WORDS | word_set(
     "also however meanwhile therefore thus hence then later afterwards instead still nevertheless additionally "
     "furthermore moreover contrast result reason same time point way include includes included including happen "
-    "happens happened occur occurs occurred called named lived located one ones thing things person people because "
-    "yet"
+    "happens happened occur occurs occurred called named lived lasted located one ones thing things person people "
+    "because yet"
 )
 #: These have a negating word and deny nothing.
 _IDIOMS = re.compile(r"\bnot (?:only|just)\b|\bno\.? ?\d|\bor not\b|\bnor\b|\bno (?:less|fewer|more) than\b", re.I)

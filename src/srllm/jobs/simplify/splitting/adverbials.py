@@ -20,7 +20,7 @@ _CONNECTIVES = {
     "after": ("then", "this {be} after"),
     "before": ("", "this {be} before"),
     "when": ("at that point ,", "this {be} when"),
-    "until": ("", "this {be} until"),
+    "until": ("", "this lasted until"),
     "where": ("", "there ,"),
 }
 _TIMES = ("after", "before", "when", "until")
@@ -55,6 +55,9 @@ def clauses(clause: Clause) -> Iterator[Cut]:
             leading = "" if main[0].lower in ("however", "yet", "then", "nevertheless") else leading
             yield Cut("adverbial clause", trimmed(own), [*supplied(leading), *lowered(main)], verb)
         elif not is_first or (link.lower != "so" and (_has_pronoun(verb) or not _has_pronoun(root))):
+            trailing = (
+                "this {be} while" if link.lower.startswith("whil") and before != "," and is_past(root) else trailing
+            )
             trailing = trailing.format(be="was" if is_past(root) else "is")
             yield Cut("adverbial clause", main, [*supplied(trailing), *trimmed(own)], verb)
 
@@ -125,6 +128,7 @@ def _is_last_said(top: Word, clause: Clause, *, has_link: bool) -> bool:
         for word in clause.words[root.position : start]
     )
     is_rivalled = is_rivalled or (top.tag == "VBG" and root.child("agent") is not None and not tells_result(top))
+    is_rivalled = is_rivalled or (top.tag == "VBN" and root.child("dobj") is not None and not tells_result(top))
     return (has_link or clause.text_at(start - 1) == ",") and not (root.negator or is_rivalled or is_in_list)
 
 

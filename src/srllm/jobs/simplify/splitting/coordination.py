@@ -155,7 +155,7 @@ def complements(clause: Clause) -> Iterator[Cut]:
     root, subject, words = clause.root, clause.root.subject, clause.words
     if subject is None or subject.relation not in ("nsubj", "nsubjpass") or not is_specific(subject):
         return
-    if root.negator or not is_plain(words) or not (again := mention(subject, clause)):
+    if subject.is_supplied or root.negator or not is_plain(words) or not (again := mention(subject, clause)):
         return
     prepositions = [word for word in root.below("prep", "agent") if word.position == root.position + 1]
     objects = [one for word in prepositions for one in word.below("pobj")]

@@ -11,6 +11,7 @@ from srllm.jobs.simplify.splitting.wording import (
     ORIGINS,
     PLACES,
     STATES,
+    YEAR,
     be,
     is_past,
     is_plural,
@@ -47,10 +48,21 @@ def modifiers(clause: Clause) -> Iterator[Cut]:
         ):
             continue
         nouns = _antecedents(word, start - is_set_off, clause)
+        if rule == "apposition" and phrase[-1] is clause.words[-1] and _ends_in_date(phrase):
+            continue  # "was born in Hay, a town in Wales in 1950"
         if is_set_off:
             yield from _set_off(rule, word, phrase, nouns, clause)
         elif len(phrase) > 3 and rule != "apposition" and is_plain(clause.words):
             yield from _restrictive(rule, word, phrase, nouns, clause)
+
+
+def _ends_in_date(phrase: list[Word]) -> bool:
+    above = [word for word in phrase[-1].lineage() if word in phrase]
+    return (
+        bool(YEAR.fullmatch(phrase[-1].text))
+        and not any(word.is_verb for word in above)
+        and any(word.lower in ("in", "on") for word in above)
+    )
 
 
 def _parsed(clause: Clause) -> Iterator[_Modifier]:
@@ -174,6 +186,8 @@ def _restrictive(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word
     kind, subject = root.child("attr"), root.subject
     if subject is None or (kind and (subject.is_supplied or (subject.lower == "it" and kind.is_name))):
         return  # "It was Ida who ..." picks her out
+    if kind and kind.lower == subject.lower and not subject.is_name:
+        return  # "A barn owl is an owl" says nothing
     # In "is a book of poems that sold well", the clause goes with the book if it can.
     is_after_name = bool(nouns) and nouns[0].is_name
     is_kind_s = phrase[0].lower in ("that", "which") or (
@@ -195,14 +209,13 @@ def _restrictive(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word
         if not (is_action or is_vague) and (said := _said_of(noun, rule, modifier, phrase, clause)):
             article = clause.text_at(noun.start)
             is_new = noun.is_name or article in ("a", "an", "another") or (is_plural(noun) and article != "the")
-            is_sure = is_new or (len(nouns) == 1 and is_last and not is_plural(noun))
             yield Cut(
                 rule,
                 clause.without(start, end),
                 said,
                 modifier,
                 noun,
-                needs_graph=not is_sure or len(clause.words) < LONG,
+                needs_graph=not is_new or len(clause.words) < LONG,
             )
 
 
@@ -289,7 +302,8 @@ def _apposition(noun: Word, other: Word, phrase: list[Word], again: list[Word], 
 
 def _is_told_as_past(description: Word, clause: Clause) -> bool:
     """A town is still a town, whatever happened there."""
-    return is_past(clause.root) and description.lower not in PLACES
+    is_current = any(word.tag in ("VBZ", "VBP") for word in clause.phrase(description))
+    return is_past(clause.root) and description.lower not in PLACES and not is_current
 
 
 def _is_listed(other: Word, clause: Clause) -> bool:

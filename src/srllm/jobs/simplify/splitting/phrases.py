@@ -97,6 +97,7 @@ def _opening(top: Word, phrase: list[Word], clause: Clause) -> list[Word] | None
     is_done = is_done and (lemma(root) == "become" or not root.below("attr", "acomp"))
     if _is_date(top, phrase):
         is_needed = lemma(root) in _NEED_A_SETTING and not root.child("dobj") and len(root.below("prep")) < 2
+        is_needed = is_needed or any(YEAR.fullmatch(word.text) for word in clause.without(top.start, top.end))
         return this if is_done and not is_needed and len(clause.words) > LONG + 3 else None
     if len(phrase) < 4 or subject is None:
         return None
