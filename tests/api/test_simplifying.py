@@ -3,6 +3,7 @@ import pytest
 
 import srllm
 from srllm.jobs.simplify import simplifier
+from tests.support.cards import check_examples
 from tests.support.simplifying import GRAPH, SENTENCE, SHORT
 from tests.support.stand_in import stand_in
 
@@ -78,3 +79,7 @@ def test_a_warning_has_no_advice_that_was_meant_for_the_model():
 def test_a_mistake_names_the_argument(texts, options, message):
     with pytest.raises(srllm.InputError, match=message):
         srllm.simplify(texts, **options)
+
+
+def test_the_manual_s_first_example():
+    check_examples("docs/simplify.md")

@@ -71,8 +71,8 @@ class GraphJudge:
         return bool(moved & kept) or any(map(self._only_adds, self._crossing(moved, set(self._graph.written) - moved)))
 
     def _only_adds(self, link: Link) -> bool:
-        is_frame_s = link.is_core and not link.is_inverse
-        return (not is_frame_s or self._graph.concept(link.source) in _CONNECTIVES) and link.name != ":condition"
+        is_argument = link.is_core and not link.is_inverse
+        return (not is_argument or self._graph.concept(link.source) in _CONNECTIVES) and link.name != ":condition"
 
     def _crossing(self, ours: set[str], theirs: set[str]) -> list[Link]:
         ends = ((link, {link.source, link.node}) for link in self._links)
@@ -84,13 +84,9 @@ class GraphJudge:
             return True
         noun = cut.shared
         own = self._nodes(word for word in clause.words[noun.start : noun.end] if _is_part(word, noun))
-        same = own | {
-            end
-            for link in self._crossing(own, own)
-            if link.name == ":domain"
-            for end in (link.source, link.node)
-            if end
-        }
+        # In "Hay is a town that ...", the graph says it of the town.
+        equations = [{link.source, link.node or ""} for link in self._links if link.name == ":domain"]
+        same = own.union(*(pair for pair in equations if pair & own))
         if same & moved or self._crossing(moved, same - moved):
             return True
         rivals = self._nodes(word for word in clause.words if word.is_noun) - moved

@@ -190,10 +190,10 @@ def _restrictive(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word
         return  # "A barn owl is an owl" says nothing
     # In "is a book of poems that sold well", the clause goes with the book if it can.
     is_after_name = bool(nouns) and nouns[0].is_name
-    is_kind_s = phrase[0].lower in ("that", "which") or (
+    goes_with_kind = phrase[0].lower in ("that", "which") or (
         is_after_name and (rule == "participle" or _is_setting(nouns[0], nouns))
     )
-    for noun in [one for one in (kind if is_kind_s else None, modifier.head) if one and one in nouns]:
+    for noun in [one for one in (kind if goes_with_kind else None, modifier.head) if one and one in nouns]:
         is_last = end == len(clause.words) and noun.position > root.position
         is_subject = noun is subject and (noun.is_name or (is_past(root) and noun.tag == "NN"))
         if (

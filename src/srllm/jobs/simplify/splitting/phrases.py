@@ -1,4 +1,4 @@
-"""Cuts at phrases that have no verb. They are made only in a sentence that is still long."""
+"""Cuts at phrases that have no verb. Brackets aside, they are made only in a sentence that is still long."""
 
 import re
 from collections.abc import Iterator
@@ -49,7 +49,7 @@ _LIFE_ASIDE = re.compile(r" \(([\w ,]*?\d{4}) ?[-–—]+ ?([\w ,]*?\d{4})\)")
 
 
 def circumstances(clause: Clause) -> Iterator[Cut]:
-    """A phrase at either end that gives a reason, an aim, a means, a time or a place."""
+    """A phrase at either end that gives a reason, an aim, a means or an occasion."""
     root, subject, words = clause.root, clause.root.subject, clause.words
     if (
         len(words) < LONG
