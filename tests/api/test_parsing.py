@@ -40,6 +40,11 @@ def test_failures_keep_their_places_and_are_warned_of_at_each_call(served, colum
         assert [warning.filename for warning in caught] == [__file__]
 
 
+def test_alignments_come_with_their_tokens(served):
+    graph = srllm.parse("Owls hunt.", alignments=True, **served)
+    assert "# ::tok Owls hunt .\n" in graph and "hunt-01~e.1" in graph
+
+
 def test_extra_fields_reach_the_server(cli, tmp_path):
     with stand_in(lambda call: "(o / owl)" if call.text == "Owls" else "An owl.") as server:
         srllm.parse("Owls", model="m", server=server.url, extra_body={"top_k": 3})

@@ -99,9 +99,10 @@ def test_camr_needs_a_model(cli):
     assert "Add --model" in result.err
 
 
-def test_text_that_is_not_tokenised_gets_a_warning(parse, server):
+def test_text_that_is_not_tokenised_is_written_with_the_words_that_the_model_saw(parse, server):
     server.answer = lambda call: "(x1 / thing)"
-    assert "1 sentence(s) seem not to be tokenised" in parse("邻居家的小猫整个下午都在窗台上睡觉\n").err
+    written = parse("邻居家的小猫整个下午都在窗台上睡觉\n").out
+    assert "x3_" in server.calls[0].text and f"# ::wid {server.calls[0].text}\n" in written
 
 
 def test_a_local_model_keeps_to_the_grammar_unless_told_not_to(cli, tiny, tmp_path):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import srllm
 from tests.runs.test_served import classify, failing_on_structure, served
 from tests.support.recipes import record, write_recipe
 from tests.support.stand_in import Response, stand_in
@@ -49,6 +50,9 @@ def test_a_study_runs_its_other_cells_and_exits_2(cli, tmp_path):
     comparison = record(tmp_path / "run/comparison.json")
     assert (len(comparison["systems"]), [test["control"] for test in comparison["tests"]].count("text")) == (3, 1)
     assert "out of memory" in (tmp_path / "run/report.html").read_text()
+    assert cli("compare", tmp_path / "run").status == 2
+    with pytest.warns(srllm.SrllmWarning, match="out of memory"):
+        srllm.compare(tmp_path / "run").to_pandas()
 
 
 def test_a_run_whose_every_score_is_withheld_has_a_report_and_no_comparison(cli, tmp_path):
@@ -58,6 +62,9 @@ def test_a_run_whose_every_score_is_withheld_has_a_report_and_no_comparison(cli,
         record(tmp_path / "run/results.json")["scores"] == []
         and "filtered" in (tmp_path / "run/report.html").read_text()
     )
+    run = srllm.load_run(tmp_path / "run")
+    with pytest.warns(srllm.SrllmWarning, match="filtered"):
+        assert run.to_pandas().empty and "filtered" in repr(run) and "filtered" in run._repr_html_()
     outcome = cli("compare", tmp_path / "run")
     assert (outcome.status, outcome.out) == (2, "") and "filtered" in outcome.err
 

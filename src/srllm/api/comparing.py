@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from srllm.api.printing import WRITERS, as_html
 from srllm.core.config import home_path
 from srllm.core.errors import InputError
-from srllm.core.logging import public
+from srllm.core.logging import public, warn
 from srllm.runs.report.tables import Table, system_columns, systems_table, tests_table, verdict
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ class Comparison:
     def __init__(self, results: Mapping[str, Any]) -> None:
         self.results = dict(results)
 
+    @public
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each score and each test, with numbers from 0 to 1. A score has nothing under ``against``.
 
@@ -40,6 +41,8 @@ class Comparison:
         """
         import pandas as pd
 
+        for reason in withheld(self.results):
+            warn(reason)
         header, *lines = long_table(self.results)
         return pd.DataFrame(lines, columns=header).astype({"row": int, "against": "Int64"})
 
@@ -69,6 +72,13 @@ class Comparison:
 
     def _repr_html_(self) -> str:
         return as_html(comparison_tables(self.results), self.results["notes"])
+
+
+def withheld(results: Mapping[str, Any]) -> list[str]:
+    """Why each score that is missing from a run's results, or from a comparison, was withheld."""
+    from srllm.scoring.unanswered import why_withheld
+
+    return list(map(why_withheld, results.get("withheld", ())))
 
 
 def comparison_tables(comparison: Mapping[str, Any]) -> list[Table]:

@@ -36,6 +36,7 @@ CamrFormat: TypeAlias = Literal["camr", "linear", "tuples"]
 _Advance: TypeAlias = Callable[[int], None]
 #: The options that only some structures take.
 _ONLY_FOR = {
+    "alignments": ["amr"],
     "to": ["camr"],
     "lexicon": ["camr"],
     "grammar": ["camr", "coref"],
@@ -47,6 +48,7 @@ _ONLY_FOR = {
 
 class ParserOptions(ModelOptions, total=False):
     instruction: str | None
+    alignments: bool | None
     to: CamrFormat | None
     grammar: bool | None
     lexicon: str | os.PathLike[str] | None
@@ -99,12 +101,15 @@ class _Texts:
     def parse(self, items: Sequence[Any], advance: _Advance) -> list[Outcome]:
         texts = [cell_text(item, f"texts[{index}]") for index, item in enumerate(items)]
         results = zip(texts, self._parser.parse(texts, advance), strict=True)
-        return [(one.structure and self._written(text, one.structure), one.problem) for text, one in results]
+        return [
+            (one.structure and self._written(text, one.structure, one.tokens), one.problem) for text, one in results
+        ]
 
-    def _written(self, text: str, structure: str) -> str:
+    def _written(self, text: str, structure: str, tokens: Sequence[str] | None) -> str:
+        lines = {"snt": text.split(), "tok": tokens} if self._kind.has_headers else {}
         # In a header, "::" would start another key.
-        sentence = re.sub(r":(?=:)", ": ", " ".join(text.split()))
-        return (write_metadata({"snt": sentence}) if self._kind.has_headers else "") + self._kind.joined(structure)
+        header = {key: re.sub(r":(?=:)", ": ", " ".join(words)) for key, words in lines.items() if words}
+        return write_metadata(header) + self._kind.joined(structure)
 
 
 class _Camr:
@@ -281,10 +286,11 @@ def parse(texts: Any, structure: str = "amr", model: ModelName = None, **options
         structure: ``amr``, ``pst`` (phrase-structure trees), ``fol`` (first-order logic), ``camr`` (Chinese AMR) or
             ``coref`` (a document's coreference chains).
         model: A folder or a Hub id; with ``server``, the model's name there. Without one, AMRBART makes ``amr``,
-            spaCy ``pst``, and rules ``coref``.
+            spaCy ``pst``, and rules ``coref``. An AMR parser also makes ``fol``, from its graphs.
         options: The flags of ``srllm parse``: ``server``, ``api_key_env``, ``concurrency``, ``extra_body``,
-            ``max_new_tokens`` and ``instruction``; for ``camr``, ``to``, ``grammar`` and ``lexicon``; for ``coref``,
-            ``grammar``, ``window``, ``carry`` and ``whole_documents``.
+            ``max_new_tokens`` and ``instruction``; for ``amr``, ``alignments``, which marks each node with its word;
+            for ``camr``, ``to``, ``grammar`` and ``lexicon``; for ``coref``, ``grammar``, ``window``, ``carry`` and
+            ``whole_documents``.
 
     >>> srllm.parse(["We waited."], structure="pst")
     ['(ROOT (S (NP (PRP We)) (VP (VBD waited)) (. .)))']

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from srllm.api.arguments import check_keywords
-from srllm.api.comparing import Comparison
+from srllm.api.comparing import Comparison, withheld
 from srllm.api.hub import PushOptions, hub_settings, push_after_run
 from srllm.api.printing import as_html, print_run, run_tables
 from srllm.core.config import home_path
 from srllm.core.errors import InputError, unknown
-from srllm.core.logging import public
+from srllm.core.logging import public, warn
 from srllm.core.process import process_kept
 from srllm.core.writing import read_record
 from srllm.data.dataset import BuiltDataset
@@ -59,6 +59,7 @@ class Run:
             raise InputError("has no trained model. Run a recipe that has a `train` section.", self.path)
         return self._folder.model
 
+    @public
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each score, with its 95% interval as ``low`` and ``high``. Shares run from 0 to 1.
 
@@ -67,6 +68,8 @@ class Run:
         """
         import pandas as pd
 
+        for reason in withheld(self.results):
+            warn(reason)
         rows = [
             [*(one[key] for key in _TRIAL), one["rows"], metric, found["score"], *(found["interval"] or [None] * 2)]
             for one in self.results.get("scores", [])
@@ -131,11 +134,12 @@ class Run:
         return str(self.path)
 
     def __repr__(self) -> str:
-        print_run(self.results, stream := io.StringIO())
-        return f"{self._heading}\n\n{stream.getvalue()}".rstrip()
+        shown = {key: value for key, value in self.results.items() if key != "scores" or value}
+        print_run(shown, stream := io.StringIO())
+        return "\n\n".join([self._heading, *withheld(self.results), stream.getvalue()]).rstrip()
 
     def _repr_html_(self) -> str:
-        return as_html(run_tables(self.results), [self._heading])
+        return as_html(run_tables(self.results), [self._heading, *withheld(self.results)])
 
     @property
     def _heading(self) -> str:

@@ -57,4 +57,9 @@ def compare(
     output: Output = None,
 ) -> None:
     """Compare runs on the same test rows: each structure against its text-only and shuffled controls."""
-    write_comparison(comparing.compare(*runs, metric=metric, baseline=baseline).results, output, form)
+    comparison = comparing.compare(*runs, metric=metric, baseline=baseline).results
+    write_comparison(comparison, output, form)
+    if "withheld" in comparison:
+        from srllm.scoring.unanswered import WithheldError
+
+        raise WithheldError(comparison["withheld"])

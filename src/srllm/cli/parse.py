@@ -103,6 +103,9 @@ def parse(
         str | None, typer.Option(help="The system message that the model was fine-tuned with. It gets no examples.")
     ] = None,
     column: Annotated[str | None, typer.Option(help="The column of a table that holds the texts.")] = None,
+    alignments: Annotated[
+        bool | None, typer.Option("--alignments", help="For amr: mark each node with its word, as ~e.N.")
+    ] = None,
     to: Annotated[CamrFormat | None, typer.Option(help="For camr: the format to write.  [default: camr]")] = None,
     grammar: Annotated[
         bool | None, typer.Option(help="For camr and coref: keep to a grammar.  [default: unless --server]")
@@ -124,7 +127,7 @@ def parse(
     as_json: Annotated[bool, typer.Option("--json", help="Write a JSON line for each, with its faults.")] = False,
     output: Output = None,
 ) -> None:
-    """Make a structure for each text. Without --model, AMRBART makes amr, spaCy pst, and rules coref."""
+    """Make a structure for each text. Without --model, AMRBART makes amr and fol, spaCy pst, and rules coref."""
     structure = structure.lower()
     config = parser_config(
         structure,
@@ -136,6 +139,7 @@ def parse(
             "extra_body": extra_body,
             "max_new_tokens": max_new_tokens,
             "instruction": instruction,
+            "alignments": alignments,
             "to": to,
             "grammar": grammar,
             "lexicon": lexicon,
