@@ -26,7 +26,7 @@ task = {
 }
 recipe = {
     "output_dir": "runs/does-structure-help",
-    "data": {"builder": "gen_sr", "structure": "pst", "tasks": [task]},
+    "data": {"builder": "gen_sr", "structure": "pst", "parser": "spacy", "tasks": [task]},
     "model": {"model_name_or_path": arguments.model, "use_peft": True, "lora_target_modules": "all-linear"},
     "train": {"learning_rate": 5e-4, "num_train_epochs": 1, "per_device_train_batch_size": 4},
     "eval": {"baseline": False},
