@@ -36,7 +36,7 @@ def tasks(
             hub = HubDataset.model_validate(keys.get("dataset", "none: give it files"))
             metric = keys.get("metric", TaskConfig.model_fields["metric"].default)
             source = f"{hub.path} ({hub.name})" if hub.name else hub.path
-            rows.append([task, metric, source, keys.get("license", "not stated"), keys["credit"]])
+            rows.append([task, metric, source, keys.get("license", "not stated"), keys.get("credit", "not stated")])
         print_table(["task", "metric", "Hub dataset", "licence", "makers"], rows, stream, names=5)
 
 

@@ -161,7 +161,7 @@ def _cell(file: RecipeFile, axes: Sequence[Axis], labels: dict[str, str], values
         labels = {_STRUCTURE: ",".join(structures_of(recipe)) or PLAIN} | _without_structure(labels)
     if len((name := _name(labels)).encode()) > _LONGEST_NAME:
         raise RecipeError(f"grid: {name} is too long for a folder's name. Give the values shorter names.", file.path)
-    for key in _packing(recipe):
+    if key := next(iter(_packing(recipe)), None):
         problem = "packed rows with structures fill more steps than the text-only control's. Remove it from a study."
         raise file.error(["grid", varied[key]] if key in varied else [*key.split(".")], problem)
     return Cell(name, labels, recipe.model_copy(update={"output_dir": str(Path(recipe.output_dir, name))}))
