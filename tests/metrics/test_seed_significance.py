@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from srllm.metrics.seed_significance import Estimate, holm, mean
+from srllm.metrics.seed_significance import Estimate, mean
+from srllm.metrics.verdict import holm
 from tests.support.studies import compared, is_found, share_right, simulate, true_gain
 
 

@@ -11,6 +11,7 @@ from srllm.core.errors import InputError, unknown
 from srllm.core.package import shipped
 from srllm.core.reading import well_formed
 from srllm.core.registry import Registry
+from srllm.metrics.verdict import holm
 
 #: What ``compute_files`` takes as ``against``: no file, one, or several.
 OtherFiles: TypeAlias = str | Path | Iterable[str | Path] | None
@@ -87,7 +88,13 @@ def system_files(predictions: str | Path, against: OtherFiles) -> list[str | Pat
 
 
 def under_against(others: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """The part of a result that holds the other systems' results: one as it is, and several as a list."""
+    """The part of a result that holds the other systems' results: one as it is, and several as a list.
+
+    Each paired test gains ``p_holm``: its p-value, corrected over all the systems' tests of the same score.
+    """
+    for tests in zip(*(other.get("differences", {"": other}).values() for other in others), strict=True):
+        for test, corrected in zip(tests, holm([test["p_value"] for test in tests]), strict=True):
+            test["p_holm"] = corrected
     return {"against": others[0] if len(others) == 1 else list(others)} if others else {}
 
 

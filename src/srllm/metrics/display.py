@@ -125,10 +125,11 @@ def _title(key: str) -> str:
 def _difference(score: str, test: Result, other: str | None) -> str:
     low, high = test["difference_interval"]
     wording = {"better": "the first system is better", "worse": f"{other or 'the other system'} is better"}
-    verdict = wording.get(verdict_of(test["difference"], test["p_value"]), NO_DIFFERENCE)
+    verdict = wording.get(verdict_of(test["difference"], test["p_holm"]), NO_DIFFERENCE)
+    corrected = f" ({test['p_holm']:.4f} after Holm's correction)" if other else ""
     return (
         f"difference in {score}{f' from {other}' if other else ''}: {test['difference']:+.4f}, "
-        f"95% interval {low:+.4f} to {high:+.4f}, p = {test['p_value']:.4f}: {verdict}"
+        f"95% interval {low:+.4f} to {high:+.4f}, p = {test['p_value']:.4f}{corrected}: {verdict}"
     )
 
 

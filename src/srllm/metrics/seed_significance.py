@@ -85,14 +85,6 @@ def mean(estimates: Sequence[Estimate]) -> Estimate:
     return _weighted([(1 / len(estimates), estimate) for estimate in estimates])
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Corrected so that the chance of any false finding among them all is the level that they are held to."""
-    adjusted, highest = [1.0] * len(p_values), 0.0
-    for rank, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        adjusted[at] = highest = max(highest, min(1.0, p_values[at] * (len(p_values) - rank)))
-    return adjusted
-
-
 def _reach(level: float, variances: Array, freedom: Array) -> float:
     return math.sqrt(stdtrit(freedom, level / 2) ** 2 @ variances)
 

@@ -19,8 +19,8 @@ from srllm.core.writing import read_record
 from srllm.data.dataset import PLAIN, BuiltDataset, Task
 from srllm.data.rows import origin_of
 from srllm.jobs.registry import scorer_of
-from srllm.metrics.seed_significance import Estimate, holm, mean
-from srllm.metrics.verdict import CONFIDENCE, verdict_of
+from srllm.metrics.seed_significance import Estimate, mean
+from srllm.metrics.verdict import CONFIDENCE, holm, verdict_of
 from srllm.runs.evaluate import PARSING, TRAINING, TUNED, System, row_identities
 from srllm.runs.folder import RUN, STUDY, PredictionIndex, RunFolder
 from srllm.scoring.loop import read_predictions

@@ -150,3 +150,18 @@ def test_a_report_that_cannot_be_written_is_refused_first(cli, tmp_path, metric,
     before = gold.read_text()
     outcome = cli("score", metric, first, gold, flag, tmp_path / name)
     assert outcome.status == 2 and problem in outcome.err and gold.read_text() == before
+
+
+def test_verdicts_on_several_systems_are_corrected_for_their_number(cli, report, tmp_path):
+    # Six wins and no loss give p = 2 / 2**6, which is below 0.05 alone and above it among three tests.
+    (gold := tmp_path / "gold").write_text("(o / owl)\n" * 6)
+    (worse := tmp_path / "worse").write_text("(c / cat)\n" * 6)
+    alone = ["smatch", gold, gold, "--against", worse]
+    several = [*alone, "--against", gold, "--against", gold]
+    assert "the first system is better" in cli("score", *alone).out
+    assert report(*alone).one("differences").rows[0][1] == "gold is better"
+    test = json.loads(cli("score", *several, "--json").out)["against"][0]
+    assert test["p_value"] == pytest.approx(1 / 32, abs=0.01) and test["p_holm"] == pytest.approx(3 * test["p_value"])
+    printed = cli("score", *several).out
+    assert "is better" not in printed and f"({test['p_holm']:.4f} after Holm's correction)" in printed
+    assert [row[1] for row in report(*several).one("differences").rows] == ["no detectable difference"] * 3

@@ -88,17 +88,18 @@ def paired_tests(systems: Sequence[System], title: str, test_of: Callable[[Recor
     if not others:
         return []
     tests = [{**(test := test_of(one.result)), "interval": test["difference_interval"]} for one in others]
-    verdicts = [verdict_of(test["difference"], test["p_value"]) for test in tests]
+    verdicts = [verdict_of(test["difference"], test["p_holm"]) for test in tests]
     columns = {
         "against": [one.name for one in others],
         "verdict": [verdict if verdict == NO_DIFFERENCE else f"{first.name} is {verdict}" for verdict in verdicts],
         "difference": [estimate(test, "difference") for test in tests],
         "p": [p_value(test["p_value"]) for test in tests],
+        "p (Holm)": [p_value(test["p_holm"]) if len(tests) > 1 else "" for test in tests],
     }
     table = from_columns(f"{title} of {first.name}, less that of each other system", columns, 2)
     plot = interval_plot(table, tests, "difference", [verdict == NO_DIFFERENCE for verdict in verdicts])
     remark = "In points, on the same items, by a paired permutation test. A hollow dot is no detectable difference."
-    remark += " The p-values are not corrected for the number of tests." * (len(others) > 1)
+    remark += " Verdicts follow Holm's correction for the number of tests; intervals do not." * (len(others) > 1)
     return [Section("differences", "Paired tests", remark, [plot])]
 
 
