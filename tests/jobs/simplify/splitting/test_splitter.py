@@ -35,6 +35,7 @@ def test_each_rule_does_what_the_manual_shows(source, short):
         "The mill will close and the town will shrink if the river dries up.",
         "Had it rained, the match would have stopped and we would have left.",
         "She did not leave because she was angry.",
+        '"You shall have the mill tomorrow," the owner answered at last.',
         "He wants to buy a car and drive to Rome.",
         "Did she come early and did he go home?",
         "She bought a kettle, a lamp, a rug and a chair.",

@@ -29,16 +29,12 @@ _COLLECTIVE = word_set(
 def at_marks(clause: Clause) -> Iterator[Cut]:
     """At a semicolon, or at a colon or comma after a clause, which spaCy makes a complement of the next one."""
     words, root, subject, first = clause.words, clause.root, clause.root.subject, clause.root.child("ccomp")
-    gap = range(0)
-    if (
-        ";" not in written(words)
-        and first
-        and subject
-        and first.is_clause
-        and not first.child("mark")
-        and root.lower not in REPORTING
-    ):
-        gap = range(first.end - 1, subject.start)
+    # Only a verb with its own complement is sure not to be telling who said the first clause.
+    is_complete = root.lower not in REPORTING and root.below("dobj", "attr", "acomp", "auxpass", "prep", "xcomp")
+    is_free = (
+        first and first.is_clause and not first.is_quoted and not first.child("mark") and ";" not in written(words)
+    )
+    gap = range(first.end - 1, subject.start) if first and subject and is_free and is_complete else range(0)
     for mark in words[1:-1]:
         if mark.is_quoted or mark.aside or not (mark.text == ";" or (mark.text in ",:" and mark.position in gap)):
             continue
