@@ -37,7 +37,7 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 
 
 def is_packed(head: bytes) -> bool:
-    """``head`` is a file's first ``MAGIC_BYTES``."""
+    """Whether a file whose first ``MAGIC_BYTES`` are ``head`` is compressed or a workbook."""
     return head.startswith((_ZIP, _OLD_EXCEL)) or any(re.match(magic, head) for magic in _COMPRESSIONS)
 
 
@@ -99,7 +99,7 @@ def _write_sheet(copy: IO[bytes], stream: IO[bytes], path: str) -> str:
 
 
 def _shown(cell: Any) -> str:
-    """A workbook stores 7 as 7.0, and a date as its midnight."""
+    """A cell as a spreadsheet shows it, though it stores 7 as 7.0 and a date as its midnight."""
     if isinstance(cell, float):
         return str(int(cell)) if cell.is_integer() else f"{cell:.15g}"
     if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():

@@ -111,7 +111,7 @@ def _version(status: os.stat_result) -> tuple[int, ...]:
 
 @functools.lru_cache(maxsize=8)
 def _unpacked(path: str, version: object) -> tuple[IO[bytes], str]:
-    """Readers open a file several times, so its temporary copy is kept until the cache lets go of it."""
+    """The result of ``unpack``, cached because readers open a file several times."""
     with open_bytes(path) as stream:
         return unpack(stream, path)
 

@@ -86,10 +86,10 @@ def _winner(
 
 
 def _amr_ballot(tree: penman.Tree) -> Ballot:
-    nests = amr_nests(tree)
-    numbers = {variable: node for node, (variable, _) in enumerate(nests)}
+    subtrees = amr_nests(tree)
+    numbers = {variable: node for node, (variable, _) in enumerate(subtrees)}
     nodes, relations = {}, []
-    for node, (_, ((_, concept), *branches)) in enumerate(nests):
+    for node, (_, ((_, concept), *branches)) in enumerate(subtrees):
         attributes = []
         for marked, target in branches:
             written = without_mark(marked)
@@ -106,9 +106,9 @@ def _amr_ballot(tree: penman.Tree) -> Ballot:
 
 
 def _amr_tree(ballot: Ballot) -> penman.Tree:
-    """Each node is defined as near the root as it can be, and a role is inverted only where it must be."""
+    """The ballot as a tree, with each node as near the root as it can be, and roles inverted only where needed."""
     initials: Counter[str] = Counter()
-    nests: dict[int, Node] = {}
+    subtrees: dict[int, Node] = {}
     for node, vertex in ballot.nodes.items():
         # Not x: a file whose variables are x2, x3 and so on is taken for CAMR.
         initial = vertex.stem[0] if re.match("[a-wyz]", vertex.stem) else "z"
@@ -117,7 +117,7 @@ def _amr_tree(ballot: Ballot) -> penman.Tree:
             ("/", vertex.concept.written),
             *((role.written, value.written) for role, value in vertex.attributes),
         ]
-        nests[node] = (f"{initial}{initials[initial]}" if initials[initial] > 1 else initial, branches)
+        subtrees[node] = (f"{initial}{initials[initial]}" if initials[initial] > 1 else initial, branches)
 
     defined, waiting = {ballot.root}, [(*each.written_ends, each.role.written) for each in ballot.relations]
     while any(parent in defined or child in defined for parent, child, _ in waiting):
@@ -127,15 +127,15 @@ def _amr_tree(ballot: Ballot) -> penman.Tree:
             child, parent, role = waiting.pop(next(at for at, link in enumerate(waiting) if link[1] in defined))
             ready = [(parent, child, _inverse(role))]
         for parent, child, role in ready:
-            nests[parent][1].append((role, nests[child][0] if child in defined else nests[child]))
+            subtrees[parent][1].append((role, subtrees[child][0] if child in defined else subtrees[child]))
             defined.add(child)
-    for _, branches in nests.values():
+    for _, branches in subtrees.values():
         _number_order(branches)
-    return penman.Tree(nests[ballot.root])
+    return penman.Tree(subtrees[ballot.root])
 
 
 def _inverse(role: str) -> str:
-    """``:consist-of`` is no inverse, so its own is ``:consist-of-of``."""
+    """The role in the other direction. ``:consist-of`` is no inverse, so its own is ``:consist-of-of``."""
     name, is_reversed = amr_role(role)
     return role[:-3] if role.endswith("-of") and amr_role(role[:-3]) == (name, not is_reversed) else f"{role}-of"
 
@@ -180,7 +180,7 @@ def _camr_graph(ballot: Ballot, length: int) -> CamrGraph:
         ids[node] = draft.mention(anchor, vertex.concept.written)
 
     def is_kept(source: int, target: int) -> bool:
-        """Two nodes with one anchor and concept have become one, which is not for that reason its own relation."""
+        """Whether a relation stays: not if it is a loop only because its two nodes have become one."""
         return source == target or ids[source] != ids[target]
 
     for node, vertex in ballot.nodes.items():

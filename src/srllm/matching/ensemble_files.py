@@ -82,7 +82,7 @@ def ensemble_files(paths: Sequence[Path], max_len: Path | None = None, *, by_pos
 
 
 def _indexes(paths: Sequence[Path], columns: Sequence[str | None]) -> list[ItemIndex]:
-    """An empty line may be a missing graph, so files without ids are read to one length if they can be."""
+    """Each file's index. Those without ids are read to one length if they can be, as an empty line may be an item."""
 
     def read(length: int | None) -> list[ItemIndex]:
         return [read_index(path, length, column=column) for path, column in zip(paths, columns, strict=True)]
@@ -98,7 +98,10 @@ def _indexes(paths: Sequence[Path], columns: Sequence[str | None]) -> list[ItemI
 
 
 def are_camr(names: Sequence[str], marked: Sequence[bool], systems: Sequence[Sequence[Item | None]]) -> bool:
-    """A system that shows no mark of CAMR, such as one that only refuses, is not for that reason English."""
+    """Whether the systems are CAMR. Raises if one is CAMR and another is English AMR.
+
+    A system that shows no mark of CAMR, such as one that only refuses, is not for that reason English.
+    """
     for name, is_marked, items in zip(names, marked, systems, strict=True) if any(marked) else ():
         graphs = [] if is_marked else [item for item in items if item and repair_amr(item).graph]
         if 2 * sum(repair_camr(item).graph is None for item in graphs) > len(graphs):

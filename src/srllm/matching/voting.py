@@ -16,7 +16,7 @@ _ANCHOR_WEIGHT = 2
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    """Choices with one ``key`` are the same vote. ``written`` is how one of its voters spelt it."""
+    """A value that is voted on. Those with one ``key`` are the same, and ``written`` is how one voter spelt it."""
 
     key: Hashable
     written: Any = field(default=None, compare=False)
@@ -24,7 +24,10 @@ class Choice:
 
 @dataclass(frozen=True, slots=True)
 class Vertex:
-    """``stem`` is the concept less its sense. An abstract node has the anchor key None."""
+    """A node of a ballot.
+
+    ``stem`` is the concept less its sense. An abstract node has the anchor key None.
+    """
 
     concept: Choice
     stem: str
@@ -36,7 +39,10 @@ class Vertex:
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    """It runs as the metric counts it, and ``is_reversed`` if written the other way. ``word`` is a function word."""
+    """An edge of a ballot, in the direction in which the metric counts it.
+
+    ``is_reversed`` if it was written the other way. ``word`` is its function word.
+    """
 
     source: int
     role: Choice
@@ -51,7 +57,7 @@ class Relation:
 
 @dataclass(frozen=True, slots=True)
 class Ballot:
-    """Nodes are known by their numbers."""
+    """One system's graph in the form that is voted on, with its nodes by their numbers."""
 
     root: int
     nodes: dict[int, Vertex]
@@ -96,7 +102,10 @@ def _numbered_alike(ballots: Sequence[Ballot]) -> list[Ballot]:
 
 
 def _features(ballots: Iterable[Ballot], size: int) -> LabelledGraph:
-    """More than a metric counts: a wrong role or sense should not hide which node is meant."""
+    """The ballots as one graph to align to.
+
+    It has more labels than a metric counts, so that a wrong role or sense does not hide which node is meant.
+    """
     labels: list[Label] = []
     edges: list[Edge] = []
     for ballot in ballots:
@@ -166,7 +175,10 @@ def _relation_votes(ballots: Sequence[Ballot]) -> list[list[list[Relation]]]:
 
 
 def _relations(votes: Sequence[Sequence[Relation]], quorum: float) -> list[Relation]:
-    """The role and the function word are voted on apart, since a system may have one of them right."""
+    """The relations that win between two nodes.
+
+    The role and the function word are voted on apart, since a system may have one of them right.
+    """
     winners = _winners([[replace(relation, word=Choice(None)) for relation in own] for own in votes], quorum)
     relations = []
     for winner in winners:

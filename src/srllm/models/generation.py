@@ -94,7 +94,10 @@ def _shared_length(prompts: list[Tokens]) -> int:
 
 
 def _allows_inner_padding(network: Any) -> bool:
-    """Padding between the opening and the rest would use up a sliding window, and disturb a recurrent state."""
+    """Whether padding may stand between the shared opening and the rest of a prompt.
+
+    It would use up a sliding window, and disturb a recurrent state.
+    """
     return all(type(layer) is DynamicLayer for layer in DynamicCache(config=network.config).layers)
 
 
@@ -134,7 +137,7 @@ class Constraint:
         self._check()
 
     def _check(self) -> None:
-        """A matcher that has failed allows only the stop token, which would pass for a finished answer."""
+        """Raise if the matcher has failed, since it then allows only the stop token, which would pass for an answer."""
         if self._matcher.is_error():
             raise ModelError(f"the grammar cannot be used: {self._matcher.get_error()}")
 

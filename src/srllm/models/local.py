@@ -22,7 +22,7 @@ _copies: "dict[int, LocalModel]" = {}
 
 
 class LocalModel(ABC):
-    """Returns rows in their order. The weights load when they are first needed."""
+    """A model that runs in this process. It returns rows in their order, and loads its weights on first use."""
 
     def __init__(self, spec: LocalSpec) -> None:
         self.spec, self.checkpoint = spec, checkpoint.checkpoint_of(spec)
@@ -93,7 +93,7 @@ def _keep_only(serials: Collection[int]) -> None:
 
 
 def row_seed(request: Request, prompt: Sequence[int]) -> int:
-    """The prompt is part of the seed, so that rows with one seed do not all draw the same numbers."""
+    """A row's sampling seed. It depends on the prompt, so that rows with one seed do not draw the same numbers."""
     return int(digest(request.seed, prompt)[:8], 16)
 
 

@@ -18,11 +18,11 @@ import penman
 
 from srllm.parsing.triggers import FUNCTION_WORDS, HEAD_ROLES, TRIGGERS, UNIT_ROLES
 from srllm.parsing.word_forms import CARDINALS, is_negation_of, lemmas, long_numbers, tokenize, word_forms
+from srllm.structures.brackets import without_sense
 
 __all__ = ["align_words", "tokenize", "word_forms"]
 
 _MARK = re.compile(r"~(?:[a-zA-Z]\.?)?\d+(?:,\d+)*$")
-_SENSE = re.compile(r"(?<=.)-\d{2,3}$")
 _NUMBER = re.compile(r"-?\d[\d.:/]*")
 _ABSTRACT = re.compile(r"(have|be|amr)-.*|.*-(entity|quantity|interval)|multi-sentence")
 _PRONOUNS = ("i", "you", "he", "she", "we", "they")
@@ -140,7 +140,7 @@ class _Alignment:
         return target is not None and _bare(role) not in ("/", ":wiki") and _bare(target) not in self.variables
 
     def _add(self, label: str, role: str, parent: _Node | None, *, is_constant: bool) -> _Node:
-        text = label if is_constant else _SENSE.sub("", label)
+        text = label if is_constant else without_sense(label)
         node = _Node(text.strip('"').lower(), role, parent, is_constant, is_frame=text != label)
         if parent:
             parent.children.append(node)

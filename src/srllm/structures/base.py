@@ -15,7 +15,7 @@ NO_PARSE = "(())"
 
 
 class Entry(NamedTuple):
-    """``line`` is where the text starts; in a JSON array or a Parquet file, the position of its row."""
+    """One text of a file. ``line`` is where it starts; in a JSON array or a Parquet file, its row's position."""
 
     line: int
     id: str | None
@@ -26,7 +26,7 @@ Splitter = Callable[[str | Path], Iterator[Entry]]
 
 
 def refuse_placeholder(text: str) -> None:
-    """``(())`` is no slip in notation, so the advice for one would mislead."""
+    """Raise if the text is ``(())``, a parser's mark of failure, for which advice on notation would mislead."""
     if text.strip() == "(())":
         raise InputError("(()) marks a text that was not parsed. Parse that text again, or leave it out.")
 
@@ -43,7 +43,7 @@ def read_entries(path: str | Path, column: str | None, usual: Sequence[str], spl
 
 
 def _first_present(path: str | Path, wanted: Sequence[str], *, is_named: bool) -> str:
-    """JSON rows may each have other fields, so a column is missing only if no row has it."""
+    """The first ``wanted`` column of the first row that has any. JSON rows may each have other fields."""
     seen: set[str] = set()
     for row in read_table(path, wanted):
         if present := [key for key in wanted if key in row.values]:

@@ -28,7 +28,7 @@ from srllm.structures.umr import is_umr_graph
 
 @dataclass(frozen=True, slots=True)
 class CheckedItem:
-    """``mended`` is the graph in the notation that it had, or None if no rule changes it."""
+    """An item's findings. ``mended`` is the graph in the notation that it had, or None if no rule changes it."""
 
     item: Item
     findings: tuple[Finding, ...]

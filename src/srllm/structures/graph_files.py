@@ -64,7 +64,7 @@ def table_rows(path: str | Path, names: Collection[str]) -> Iterator[Mapping[str
 
 
 def _with_graph_field(read: Callable[[], Iterator[Item]]) -> Iterator[Item]:
-    """A row without the field, as a failed request leaves, is a missing graph. A file without it is an error."""
+    """The items of ``read``. Raises if no row has a graph field; a single row without one is a missing graph."""
     first = next((item for item in read() if item.row is not None), None)
     if first and not any(item.row and _graph_field(item.row) for item in read()):
         found = ", ".join(first.row or ()) or "none"
@@ -117,7 +117,7 @@ def _row_item(row: Mapping[str, Any], line: int, path: str | Path, fields: Seque
 
 
 def _with_mrp_graph(row: Mapping[str, Any], line: int, path: str | Path) -> tuple[Mapping[str, Any], str | None]:
-    """A row of MRP JSON gains the field ``graph``. If that is empty, the second value says why."""
+    """The row, with the field ``graph`` added if it is MRP JSON; and the reason, if that field is empty."""
     if not mrp.is_mrp(row) or _graph_field(row):
         return row, None
     if (framework := str(row.get("framework", "amr")).strip().lower()) != "amr":
@@ -182,7 +182,7 @@ def _is_chat(value: Any) -> bool:
 
 
 def _graph_text(value: Any) -> str:
-    """A graph field is text, rows of tuples, or chat messages of which the last is the answer."""
+    """The text of a graph field, which is text, rows of tuples, or chat messages of which the last is the answer."""
     if _is_chat(value):
         value = value[-1].get("content")
     if isinstance(value, list):
@@ -226,7 +226,7 @@ def read_items(
 
 
 def recognise(path: str | Path, expected: int | None = None, *, column: str | None = None) -> GraphFormat:
-    """The arguments are as for :func:`read_items`."""
+    """The notation and layout of a file. The arguments are as for :func:`read_items`."""
     layout, reader = _chosen(path, expected) if column is None else ("jsonl", lambda: read_items(path, column=column))
     return GraphFormat(notation_of(itertools.islice(reader(), _ITEMS_SAMPLED)), layout)
 
@@ -360,7 +360,7 @@ def _survey(lines: Lines) -> _Survey:
 
 
 def _without_title(path: str | Path, head: list[str]) -> Lines:
-    """Where graphs have headers, prose above the first header is a title and no item."""
+    """The file's lines, less any prose above the first ``# ::`` header."""
     above = list(itertools.takewhile(lambda line: not re.match(r"#\s*::", line), head))
     if len(above) == len(head) or any(line.startswith("(") or ROOT.search(line) for line in above):
         above = []

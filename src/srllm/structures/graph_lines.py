@@ -102,7 +102,7 @@ class _Block:
         return after_gap and (prose_is_item or text.startswith("(") or bool(ROOT.search(text)))
 
     def _find_sentence(self, path: str | Path) -> None:
-        """Corpora in other languages have it under a key such as ``::tok-pt``, and may have a translation too."""
+        """Set ``snt`` from a key such as ``::tok-pt``, or warn if there are keys for several languages."""
         keys = sorted(key for key, value in self.metadata.items() if value and _SENTENCE_KEY.fullmatch(key))
         if len({key.partition("-")[2] for key in keys}) == 1:
             self.metadata["snt"] = self.metadata[keys[0]]
@@ -167,7 +167,10 @@ def tuple_items(lines: Lines, path: str | Path) -> Iterator[Item]:
 
 
 def _with_sentence_ids(lines: Lines) -> Iterator[tuple[int, str, str | None]]:
-    """Rows between blank lines that open and close with one id are that sentence's, whatever the ids between."""
+    """Each line with its number and its sentence's id.
+
+    Rows between blank lines that open and close with one id are that sentence's, whatever the ids between.
+    """
     for is_blank, group in itertools.groupby(lines, lambda pair: not pair[1].strip() or is_tuple_header(pair[1])):
         block = list(group)
         ids = [line.lstrip().partition("\t")[0].strip() if is_tuples(line) else None for _, line in block]

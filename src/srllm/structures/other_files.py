@@ -44,7 +44,7 @@ def holds_chains(path: str | Path) -> bool:
 
 
 def refuse_other_kinds(head: Sequence[str], path: str | Path) -> None:
-    """``head`` is a file's first lines."""
+    """Raise, naming the kind of file, if its first lines, ``head``, show something other than AMR or CAMR."""
     text = "\n".join(line[:2_000] for line in head if not line.startswith("#"))
     # A model may answer one request with a tree, and that is one unreadable graph.
     is_among_graphs = re.search(r"^\(\s*+\w++ / [^\t]*$", text, re.M) is not None

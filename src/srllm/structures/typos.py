@@ -18,7 +18,7 @@ _END = r"(?=\s*+(?:[):~,]|\Z))"
 
 
 def _rule(kind: str, pattern: str, spelling: str) -> tuple[str, re.Pattern[str], str]:
-    """The second choice passes over strings, in which anything may stand."""
+    """A rule with its pattern compiled. The group ``string`` passes over strings, in which anything may stand."""
     return kind, re.compile(f"{pattern}|(?P<string>{_STRING})"), spelling
 
 

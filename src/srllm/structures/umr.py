@@ -47,7 +47,7 @@ def is_umr(lines: Iterable[str]) -> bool:
 
 
 def is_umr_graph(tree: penman.Tree) -> bool:
-    """UMR's variables open with the number of their sentence."""
+    """Whether the root's variable opens with the number of its sentence, as UMR's do."""
     return _PREFIX.match(f"({tree.node[0]} /") is not None
 
 
@@ -63,7 +63,10 @@ def umr_items(lines: Lines, path: str | Path) -> Iterator[Item]:
 
 
 def umr_sentences(lines: Lines, path: str | Path | None) -> Iterator[UmrSentence]:
-    """A sentence whose header is out of sequence takes the number that its variables have, if that is the next."""
+    """Stream the sentences of a UMR file.
+
+    A sentence whose header is out of sequence takes the number that its variables have, if that is the next.
+    """
     due = 1
     for sentence in _sentences(lines):
         prefixes = Counter(_PREFIX.findall(sentence.section(GRAPH, path).text)).most_common(1)
@@ -77,7 +80,7 @@ def umr_sentences(lines: Lines, path: str | Path | None) -> Iterator[UmrSentence
 
 
 def _sentences(lines: Lines) -> Iterator[UmrSentence]:
-    """A sentence that has no header has the number 0."""
+    """The sentences, numbered as their headers say, or 0 without one."""
     sentence, above = None, UmrSentence(0, 0)
     section: list[str] | None = None
     for number, line in lines:

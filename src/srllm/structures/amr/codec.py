@@ -100,14 +100,14 @@ def _fresh_variables(taken: set[str]) -> Iterator[str]:
     return (f"z{number}" for number in itertools.count(1) if f"z{number}" not in taken)
 
 
-def _concepts(nests: list[Node]) -> dict[str, str]:
-    return {nest[0]: concept for nest in reversed(nests) if nest[0] and (concept := concept_of(nest))}
+def _concepts(subtrees: list[Node]) -> dict[str, str]:
+    return {subtree[0]: concept for subtree in reversed(subtrees) if subtree[0] and (concept := concept_of(subtree))}
 
 
-def _completed(nest: Node, concepts: dict[str, str], fresh: Iterator[str], faults: Faults) -> Node:
+def _completed(subtree: Node, concepts: dict[str, str], fresh: Iterator[str], faults: Faults) -> Node:
     """Supply the half of ``variable / concept`` that the text itself settles."""
-    variable, branches = nest
-    if concept := concept_of(nest):
+    variable, branches = subtree
+    if concept := concept_of(subtree):
         if not variable:
             faults.add("bad-variable", f"{quoted(concept)} has no variable", "gave it one", faults.last(concept))
             variable = next(fresh)
@@ -130,8 +130,8 @@ def _defined_once(root: Node, fresh: Iterator[str], faults: Faults) -> Node:
     nodes: dict[tuple[str, str], Node] = {}
     variables: set[str] = set()
 
-    def rebuilt(nest: Node, meant: dict[str, str]) -> Node | str:
-        variable, (concept, *branches) = nest
+    def rebuilt(subtree: Node, meant: dict[str, str]) -> Node | str:
+        variable, (concept, *branches) = subtree
         key = (variable, without_mark(concept[1]))
         is_new = key not in nodes
         if variable in variables:
@@ -153,7 +153,10 @@ def _defined_once(root: Node, fresh: Iterator[str], faults: Faults) -> Node:
 
 
 def _mend_undefined(root: Node, faults: Faults, variable: re.Pattern[str], keep: bool) -> None:
-    """In UMR, a variable with another sentence's number is defined in that sentence, and so stays as it is."""
+    """Leave out each relation to an undefined variable or, with ``keep``, only report it.
+
+    In UMR, a variable with another sentence's number is defined in that sentence, and so stays as it is.
+    """
     defined = {name for name, _ in walk(root)}
     if own := _SENTENCE_PREFIX.match(root[0]):
         atoms = (target for _, branches in walk(root) for _, target in branches if isinstance(target, str))
@@ -175,8 +178,8 @@ def write_graph(tree: penman.Tree, *, variables: bool, wiki: bool = False) -> st
         return write_amr(penman.Tree(root), one_line=True)
     references = _references([(variable, branches[0][1]) for variable, branches in walk(root)])
 
-    def written(nest: Node) -> str:
-        (_, concept), *branches = nest[1]
+    def written(subtree: Node) -> str:
+        (_, concept), *branches = subtree[1]
         parts = [f"( {concept}"]
         for role, target in branches:
             parts.append(f"{role} {atom(target) if isinstance(target, str) else written(target)}")
@@ -209,7 +212,7 @@ def read_graph(text: str) -> Reading[penman.Tree]:
 
 
 def amr_notation(text: str) -> Literal["penman", "pointers", "short"]:
-    """``short`` is the form without variables. Text that holds no graph counts as PENMAN."""
+    """The notation of a graph. ``short`` is the form without variables, and text without a graph is ``penman``."""
     if _HAS_VARIABLES.match(text):
         return "penman"
     if any(found[1] for found in _POINTER.finditer(text)):
@@ -239,7 +242,7 @@ def _as_penman(text: str, notation: str) -> str:
 
 
 def _string(literal: re.Match[str]) -> str:
-    """These models write the underscores of a Wikipedia title as spaces."""
+    """A ``<lit>`` as a quoted string. These models write the underscores of a Wikipedia title as spaces."""
     return f":wiki {quote('_'.join(literal[2].split()))}" if literal[1] else quote(literal[2].strip())
 
 
@@ -278,8 +281,8 @@ def check_amr(tree: penman.Tree) -> Checked[penman.Tree]:
     return Checked(penman.Tree(_checked(tree.node, findings), dict(tree.metadata)), tuple(findings))
 
 
-def _checked(nest: Node, findings: list[Finding]) -> Node:
-    variable, (concept, *branches) = nest
+def _checked(subtree: Node, findings: list[Finding]) -> Node:
+    variable, (concept, *branches) = subtree
     kept: list[Branch] = [concept]
     # A node's definition is never the copy that goes, since its own relations would go with it.
     seen = {(without_mark(role), target[0]) for role, target in branches if not isinstance(target, str)}

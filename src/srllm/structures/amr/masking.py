@@ -41,9 +41,9 @@ def mask_graph(tree: penman.Tree, wanted: Callable[[str], object] = bool) -> Mas
     variables = {variable for variable, _ in walk(root)}
     masks: dict[str, str] = {}
 
-    def masked(nest: Node) -> Node:
-        variable, branches = nest
-        parts = _parts(nest, variables)
+    def masked(subtree: Node) -> Node:
+        variable, branches = subtree
+        parts = _parts(subtree, variables)
         name = " ".join(" ".join(unquote(value) for _, value in parts).split())
         if name and wanted(name):
             mask = masks.setdefault(name, f"ENTITY{len(masks) + 1}")
@@ -86,10 +86,10 @@ def _mask(found: re.Match[str]) -> str:
     return re.sub("[ _]", "", found[0].upper())
 
 
-def _parts(nest: Node, variables: set[str]) -> list[Branch]:
-    if concept_of(nest) != "name":
+def _parts(subtree: Node, variables: set[str]) -> list[Branch]:
+    if concept_of(subtree) != "name":
         return []
-    constants = [(role, value) for role, value in nest[1] if isinstance(value, str) and value not in variables]
+    constants = [(role, value) for role, value in subtree[1] if isinstance(value, str) and value not in variables]
     return sorted((one for one in constants if _PART.fullmatch(one[0])), key=lambda one: int(one[0][3:]))
 
 
@@ -109,5 +109,5 @@ def _whole_words(pattern: str) -> re.Pattern[str]:
 
 
 def _spelling(name: str) -> str:
-    """A tokenised sentence has spaces around the punctuation within a name."""
+    """A pattern for the name that allows spaces around its punctuation, as a tokenised sentence has."""
     return r"\s*".join(map(re.escape, re.findall(r"\w+|\S", name)))

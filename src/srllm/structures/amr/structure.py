@@ -97,7 +97,7 @@ def _written(node: Node) -> str:
 
 
 def _mended_graph(reply: str) -> tuple[str, bool]:
-    """A parser that cannot be corrected has its graph repaired. It may write without variables."""
+    """The graph in a reply, which may have no variables, and whether it had to be repaired."""
     if as_penman(reply) == reply:
         with contextlib.suppress(InputError):
             return extract(reply), False

@@ -188,7 +188,7 @@ def _abstractions(concepts: Mapping[str, Sequence[str]]) -> list[str]:
 
 
 def _headed(part: Span) -> str:
-    """One word may be the concept of any anchor that includes it, as 跑 is of 跑 过去."""
+    """The rule by which a word is the concept of an anchor that includes it, as 跑 is of 跑 过去."""
     is_bare = spell(part.text) == part.text
     return f"{choice([part.anchor])} AFTER {choice([f' / {part.text}'] if is_bare else [])}"
 

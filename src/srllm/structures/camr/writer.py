@@ -66,7 +66,7 @@ def oriented_edges(graph: CamrGraph) -> tuple[list[CamrEdge], set[str]]:
 
 
 class _Linear:
-    """A node's relations are written at its first mention, so no variable is used before it is defined."""
+    """Writes the linear form. A node's relations stand at its first mention, so a variable is defined before use."""
 
     def __init__(self, graph: CamrGraph, indented: bool) -> None:
         self.graph, self.indented = graph, indented

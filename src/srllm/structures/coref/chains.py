@@ -201,7 +201,7 @@ class Clusters:
         return iter(reversed(self._members.values()))
 
     def group(self, place: Place) -> list[Place]:
-        """A place that has no link is a group of its own."""
+        """The members of a place's group: only itself, if it has no link."""
         return self._members.get(self._head.get(place, place), [place])
 
     def link(self, first: Place, second: Place) -> None:

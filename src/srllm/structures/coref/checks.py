@@ -13,7 +13,7 @@ from srllm.structures.repairs import Finding, quoted
 
 @dataclass(frozen=True, slots=True)
 class CheckedDocument:
-    """Each finding comes with its line. No rule settles one."""
+    """The findings in one document's chains, each with its line. No rule settles one."""
 
     id: str
     chains: int

@@ -95,7 +95,7 @@ def write_sentences(sentences: Iterable[DocumentSentence]) -> str:
 
 
 def read_graph(item: Item, dialect: Dialect, skip_broken: bool, *, mend: bool = False) -> Node | None:
-    """A sentence that a parser failed on has no graph, and keeps its number. So does a broken one, if skipped.
+    """A sentence's graph. None if a parser failed on it, or if it is broken and ``skip_broken``.
 
     With ``mend``, a fault that can be repaired is only a warning.
     """
@@ -105,10 +105,10 @@ def read_graph(item: Item, dialect: Dialect, skip_broken: bool, *, mend: bool = 
         return None
 
     def read(faults: Faults) -> Node:
-        nests = parse(faults, dialect).nests
-        if not all(variable for variable, _ in nests):
+        subtrees = parse(faults, dialect).nests
+        if not all(variable for variable, _ in subtrees):
             raise InputError("a node has no variable. Write it as (variable / concept).")
-        return without_empty_nodes(_with_repeated_concepts(nests), faults)
+        return without_empty_nodes(_with_repeated_concepts(subtrees), faults)
 
     if mend and (reading := tolerantly(read, item)).graph:
         for repair in reading.repairs:
@@ -123,13 +123,13 @@ def read_graph(item: Item, dialect: Dialect, skip_broken: bool, *, mend: bool = 
         return None
 
 
-def _with_repeated_concepts(nests: Sequence[Node]) -> Node:
-    """CAMR may write a re-entrancy as ``(x4)``."""
-    concepts = {nest[0]: concept for nest in reversed(nests) if (concept := concept_of(nest))}
-    for nest in nests:
-        if not concept_of(nest) and nest[0] in concepts:
-            nest[1].insert(0, ("/", concepts[nest[0]]))
-    return nests[0]
+def _with_repeated_concepts(subtrees: Sequence[Node]) -> Node:
+    """The root, after each re-entrancy that CAMR writes as ``(x4)`` has been given its concept."""
+    concepts = {subtree[0]: concept for subtree in reversed(subtrees) if (concept := concept_of(subtree))}
+    for subtree in subtrees:
+        if not concept_of(subtree) and subtree[0] in concepts:
+            subtree[1].insert(0, ("/", concepts[subtree[0]]))
+    return subtrees[0]
 
 
 def make_sentence(number: int, words: str, root: Node | None, line: int) -> DocumentSentence:
@@ -140,22 +140,22 @@ def make_sentence(number: int, words: str, root: Node | None, line: int) -> Docu
     variables = {variable for variable, _ in walk(root)}
     tokens = read_tokens(words) if words.startswith("x1_") else ()
     nodes: dict[str, DocumentNode] = {}
-    for nest in walk(root):
-        variable, ((_, concept), *branches) = nest
+    for subtree in walk(root):
+        variable, ((_, concept), *branches) = subtree
         if variable in nodes:
             continue
         pointers = [concept, *(target for role, target in branches if role == ":coref" and isinstance(target, str))]
         antecedent = next((other for other in pointers if other in variables and other != variable), None)
-        name, word = _name(nest), unquote(without_sense(concept))
+        name, word = _name(subtree), unquote(without_sense(concept))
         if concept == antecedent:
             word = (is_anchor(variable) and anchor_text(variable, tokens)) or ""
         wording = name or ("" if word.isascii() else word)
-        nodes[variable] = DocumentNode(number, variable, concept, roles.get(id(nest), ""), name, wording, antecedent)
+        nodes[variable] = DocumentNode(number, variable, concept, roles.get(id(subtree), ""), name, wording, antecedent)
     return DocumentSentence(number, words, _written(root), nodes, line)
 
 
-def _without_function_words(nest: Node) -> Node:
-    variable, (concept, *branches) = nest
+def _without_function_words(subtree: Node) -> Node:
+    variable, (concept, *branches) = subtree
     kept = [
         (f":{role}", target if isinstance(target, str) else _without_function_words(target))
         for written, target in branches
@@ -164,11 +164,11 @@ def _without_function_words(nest: Node) -> Node:
     return variable, [concept, *kept]
 
 
-def _name(nest: Node) -> str:
-    if concept_of(nest) == "name":
-        parts = (target for role, target in nest[1] if role.startswith(":op") and isinstance(target, str))
+def _name(subtree: Node) -> str:
+    if concept_of(subtree) == "name":
+        parts = (target for role, target in subtree[1] if role.startswith(":op") and isinstance(target, str))
         return "".join(unquote(_name_part(part)[1]) for part in parts)
-    names = (target for role, target in nest[1] if role == ":name" and not isinstance(target, str))
+    names = (target for role, target in subtree[1] if role == ":name" and not isinstance(target, str))
     # The linear form of a sentence has the name in place of the concept `name`.
     return next((_name(name) or unquote(name[1][0][1]) for name in names), "")
 
@@ -179,8 +179,8 @@ def _name_part(atom: str) -> tuple[str, str]:
     return (anchor, word) if slash and is_anchor(anchor) else ("", atom)
 
 
-def _written(nest: Node) -> str:
-    variable, ((_, concept), *branches) = nest
+def _written(subtree: Node) -> str:
+    variable, ((_, concept), *branches) = subtree
     relations = (
         f" {role} {' / '.join(filter(None, _name_part(target)))}"
         if isinstance(target, str)
@@ -191,7 +191,7 @@ def _written(nest: Node) -> str:
 
 
 def chain_grammar(nodes: Iterable[DocumentNode], labels: Iterable[str]) -> str:
-    """``labels`` are those of the mentions after a chain's root."""
+    """A grammar of the chains over these nodes. ``labels`` are those of the mentions after a chain's root."""
     mentions = [f"{linear_mention(node.mention())})" for node in nodes]
     if len(mentions) < 2:
         return f'start: "{NO_CHAINS}"\n'

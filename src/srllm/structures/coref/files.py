@@ -72,19 +72,19 @@ def _document(blocks: Sequence[UmrSentence], path: str | Path | None, skip_broke
 
 
 def _short_variables(root: Node, number: int) -> dict[str, str]:
-    """``s12x3`` is ``x3`` of sentence 12, as a mention names its sentence anyway."""
+    """Each variable's name within its sentence: ``x3`` for ``s12x3`` in sentence 12."""
     written = [variable for variable, _ in walk(root)]
     short = {variable: re.sub(rf"\As{number}(?=[A-Za-z])", "", variable) for variable in written}
     return {variable: variable if name in short else name for variable, name in short.items()}
 
 
-def _shown(nest: Node, variables: Mapping[str, str]) -> Node:
+def _shown(subtree: Node, variables: Mapping[str, str]) -> Node:
     branches = [
         (role, variables.get(target, target) if isinstance(target, str) else _shown(target, variables))
-        for role, target in nest[1]
+        for role, target in subtree[1]
         if role not in _UNSHOWN or not isinstance(target, str)
     ]
-    return variables[nest[0]], branches
+    return variables[subtree[0]], branches
 
 
 def _chains(document: Document, links: Sequence[tuple[Place, Place]], kinds: Mapping[Place, str]) -> tuple[Chain, ...]:
@@ -98,7 +98,10 @@ def _chains(document: Document, links: Sequence[tuple[Place, Place]], kinds: Map
 
 
 def read_documents(path: str | Path, *, skip_broken: bool = False) -> list[Document]:
-    """A document without a ``# ::doc`` line is named for its file, or ``p0001`` and so on if the file has several."""
+    """The documents of a CAMR or UMR file.
+
+    A document without a ``# ::doc`` line is named for its file, or ``p0001`` and so on if the file has several.
+    """
     lines = [(number, without_zero_width(line)) for number, line in read_lines(path)]
     if not any(line.strip() for _, line in lines):
         raise InputError("is empty. Give a document's graphs, in CAMR or UMR.", path)
@@ -121,7 +124,7 @@ def read_linear_document(text: str, name: str) -> Document:
 
 
 def document_key(name: str) -> str:
-    """The task writes both ``p001`` and ``p0001``, which are the same document."""
+    """The name by which documents pair: the task writes both ``p001`` and ``p0001`` for one document."""
     return re.sub(r"\A[pP]0*(?=[0-9]+\Z)", "p", name)
 
 
@@ -204,7 +207,10 @@ def _name(written: str) -> str:
 
 
 def read_chain_file(path: str | Path, *, reference: bool, column: str | None = None) -> ChainReading:
-    """A fault in a reference raises. Ids that name one document, such as p001 and p0001, are read as the first."""
+    """A file's chains by document.
+
+    A fault in a reference raises. Ids that name one document, such as p001 and p0001, are read as the first.
+    """
     if column or holds_records(path):
         reading = _rows(path, reference, column)
     elif is_umr((text := read_text(path)).split("\n")):

@@ -81,7 +81,7 @@ class Atom:
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """``relation`` is one of = ≠ < ≤ > ≥ ∈ ∉."""
+    """Two terms and a ``relation``, which is one of = ≠ < ≤ > ≥ ∈ ∉."""
 
     relation: str
     arguments: tuple[Term, Term]
@@ -94,7 +94,7 @@ class Not:
 
 @dataclass(frozen=True, slots=True)
 class Quantified:
-    """``quantifier`` is ∀, ∃ or ∃!."""
+    """A formula under a ``quantifier``, which is ∀, ∃ or ∃!."""
 
     quantifier: str
     variable: str
@@ -103,7 +103,7 @@ class Quantified:
 
 @dataclass(frozen=True, slots=True)
 class Compound:
-    """→ and ↔ join two parts; ∧, ∨ and ⊕ join two or more."""
+    """Formulas joined by a connective: two by → or ↔, and two or more by ∧, ∨ or ⊕."""
 
     connective: str
     parts: tuple["Formula", ...]
@@ -141,7 +141,7 @@ def write_formula(formula: Formula) -> str:
 
 
 def _write(node: Formula, later: tuple[Formula, ...]) -> str:
-    """``later`` is what follows within the same brackets, which a quantifier must not seem to reach."""
+    """A formula's text. ``later`` follows it within the same brackets, and no quantifier may seem to reach that."""
     match node:
         case Atom(predicate, arguments):
             return _applied(predicate, arguments)
@@ -161,7 +161,7 @@ def _write(node: Formula, later: tuple[Formula, ...]) -> str:
 
 
 def _needs_brackets(part: Formula, connective: str) -> bool:
-    """Only the precedence that every textbook agrees on is relied on."""
+    """Whether a part needs brackets under a connective, given only the precedence that every textbook agrees on."""
     return isinstance(part, Compound) and not (connective in "→↔" and part.connective in "∧∨")
 
 
@@ -289,7 +289,7 @@ def _group(operands: list[_Operand], connectives: list[str]) -> Formula:
 
 
 def _reach(binder: _Binder, parts: list[Formula], at: int) -> int:
-    """A quantifier takes the next operand, and goes on to the last in which its variable would be left unbound."""
+    """Where a quantifier's scope ends: after the next operand, or the last in which its variable would be unbound."""
     if binder.dotted and not isinstance(parts[at], Compound):
         return len(parts)
     later = (end for end in range(len(parts), at + 1, -1) if free_names(parts[end - 1]) & set(binder.variables))

@@ -208,7 +208,7 @@ def escape(word: str) -> str:
 
 
 def with_brackets_escaped(text: str) -> str:
-    """Some parsers leave a bracket that is a word as it is: ``(-LRB- ()`` becomes ``(-LRB- -LRB-)``."""
+    """Escape each bracket that a parser left as a word: ``(-LRB- ()`` becomes ``(-LRB- -LRB-)``."""
     return _BRACKET_AS_WORD.sub(lambda found: f"{found[1]}{escape(found[2])})", text)
 
 
@@ -250,7 +250,7 @@ def read_trees(text: str) -> list[Tree]:
 
 
 def _check_bare(label: str, children: list[Tree | str], depth: int) -> None:
-    """Of the brackets that lack a label or content, only the treebank's outer one is right."""
+    """Raise for a bracket that lacks a label or content, unless it is the treebank's outer one."""
     if depth == 0:
         raise InputError("the tree has a ')' too many. Remove it, or write -RRB- for a bracket that is a word.")
     if not children:

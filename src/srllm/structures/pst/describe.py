@@ -85,7 +85,7 @@ def _children(tree: Tree) -> list[Tree]:
 
 
 def _is_silent(tree: Tree) -> bool:
-    """A word that a parser has tagged as punctuation is still a word of the text."""
+    """Whether this is punctuation that goes unsaid. A word that a parser has tagged as punctuation is not."""
     return _tag(tree) in PUNCTUATION and not _is_end_mark(tree) and not any(map(str.isalnum, _lower(tree)))
 
 

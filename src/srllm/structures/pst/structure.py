@@ -74,7 +74,7 @@ def split(path: str | Path) -> Iterator[Entry]:
 
 
 def _corenlp_trees(path: str | Path) -> Iterator[Entry]:
-    """CoreNLP's text output has a section for each sentence, in which the tree opens with ROOT."""
+    """The tree in each sentence's section of CoreNLP's text output."""
     sections: list[list[tuple[int, str]]] = []
     for number, line in unfenced_lines(path):
         if _CORENLP_SENTENCE.match(line):
@@ -129,7 +129,7 @@ def _checked(text: str) -> list[Tree]:
 
 
 def _check_leaves(text: str, trees: str) -> None:
-    """Letters and digits must agree. Case, punctuation and where words are cut need not."""
+    """Raise unless the leaves have the text's letters and digits. Case, punctuation and word breaks may differ."""
     leaves = " ".join(word for tree in read_trees(trees) for word in tree.words())
     found, position = "".join(words(leaves)), 0
     for word in words(re.sub(r"-[LR][RSC]B-", " ", text)):
