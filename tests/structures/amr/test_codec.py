@@ -62,6 +62,21 @@ REPAIRS = [
         "(h / hunt-01 :ARG0 (o / owl :quant 2) :ARG1 o)",
         ["redefined-variable"],
     ),
+    (
+        '(a / and :op1 (p / person :name (n / name :op1 "Ada")) :op2 (p / person :name (n / name :op1 "Bo")))',
+        '(a / and :op1 (p / person :name (n / name :op1 "Ada")) :op2 (z1 / person :name (z2 / name :op1 "Bo")))',
+        ["redefined-variable"] * 2,
+    ),
+    (
+        "(a / and :op1 (o / owl :quant 2) :op2 (o / owl :quant 3) :op3 (o / owl :mod (b / big)))",
+        "(a / and :op1 (o / owl :quant 2 :mod (b / big)) :op2 (z1 / owl :quant 3) :op3 o)",
+        ["redefined-variable"] * 2,
+    ),
+    (
+        "(h / hunt-01 :ARG0 (o / owl) :purpose (h / hunt-01 :ARG0 (f / fox)))",
+        "(h / hunt-01 :ARG0 (o / owl) :purpose (z1 / hunt-01 :ARG0 (f / fox)))",
+        ["redefined-variable"],
+    ),
 ]
 
 
@@ -115,3 +130,9 @@ def test_runaway_output_is_read_or_refused(piece):
     reading = repair_amr(text)
     assert reading.repairs or "limit" in reading.problem
     assert repair_amr(text[7:]).graph is None
+
+
+def test_a_subgraph_that_is_written_out_twice_is_one_node():
+    ada = '(p / person :name (n / name :op1 "Ada"))'
+    graph = repair_amr(f"(w / wash-01 :ARG0 {ada} :ARG1 {ada})").graph
+    assert [variable for variable, _ in graph.nodes()] == ["w", "p", "n"]

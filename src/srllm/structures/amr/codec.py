@@ -123,33 +123,50 @@ def _completed(subtree: Node, concepts: dict[str, str], fresh: Iterator[str], fa
 
 
 def _defined_once(root: Node, fresh: Iterator[str], faults: Faults) -> Node:
-    """A second definition with the same concept is a re-entrancy; with another concept it is another node.
+    """The graph with one definition for each variable.
 
-    Below the second of two such nodes, their variable means the second.
+    A second definition is a re-entrancy if it agrees with an earlier one, and otherwise another node. Below such a
+    node, the variable means that node.
     """
-    nodes: dict[tuple[str, str], Node] = {}
-    variables: set[str] = set()
+    #: For each variable, the nodes that have it: as each was first written, and as it is rebuilt.
+    nodes: defaultdict[str, list[tuple[Node, Node]]] = defaultdict(list)
 
     def rebuilt(subtree: Node, meant: dict[str, str]) -> Node | str:
         variable, (concept, *branches) = subtree
-        key = (variable, without_mark(concept[1]))
-        is_new = key not in nodes
-        if variable in variables:
-            action = "renamed the second" if is_new else "made them one node"
+        earlier = next((node for written, node in nodes[variable] if _agree(written, subtree)), None)
+        if nodes[variable]:
+            action = "made them one node" if earlier else "renamed the second"
             faults.add("redefined-variable", f"{quoted(variable)} is defined twice", action, faults.last(variable))
-        if is_new:
-            nodes[key] = (next(fresh) if variable in variables else variable, [concept])
-            variables.add(variable)
-        if meant or nodes[key][0] != variable:
-            meant = meant | {variable: nodes[key][0]}
+        node = earlier or (next(fresh) if nodes[variable] else variable, [concept])
+        if not earlier:
+            nodes[variable].append((subtree, node))
+        if meant or node[0] != variable:
+            meant = meant | {variable: node[0]}
         for role, target in branches:
-            nodes[key][1].append(
-                (role, meant.get(target, target) if isinstance(target, str) else rebuilt(target, meant))
-            )
-        return nodes[key] if is_new else nodes[key][0]
+            node[1].append((role, meant.get(target, target) if isinstance(target, str) else rebuilt(target, meant)))
+        return node[0] if earlier else node
 
     rebuilt(root, {})
-    return next(iter(nodes.values()))
+    return nodes[root[0]][0][1]
+
+
+def _agree(first: Node | str, second: Node | str) -> bool:
+    """Whether two targets can be one: they have one concept, and no role that they only fill in different ways."""
+    if isinstance(first, str) or isinstance(second, str):
+        return len({without_mark(each) if isinstance(each, str) else each[0] for each in (first, second)}) == 1
+    if without_mark(concept_of(first) or "") != without_mark(concept_of(second) or ""):
+        return False
+    fillers = defaultdict(list)
+    for role, target in first[1][1:]:
+        fillers[without_mark(role)].append(target)
+    shared, agreed = set(), set()
+    for marked, target in second[1][1:]:
+        for filler in fillers[role := without_mark(marked)]:
+            shared.add(role)
+            if role in agreed or _agree(filler, target):
+                agreed.add(role)
+                break
+    return shared == agreed
 
 
 def _mend_undefined(root: Node, faults: Faults, variable: re.Pattern[str], keep: bool) -> None:
