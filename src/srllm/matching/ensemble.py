@@ -11,7 +11,7 @@ import penman
 
 from srllm.core.errors import InputError
 from srllm.core.logging import warn
-from srllm.matching.graph import LabelledGraph, amr_nests, amr_role, amr_triples, amr_value, camr_role, camr_triples
+from srllm.matching.graph import LabelledGraph, amr_subtrees, amr_role, amr_triples, amr_value, camr_role, camr_triples
 from srllm.matching.solver import align
 from srllm.matching.voting import Ballot, Choice, Relation, Vertex, amend
 from srllm.structures.amr.codec import without_mark
@@ -86,7 +86,7 @@ def _winner(
 
 
 def _amr_ballot(tree: penman.Tree) -> Ballot:
-    subtrees = amr_nests(tree)
+    subtrees = amr_subtrees(tree)
     numbers = {variable: node for node, (variable, _) in enumerate(subtrees)}
     nodes, relations = {}, []
     for node, (_, ((_, concept), *branches)) in enumerate(subtrees):

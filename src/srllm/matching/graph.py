@@ -138,20 +138,20 @@ def amr_value(written: str) -> str:
     return (value[1:-1] if value.startswith('"') else value).lower()
 
 
-def amr_nests(tree: penman.Tree) -> list[Node]:
+def amr_subtrees(tree: penman.Tree) -> list[Node]:
     """The nodes of a tree, in the order in which :func:`amr_triples` numbers them. The root is first."""
-    nests = [tree.node]
-    for _, branches in nests:
-        nests += [target for _, target in branches if not isinstance(target, str)]
-    return nests
+    subtrees = [tree.node]
+    for _, branches in subtrees:
+        subtrees += [target for _, target in branches if not isinstance(target, str)]
+    return subtrees
 
 
 def amr_triples(tree: penman.Tree, role_of: Callable[[str], tuple[str, bool]] = amr_role) -> Triples:
-    nests = amr_nests(tree)
-    numbers = {variable: node for node, (variable, _) in enumerate(nests)}
+    subtrees = amr_subtrees(tree)
+    numbers = {variable: node for node, (variable, _) in enumerate(subtrees)}
     labels: list[Label] = [(0, (TOP, ""))]
     edges: list[Edge] = []
-    for node, (_, branches) in enumerate(nests):
+    for node, (_, branches) in enumerate(subtrees):
         for written, target in branches:
             if written == "/":
                 labels.append((node, (INSTANCE, amr_value(target))))
@@ -162,7 +162,7 @@ def amr_triples(tree: penman.Tree, role_of: Callable[[str], tuple[str, bool]] = 
             else:
                 role, is_reversed = role_of(written)
                 edges.append((other, role, node) if is_reversed else (node, role, other))
-    return Triples(labelled(len(nests), labels, edges), tuple(numbers), tree)
+    return Triples(labelled(len(subtrees), labels, edges), tuple(numbers), tree)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -53,9 +53,9 @@ def amr_sketch(tree: penman.Tree) -> Sketch:
     triples = amr_triples(tree)
     variables = set(triples.variables)
 
-    def written(nest: Node) -> Iterator[Written]:
-        variable = nest[0]
-        for role, target in nest[1]:
+    def written(subtree: Node) -> Iterator[Written]:
+        variable = subtree[0]
+        for role, target in subtree[1]:
             name = target if isinstance(target, str) else target[0]
             if role == "/":
                 yield Written("concept", (variable,), name, amr_value(name))

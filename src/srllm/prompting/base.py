@@ -69,7 +69,7 @@ Dialogue: TypeAlias = Generator[list[Call], list[Step], Conversation]
 
 
 class Strategy(Section):
-    """The fields are the strategy's options in a recipe."""
+    """A way to put a row to a model. The fields are its options in a recipe."""
 
     name: str
 
@@ -113,7 +113,7 @@ def extended(messages: Conversation, text: str) -> Conversation:
 
 
 def concluded(messages: Conversation, question: Question) -> Conversation:
-    """The answer gets a turn of its own, so that it can be ranked, and no reader mistakes a thought for it."""
+    """Add a turn that asks for the answer alone, so that it can be ranked and no thought is mistaken for it."""
     return [*messages, user(wording("conclude", labels=question.labels))]
 
 
@@ -193,7 +193,7 @@ def _answer_alike(calls: Sequence[Call], respondent: Respondent) -> list[Step]:
 
 
 def _seed(seed: int, sample: int) -> int:
-    """Not their sum, with which runs of neighbouring seeds would share samples."""
+    """A sample's seed. It is no sum, with which runs of neighbouring seeds would share samples."""
     return int(digest(seed, sample)[:7], 16) if sample else seed
 
 
@@ -227,5 +227,5 @@ def _rated(call: Call, likelihoods: Sequence[float] | None, prompt_tokens: int) 
 
 @functools.cache
 def wording_fingerprint() -> str:
-    """Changes when a release rewords a prompt."""
+    """A digest of the prompt templates, which changes when a release rewords one."""
     return digest({file.name: file_digest(file) for file in sorted(PROMPTS.glob("*.jinja"))})

@@ -56,9 +56,9 @@ CAMR = Dialect(r'[^\s"()/:]++', "", _LABEL, joiner="", has_aligned_names=True)
 
 @dataclass(frozen=True, slots=True)
 class ParsedGraph:
-    """``nests`` are in the order of the text, root first. One may still lack its variable ("") or its concept."""
+    """``subtrees`` are in the order of the text, root first. One may still lack its variable ("") or its concept."""
 
-    nests: list[Node]
+    subtrees: list[Node]
     atoms: list[str]
 
 
@@ -71,8 +71,8 @@ def parse(faults: Faults, dialect: Dialect) -> ParsedGraph:
     return _Parser(faults, dialect).run()
 
 
-def concept_of(nest: Node) -> str | None:
-    branches = nest[1]
+def concept_of(subtree: Node) -> str | None:
+    branches = subtree[1]
     return branches[0][1] if branches and branches[0][0] == "/" else None
 
 
@@ -91,19 +91,19 @@ class _Parser:
         # Trailing space would be scanned again from each of its characters.
         self.end = self.start + len(self.text[self.start : end].rstrip())
         self.units: list[tuple[str, ...]] = dialect.units.findall(self.text, self.start, self.end)
-        self.nests: list[Node] = []
+        self.subtrees: list[Node] = []
         self.atoms: list[str] = []
         self.open: list[list[Branch]] = []
         self.waiting_role = (-2, "")
 
     def run(self) -> ParsedGraph:
-        nests, atoms, stack = self.nests, self.atoms, self.open
+        subtrees, atoms, stack = self.subtrees, self.atoms, self.open
         for at, (closers, role, opener, variable, concept, atom, _) in enumerate(self.units):
             if opener and (role if stack else at == 0):
                 branches = [("/", concept)] if concept else []
-                nests.append(nest := (variable, branches))
+                subtrees.append(subtree := (variable, branches))
                 if stack:
-                    stack[-1].append((role, nest))
+                    stack[-1].append((role, subtree))
                 stack.append(branches)
                 if len(stack) > MAX_DEPTH:
                     raise too_large(MAX_DEPTH, "levels")
@@ -115,12 +115,12 @@ class _Parser:
             elif not self._mend(at):
                 break
         self._finish()
-        return ParsedGraph(nests, atoms)
+        return ParsedGraph(subtrees, atoms)
 
     def _finish(self) -> None:
-        if len(self.nests) > MAX_NODES:
+        if len(self.subtrees) > MAX_NODES:
             raise too_large(MAX_NODES, "nodes")
-        if len(self.nests) + len(self.atoms) - 1 > MAX_EDGES:
+        if len(self.subtrees) + len(self.atoms) - 1 > MAX_EDGES:
             raise too_large(MAX_EDGES, "relations")
         if self.open:
             problem = f"the graph ends with {len(self.open)} of its brackets open"
@@ -144,12 +144,12 @@ class _Parser:
         if closers:
             self._report(at, "bracket", "a closing bracket has no opening one", "left it out")
             self.open.clear()
-        elif not self.nests:
+        elif not self.subtrees:
             self._report(at, "bracket", "the graph has no opening bracket", "added one")
             self._open("", atom, "")
         elif not self.open and role:
             self._report(at, "bracket", f"the graph is closed before {quoted(role)}", "attached the rest to the root")
-            self.open.append(self.nests[0][1])
+            self.open.append(self.subtrees[0][1])
             self._attach(at, role)
         elif not self.open or (atom and "\n" in self._space_before(at) and not self._is_role(at)):
             rest = self.text[self._matches[at].start() : self.end]
@@ -164,10 +164,10 @@ class _Parser:
         return True
 
     def _open(self, role: str, variable: str, concept: str) -> None:
-        self.nests.append(nest := (variable, [("/", concept)] if concept else []))
+        self.subtrees.append(subtree := (variable, [("/", concept)] if concept else []))
         if self.open:
-            self.open[-1].append((role, nest))
-        self.open.append(nest[1])
+            self.open[-1].append((role, subtree))
+        self.open.append(subtree[1])
         if len(self.open) > MAX_DEPTH:
             raise too_large(MAX_DEPTH, "levels")
 
@@ -268,11 +268,11 @@ def walk(root: Node) -> Iterator[Node]:
     """Each node in the order of the text. The branches of the node just given may be changed."""
     stack = [(root, 1)]
     while stack:
-        nest, depth = stack.pop()
+        subtree, depth = stack.pop()
         if depth > MAX_DEPTH:
             raise too_large(MAX_DEPTH, "levels")
-        yield nest
-        stack.extend((target, depth + 1) for _, target in reversed(nest[1]) if not isinstance(target, str))
+        yield subtree
+        stack.extend((target, depth + 1) for _, target in reversed(subtree[1]) if not isinstance(target, str))
 
 
 def without_empty_nodes(root: Node, faults: Faults) -> Node:
@@ -283,13 +283,13 @@ def without_empty_nodes(root: Node, faults: Faults) -> Node:
     return kept
 
 
-def _pruned(nest: Node, faults: Faults) -> Node | None:
-    variable, branches = nest
+def _pruned(subtree: Node, faults: Faults) -> Node | None:
+    variable, branches = subtree
     kept = []
     for role, target in branches:
         if isinstance(target, str) or (target := _pruned(target, faults)):
             kept.append((role, target))
-    if concept_of(nest):
+    if concept_of(subtree):
         return variable, kept
     if variable and sum(role != ":ralign" for role, _ in kept) > 1:
         # On another node, its relations would say something that the text does not.

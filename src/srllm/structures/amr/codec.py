@@ -82,11 +82,11 @@ def _read(faults: Faults, keep_undefined: bool = False) -> penman.Tree:
         faults.item = replace(faults.item, text=text)
     variable = _REFERENCE if notation == "short" else _VARIABLE
     parsed = parse(faults, AMR)
-    root = parsed.nests[0]
-    defined = {name for name, branches in parsed.nests if name and branches and branches[0][0] == "/"}
-    if len(defined) < len(parsed.nests) or any(_is_undefined(atom, defined, variable) for atom in parsed.atoms):
-        fresh = _fresh_variables({name for name, _ in parsed.nests} | set(map(without_mark, parsed.atoms)))
-        root = without_empty_nodes(_completed(root, _concepts(parsed.nests), fresh, faults), faults)
+    root = parsed.subtrees[0]
+    defined = {name for name, branches in parsed.subtrees if name and branches and branches[0][0] == "/"}
+    if len(defined) < len(parsed.subtrees) or any(_is_undefined(atom, defined, variable) for atom in parsed.atoms):
+        fresh = _fresh_variables({name for name, _ in parsed.subtrees} | set(map(without_mark, parsed.atoms)))
+        root = without_empty_nodes(_completed(root, _concepts(parsed.subtrees), fresh, faults), faults)
         root = _defined_once(root, fresh, faults)
         _mend_undefined(root, faults, variable, keep_undefined)
     return penman.Tree(root, dict(faults.item.metadata))

@@ -62,11 +62,11 @@ _CAMR = _Inventory(
 
 def amr_findings(tree: penman.Tree, frames: Frames | None = None) -> tuple[Finding, ...]:
     """Unknown roles and repeated arguments; with ``frames``, also the senses and arguments that PropBank lacks."""
-    nests = list(walk(plain(tree.node)))
-    concepts = {variable: str(branches[0][1]) for variable, branches in nests}
+    subtrees = list(walk(plain(tree.node)))
+    concepts = {variable: str(branches[0][1]) for variable, branches in subtrees}
     relations = [
         (variable, role[1:], target if isinstance(target, str) else target[0])
-        for variable, branches in nests
+        for variable, branches in subtrees
         for role, target in branches[1:]
     ]
     return _findings(concepts, relations, _AMR, frames)

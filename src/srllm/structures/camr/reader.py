@@ -31,13 +31,13 @@ __all__ = ["HEADER", "read_camr", "repair_camr", "repair_reply", "split_role", "
 
 def read_text(faults: Faults, tokens: Sequence[str]) -> CamrGraph:
     parsed = parse(faults, CAMR)
-    if not any(is_anchor(variable) for variable, _ in parsed.nests):
+    if not any(is_anchor(variable) for variable, _ in parsed.subtrees):
         advice = "For English AMR, score with smatch, and ask for no CAMR format, sentences or lexicon."
         raise InputError(f"no variable is an anchor such as x1, so this is not CAMR. {advice}")
-    taken = [*(variable for variable, _ in parsed.nests), *parsed.atoms]
+    taken = [*(variable for variable, _ in parsed.subtrees), *parsed.atoms]
     fresh = fresh_anchors(taken, tokens)
-    root = parsed.nests[0]
-    if not all(is_anchor(nest[0]) and concept_of(nest) not in (None, '""') for nest in parsed.nests):
+    root = parsed.subtrees[0]
+    if not all(is_anchor(subtree[0]) and concept_of(subtree) not in (None, '""') for subtree in parsed.subtrees):
         root = without_empty_nodes(_Completion(root, tokens, fresh, faults).completed(root), faults)
     return _Reader(root, tokens, fresh, faults).graph()
 
@@ -59,10 +59,10 @@ def _definitions(root: Node) -> dict[str, str]:
     """The first concept written for each variable. A function word defines none."""
     concepts: dict[str, str] = {}
     labels: set[int] = set()
-    for nest in walk(root):
-        if id(nest) not in labels and (concept := concept_of(nest)):
-            concepts.setdefault(nest[0], concept)
-        labels.update(id(target) for role, target in nest[1] if role == ":ralign")
+    for subtree in walk(root):
+        if id(subtree) not in labels and (concept := concept_of(subtree)):
+            concepts.setdefault(subtree[0], concept)
+        labels.update(id(target) for role, target in subtree[1] if role == ":ralign")
     return concepts
 
 
@@ -74,9 +74,9 @@ class _Completion:
         self.concepts = {variable: concept for variable, concept in _definitions(root).items() if concept != '""'}
         self.renamed = {variable: next(fresh) for variable in self.concepts if variable and not is_anchor(variable)}
 
-    def completed(self, nest: Node) -> Node:
-        variable, concept = nest[0], concept_of(nest)
-        branches = nest[1][1:] if concept else nest[1]
+    def completed(self, subtree: Node) -> Node:
+        variable, concept = subtree[0], concept_of(subtree)
+        branches = subtree[1][1:] if concept else subtree[1]
         if concept in (None, '""'):
             variable, concept = self._supplied(variable)
         if concept and not is_anchor(variable):
@@ -132,9 +132,9 @@ class _Reader:
             if below:
                 self._relations(target, below)
 
-    def _node(self, nest: Node) -> tuple[str, list[Branch], list[tuple[str, str]]]:
+    def _node(self, subtree: Node) -> tuple[str, list[Branch], list[tuple[str, str]]]:
         """Record a mention. Give its id, its relations, and the function words of the edge that leads to it."""
-        anchor, ((_, concept), *branches) = nest
+        anchor, ((_, concept), *branches) = subtree
         coref = concept if is_anchor(concept) else None
         relations, words, parts = [], [], []
         for role, target in branches:  # grows while it is read
@@ -163,7 +163,7 @@ class _Reader:
     @functools.cached_property
     def _written(self) -> dict[str, Node]:
         words = {id(target) for _, branches in walk(self.root) for role, target in branches if role == ":ralign"}
-        return {nest[0]: nest for nest in reversed(list(walk(self.root))) if id(nest) not in words}
+        return {subtree[0]: subtree for subtree in reversed(list(walk(self.root))) if id(subtree) not in words}
 
     def _concept(self, anchor: str, written: str) -> str:
         """``(x11 / x9)`` has token 11's word for its concept; an abstract node has its antecedent's concept."""

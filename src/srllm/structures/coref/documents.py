@@ -105,7 +105,7 @@ def read_graph(item: Item, dialect: Dialect, skip_broken: bool, *, mend: bool = 
         return None
 
     def read(faults: Faults) -> Node:
-        subtrees = parse(faults, dialect).nests
+        subtrees = parse(faults, dialect).subtrees
         if not all(variable for variable, _ in subtrees):
             raise InputError("a node has no variable. Write it as (variable / concept).")
         return without_empty_nodes(_with_repeated_concepts(subtrees), faults)
