@@ -68,5 +68,5 @@ def test_a_new_job_runs_from_its_build_to_its_report(cli, tmp_path, monkeypatch)
         outcome = cli("run", tmp_path / "recipe.yaml")
     assert outcome.status == 0, outcome.err
     (scored,) = record(tmp_path / "run" / "results.json")["scores"]
-    assert scored["metrics"]["accuracy"]["value"] == 0.75
+    assert scored["metrics"]["accuracy"]["score"] == 0.75
     assert "wasp" in (tmp_path / "run" / "report.html").read_text(encoding="utf-8")

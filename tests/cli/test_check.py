@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from srllm.structures.camr.reader import HEADER
@@ -132,3 +134,12 @@ def test_chains(cli, saved, old, new, finding):
     outcome = cli("check", saved(CHAINS.replace(old, new)), "--documents", saved(DOCUMENT, "documents"))
     assert (outcome.status, outcome.out.count("\n")) == (bool(finding), bool(finding))
     assert finding in outcome.out
+
+
+def test_predictions_beside_gold_graphs_are_not_passed_in_silence(cli, tmp_path):
+    row = {"id": 1, "graph": "(o / owl)", "prediction": "(f / fox :mod (r / red)"}
+    (table := tmp_path / "both.jsonl").write_text(json.dumps(row) + "\n")
+    assert "and not those under 'prediction'" in cli("check", table).err
+    assert cli("check", table, "--column", "prediction").status == 1
+    mended = cli("check", table, "--column", "prediction", "--fix")
+    assert json.loads(mended.out) == row | {"prediction": "(f / fox :mod (r / red))"}

@@ -137,3 +137,20 @@ def test_other_columns_stay_with_their_graphs(cli, tmp_path):
 def test_a_file_without_any_graph_is_refused_even_with_repair(cli, tmp_path):
     (tmp_path / "a").write_text("Owls hunt.\nFoxes too.\n")
     assert cli("convert", tmp_path / "a", "--to", "penman", "--repair").status == 2
+
+
+def test_a_table_with_gold_and_predicted_graphs_says_which_it_read(cli, tmp_path):
+    (table := tmp_path / "both.csv").write_text("id,graph,My Parser\n1,(o / owl),(f / fox)\n")
+    usual = cli("convert", table, "--to", "penman")
+    assert "under 'graph', and not those under 'my_parser'. Choose with --column" in usual.err
+    chosen = cli("convert", table, "--to", "jsonl", "--column", "My Parser")
+    assert json.loads(chosen.out)["graph"] == "(f / fox)"
+    assert "Choose" not in chosen.err and "leaves out the field graph" in chosen.err
+
+
+def test_a_column_that_is_not_there_is_refused(cli, tmp_path):
+    (table := tmp_path / "graphs.csv").write_text("id,graph\n1,(o / owl)\n")
+    (plain := tmp_path / "graphs.amr").write_text("(o / owl)\n")
+    for path, message in ((table, "parser"), (plain, "is not a table")):
+        outcome = cli("convert", path, "--to", "penman", "--column", "parser")
+        assert outcome.status == 2 and message in outcome.err

@@ -12,6 +12,8 @@ from srllm.cli.output import Output, results_to
 from srllm.core.errors import InputError
 from srllm.core.logging import inform, warn
 
+Column = Annotated[str | None, typer.Option(metavar="NAME", help="The column of a table that holds the graphs.")]
+
 
 def convert(
     file: Annotated[Path, typer.Argument(help="AMR or CAMR graphs in any format, or - for standard input.")],
@@ -22,6 +24,7 @@ def convert(
     repair: Annotated[
         bool, typer.Option("--repair", help="Read model output: mend broken graphs instead of stopping at the first.")
     ] = False,
+    column: Column = None,
     output: Output = None,
 ) -> None:
     """Write graphs in another format, one for each."""
@@ -29,7 +32,7 @@ def convert(
 
     total = repaired = unreadable = 0
     with results_to(output) as stream:
-        for converted in convert_file(file, to, sentences=sentences, repair=repair):
+        for converted in convert_file(file, to, sentences=sentences, repair=repair, column=column):
             stream.write(converted.text)
             total += 1
             if converted.problem:
@@ -63,6 +66,7 @@ def check(
         typer.Option(help="PropBank's frame files, as a folder or an archive, to check English senses and arguments."),
     ] = None,
     documents: Annotated[Path | None, typer.Option(help="The documents whose nodes the chains mention.")] = None,
+    column: Column = None,
     output: Output = None,
 ) -> None:
     """Find invalid graphs or chains, and concepts that are not in their sentence. Exits 1 if there are any."""
@@ -72,8 +76,9 @@ def check(
     from srllm.structures.other_files import holds_chains
 
     if holds_chains(file):
-        if fix or lexicon or sentences or frames:
-            raise InputError("holds coreference chains. Leave out --fix, --lexicon, --sentences and --frames.", file)
+        if fix or lexicon or sentences or frames or column:
+            flags = "--fix, --lexicon, --sentences, --frames and --column"
+            raise InputError(f"holds coreference chains. Leave out {flags}.", file)
         _check_chains(file, documents, output)
         return
     if documents:
@@ -82,7 +87,7 @@ def check(
     counts: Counter[str] = Counter()
 
     def reported(report: Callable[[str], object]) -> Iterator[CheckedItem]:
-        for checked in check_file(file, lexicon=known, frames=senses, sentences=sentences):
+        for checked in check_file(file, lexicon=known, frames=senses, sentences=sentences, column=column):
             for finding in checked.findings:
                 report(_finding_line(file, checked.item.line, checked.item.id, finding))
             unsettled = not all(finding.settled for finding in checked.findings)
@@ -91,7 +96,7 @@ def check(
 
     with results_to(output) as stream:
         if fix:
-            stream.writelines(mended_file(file, reported(inform)))
+            stream.writelines(mended_file(file, reported(inform), column=column))
         else:
             deque(reported(lambda line: print(line, file=stream)), maxlen=0)
     total, faulty, unsettled, bare = (counts[key] for key in ("total", "faulty", "unsettled", "bare"))

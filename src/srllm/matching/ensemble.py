@@ -11,7 +11,7 @@ import penman
 
 from srllm.core.errors import InputError
 from srllm.core.logging import warn
-from srllm.matching.graph import LabelledGraph, amr_subtrees, amr_role, amr_triples, amr_value, camr_role, camr_triples
+from srllm.matching.graph import LabelledGraph, amr_role, amr_subtrees, amr_triples, amr_value, camr_role, camr_triples
 from srllm.matching.solver import align
 from srllm.matching.voting import Ballot, Choice, Relation, Vertex, amend
 from srllm.structures.amr.codec import without_mark

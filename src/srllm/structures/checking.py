@@ -21,7 +21,7 @@ from srllm.structures.camr.tuples import write_tuples
 from srllm.structures.camr.writer import write_linear, write_text
 from srllm.structures.graph_files import Notation, recognise, with_graph
 from srllm.structures.items import Item
-from srllm.structures.pairing import items_with_sentences
+from srllm.structures.pairing import items_with_sentences, named_column
 from srllm.structures.repairs import Finding, from_repairs
 from srllm.structures.umr import is_umr_graph
 
@@ -42,11 +42,14 @@ def check_file(
     lexicon: Lexicon | None = None,
     frames: Frames | None = None,
     sentences: str | Path | None = None,
+    column: str | None = None,
 ) -> Iterator[CheckedItem]:
     """As :func:`check_items`. ``sentences`` is a file of them, for CAMR graphs that carry none."""
-    notation = recognise(path, None if sentences is None else sum(1 for _ in read_sentences(sentences))).notation
+    column = named_column(path, column)
+    expected = None if sentences is None else sum(1 for _ in read_sentences(sentences))
+    notation = recognise(path, expected, column=column).notation
     notation = "linear" if notation == "penman" and sentences is not None else notation
-    return check_items(items_with_sentences(path, sentences), notation, lexicon, frames)
+    return check_items(items_with_sentences(path, sentences, column=column), notation, lexicon, frames)
 
 
 def check_items(
@@ -96,12 +99,12 @@ def _amr(item: Item, frames: Frames | None) -> tuple[tuple[Finding, ...], str | 
     return findings, write_pointers(tree) if notation == "pointers" else write_graph(tree, variables=False, wiki=True)
 
 
-def mended_file(path: str | Path, checked: Iterable[CheckedItem]) -> Iterator[str]:
+def mended_file(path: str | Path, checked: Iterable[CheckedItem], *, column: str | None = None) -> Iterator[str]:
     """The file's lines, with their endings. Only those of a mended graph differ from the file's own.
 
     A table in which a graph is mended becomes JSONL, as does any Parquet file.
     """
-    has_rows = recognise(path).layout == "jsonl"
+    has_rows = column is not None or recognise(path).layout == "jsonl"
     if not has_rows or is_jsonl(path):
         yield from _spliced(path, {one.item.line: one for one in checked if one.mended is not None}, has_rows)
         return

@@ -21,7 +21,7 @@ from srllm.structures.camr.writer import write_header, write_linear, write_text
 from srllm.structures.graph_files import other_fields, recognise
 from srllm.structures.items import NO_GRAPH, Item, read_metadata, write_metadata
 from srllm.structures.mrp import has_anchors
-from srllm.structures.pairing import items_with_sentences
+from srllm.structures.pairing import items_with_sentences, named_column
 from srllm.structures.repairs import Reading, Repair
 
 Target = Literal["camr", "tuples", "linear", "penman", "jsonl"]
@@ -40,12 +40,18 @@ class Converted:
 
 
 def convert_file(
-    path: str | Path, to: Target, *, sentences: str | Path | None = None, repair: bool = False
+    path: str | Path,
+    to: Target,
+    *,
+    sentences: str | Path | None = None,
+    repair: bool = False,
+    column: str | None = None,
 ) -> Iterator[Converted]:
     """As :func:`convert_items`. ``sentences`` is a file of them, for CAMR graphs that carry none."""
-    form = recognise(path)
+    column = named_column(path, column)
+    form = recognise(path, column=column)
     lost: Counter[str] = Counter({COMMENTS: count_comments(path) if form.has_comments else 0})
-    items = items_with_sentences(path, sentences, blank_end=repair, every_sentence=repair)
+    items = items_with_sentences(path, sentences, blank_end=repair, every_sentence=repair, column=column)
     for converted in convert_items(items, to, sentences is not None or form.is_camr, repair, lost):
         lost[COMMENTS] -= len(header_lines(converted.item)) if form.has_comments else 0
         yield converted
@@ -153,6 +159,8 @@ def left_out(item: Item, to: Target, is_camr: bool) -> Iterator[str]:
         yield from (f"the field {key}" for key in fields)
     elif to == "jsonl" or is_camr:
         yield from (f"repeats of ::{key}" for key in (keys - Counter(keys.keys())).elements())
+    if to == "jsonl" and "graph" in fields:  # the graphs were read from another column
+        yield "the field graph"
     if to in ("camr", "penman"):
         kept = _fields_as_keys(item)
         yield from (f"the field {key}" for key in fields if column_key(key) not in kept)

@@ -162,7 +162,7 @@ def with_graph(item: Item, graph: str) -> dict[str, Any]:
     """The item's row with another graph in it, and every other field as it was."""
     if item.row is None:
         return ({"id": item.metadata["id"]} if item.id else {}) | {"graph": graph}
-    name = _graph_field(item.row) or "graph"
+    name = _graph_field(item.row, (item.column,) if item.column else GRAPH_FIELDS) or "graph"
     old, text = item.row[name], item.header + graph
     if _is_chat(old):
         return {**item.row, name: [*old[:-1], {**old[-1], "content": text}]}

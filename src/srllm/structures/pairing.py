@@ -1,18 +1,20 @@
 """Pairing the items of one file with those of another, by id or by position."""
 
 import difflib
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from srllm.core.errors import InputError, option
+from srllm.core.errors import InputError, option, unknown
 from srllm.core.logging import warn
+from srllm.core.tables import column_key
 from srllm.structures.base import blank_line_note
 from srllm.structures.camr.sentences import Sentence, read_sentences
 from srllm.structures.columns import Contents, Role, choose_column
-from srllm.structures.graph_files import GRAPH_FIELDS, read_items, table_rows
+from srllm.structures.graph_files import GRAPH_FIELDS, other_fields, read_items, table_rows
 from srllm.structures.items import Item, as_item, is_tuples, write_tokens
 from srllm.structures.repairs import quoted
 
@@ -25,26 +27,32 @@ _GRAPHS = Contents(
 _NUMBER = re.compile(r"[0-9]{1,18}")
 #: The numbers of CAMR's tokens, the Treebank's names for brackets, and all that is no letter or digit.
 _NOT_LETTERS = re.compile(r"\bx[0-9]++_|-[lr][rsc]b-|[\W_]")
+_ROWS_SAMPLED = 20
 _LETTERS_COMPARED = 300
 _ALIKE = 0.8
 
 
 def items_with_sentences(
-    path: str | Path, sentences_path: str | Path | None, *, blank_end: bool = False, every_sentence: bool = False
+    path: str | Path,
+    sentences_path: str | Path | None,
+    *,
+    blank_end: bool = False,
+    every_sentence: bool = False,
+    column: str | None = None,
 ) -> Iterator[Item]:
     """Pair by id where both files have ids, otherwise by position. A file without items is an error.
 
     With ``every_sentence``, items follow the order of the sentences, and a sentence that has none gets an empty one.
     """
-    if next(read_items(path), None) is None:
+    if next(read_items(path, column=column), None) is None:
         raise InputError("holds no graph. Check the path.", path)
     if sentences_path is None:
-        yield from read_items(path, blank_end=blank_end)
+        yield from read_items(path, blank_end=blank_end, column=column)
         return
     sentences = list(read_sentences(sentences_path))
     expected = len(sentences)
-    ids = [item.id for item in read_items(path, expected)]
-    items: Iterable[Item] = read_items(path, expected)
+    ids = [item.id for item in read_items(path, expected, column=column)]
+    items: Iterable[Item] = read_items(path, expected, column=column)
     if all(ids) and all(sentence.id for sentence in sentences) and ids != [sentence.id for sentence in sentences]:
         items, sentences = _by_id(list(items), sentences, path, sentences_path, every_sentence)
     elif len(ids) != len(sentences):
@@ -103,6 +111,29 @@ class Pairing:
 def graph_column(path: str | Path, role: Role, named: str | None = None) -> str | None:
     """The column to read from a file in this role, or None if the file is no table of graphs."""
     return choose_column(table_rows(path, _GRAPHS.names(role, named)), _GRAPHS, role, named, path)
+
+
+def named_column(path: str | Path, named: str | None) -> str | None:
+    """The ``column`` for ``read_items``, from a file that has no role to settle it. Raises if the table lacks it.
+
+    If none is named the usual one will be read, with a warning if others hold graphs too: it may be the gold one.
+    """
+    if named is None:
+        for item in itertools.islice(read_items(path), _ROWS_SAMPLED):
+            fields = other_fields(item)
+            replies = ("reply", "output") if "repairs" in fields else ("reply",)  # kept by srllm's own commands
+            graphs = [key for key, cell in fields.items() if isinstance(cell, str) and _GRAPHS.resembles(cell)]
+            if others := [repr(key) for key in graphs if key not in replies]:
+                read = f"read the graphs under {item.column!r}, and not those under {' and '.join(others)}"
+                warn(f"{path}: {read}. Choose with {option('column')}.", once=True)
+                break
+        return None
+    present = {name for row in table_rows(path, _GRAPHS.names("prediction", named)) for name in row}
+    if not present:
+        raise InputError(f"is not a table, so it has no column {named!r}. Leave out {option('column')}.", path)
+    if column_key(named) not in present:
+        raise InputError(unknown("column", named, present), path)
+    return column_key(named)
 
 
 def read_index(path: str | Path, expected: int | None = None, *, column: str | None = None) -> ItemIndex:
