@@ -35,6 +35,8 @@ _POINTER = re.compile(r"(\(\s*+)?<(?:pointer:|R)([0-9]++)>")
 _LITERAL = re.compile(r"(:wiki\s*+)?<lit>((?:(?!</?lit>|<pointer:).)*+)</lit>")
 _SPECIAL_TOKEN = re.compile(r"</?(?:s|AMR|pad)>")
 _HAS_VARIABLES = re.compile(r'\(\s*+[^\s"()/:]++\s*+/')
+#: A model that loops can define one variable a thousand times, and comparing every pair would take minutes.
+_MOST_COMPARED = 4
 
 
 def read_amr(source: Item | str) -> penman.Tree:
@@ -128,18 +130,21 @@ def _defined_once(root: Node, fresh: Iterator[str], faults: Faults) -> Node:
     A second definition is a re-entrancy if it agrees with an earlier one, and otherwise another node. Below such a
     node, the variable means that node.
     """
-    #: For each variable, the nodes that have it: as each was first written, and as it is rebuilt.
-    nodes: defaultdict[str, list[tuple[Node, Node]]] = defaultdict(list)
+    # The nodes of each variable and concept: as each was first written, and as it is rebuilt.
+    nodes: defaultdict[tuple[str, str], list[tuple[Node, Node]]] = defaultdict(list)
+    variables: set[str] = set()
 
     def rebuilt(subtree: Node, meant: dict[str, str]) -> Node | str:
         variable, (concept, *branches) = subtree
-        earlier = next((node for written, node in nodes[variable] if _agree(written, subtree)), None)
-        if nodes[variable]:
+        alike = nodes[variable, without_mark(concept[1])]
+        earlier = next((node for written, node in alike[:_MOST_COMPARED] if _agree(written, subtree)), None)
+        if variable in variables:
             action = "made them one node" if earlier else "renamed the second"
             faults.add("redefined-variable", f"{quoted(variable)} is defined twice", action, faults.last(variable))
-        node = earlier or (next(fresh) if nodes[variable] else variable, [concept])
+        node = earlier or (next(fresh) if variable in variables else variable, [concept])
+        variables.add(variable)
         if not earlier:
-            nodes[variable].append((subtree, node))
+            alike.append((subtree, node))
         if meant or node[0] != variable:
             meant = meant | {variable: node[0]}
         for role, target in branches:
@@ -147,7 +152,7 @@ def _defined_once(root: Node, fresh: Iterator[str], faults: Faults) -> Node:
         return node[0] if earlier else node
 
     rebuilt(root, {})
-    return nodes[root[0]][0][1]
+    return next(iter(nodes.values()))[0][1]
 
 
 def _agree(first: Node | str, second: Node | str) -> bool:
@@ -161,7 +166,7 @@ def _agree(first: Node | str, second: Node | str) -> bool:
         fillers[without_mark(role)].append(target)
     shared, agreed = set(), set()
     for marked, target in second[1][1:]:
-        for filler in fillers[role := without_mark(marked)]:
+        for filler in fillers[role := without_mark(marked)][:_MOST_COMPARED]:
             shared.add(role)
             if role in agreed or _agree(filler, target):
                 agreed.add(role)
