@@ -236,6 +236,16 @@ IDIOMS = {
     ("regardless-91", "arg1", ("arg2",)): "holds regardless of {arg2}",
     ("resemble-01", "arg1", ("arg2",)): "resembles {arg2}",
 }
+# Senses that are adjectives: a face is "red", and not the theme of it. "clean" or "present" alone might be a verb.
+_QUALITIES = word_set(
+    "actual-02 appropriate-02 bad-07 beautiful-02 broad-02 bulky-02 clear-06 complete-02 cool-06 deep-02 direct-02 "
+    "easy-05 efficient-01 empty-02 extensive-03 fast-02 fat-03 firm-03 fresh-04 full-09 general-02 good-02 green-02 "
+    "high-02 important-01 local-02 long-03 low-04 major-02 minimal-02 moral-02 new-01 normal-02 obvious-01 pale-03 "
+    "perfect-02 public-02 quick-02 quiet-04 real-04 reasonable-02 red-02 remarkable-02 right-02 rough-04 sad-02 "
+    "serious-02 sharp-02 short-07 significant-02 simple-02 single-02 slow-05 special-02 specific-02 speedy-03 "
+    "stable-03 strong-02 sweet-04 terrible-01 thin-03 true-01 weak-02 white-03 wide-02 wonderful-03 wrong-02"
+)
+IDIOMS |= {(frame, "arg1", ()): f'is "{frame[:-3]}"' for frame in _QUALITIES}
 
 # Concepts that belong to AMR's own vocabulary, and so are not quoted like words of the text.
 TERMS = {
