@@ -165,3 +165,11 @@ def test_verdicts_on_several_systems_are_corrected_for_their_number(cli, report,
     printed = cli("score", *several).out
     assert "is better" not in printed and f"({test['p_holm']:.4f} after Holm's correction)" in printed
     assert [row[1] for row in report(*several).one("differences").rows] == ["no detectable difference"] * 3
+
+
+def test_a_band_of_few_items_has_no_interval(report, tmp_path):
+    short, long = "# ::snt Owls .\n({})\n\n", "# ::snt There is an owl up there .\n({})\n\n"
+    (gold := tmp_path / "gold").write_text(short.format("o / owl") * 10 + long.format("o / owl") * 9)
+    (ours := tmp_path / "ours").write_text(short.format("o / owl") * 10 + long.format("c / cat") * 9)
+    rows = report("smatch", ours, gold).one("length").rows
+    assert [row[2] for row in rows] == ["100.0 [100.0, 100.0]", "50.0 [too few]"]

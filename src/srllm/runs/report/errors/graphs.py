@@ -26,6 +26,11 @@ from srllm.scoring.graph_errors import Mistakes, mistakes, pair_picture
 
 #: Where each band of lengths starts.
 _LENGTHS = (1, 6, 11, 16, 21, 31, 41)
+_BREAKDOWNS = {
+    "amr": "The scores of Damonte, Cohen and Satta (2017). Reentrancies and SRL count each relation twice, and the "
+    "concepts at its ends too.",
+    "camr": "Instances are concepts, and attributes are anchors. Relations include function words and coreference.",
+}
 
 
 def graph_sections(systems: Sequence[System], structure: Drawable) -> list[Section]:
@@ -52,7 +57,7 @@ def graph_sections(systems: Sequence[System], structure: Drawable) -> list[Secti
     sections = [
         Section("scores", "Score", plots=[scores_plot(systems, "f1", "F1", more)]),
         *paired_tests(systems, "F1", lambda result: result),
-        Section("breakdown", "Breakdown", tables=[_breakdown(systems)]),
+        Section("breakdown", "Breakdown", _BREAKDOWNS[structure], tables=[_breakdown(systems)]),
         _by_length(systems),
         _confusions(first.name, *mistakes(pairs, structure)),
         Section(

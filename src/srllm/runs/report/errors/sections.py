@@ -20,6 +20,8 @@ PARTS = {"precision": "precision", "recall": "recall", "f1": "F1"}
 _WORST, _DIFFERING, COMMONEST = 10, 2, 10
 #: Items without a prediction all score nothing and look alike, so they would crowd out the rest.
 _MOST_UNANSWERED = 2
+#: Resampling fewer items gives an interval that is far too narrow, so the least sure band would look the surest.
+_FEWEST_RESAMPLED = 10
 #: Two pictures of this width stand side by side.
 _HALF_PAGE = 620
 
@@ -123,10 +125,13 @@ def banded_plots(
     for (band, at), own in sorted(bands.items()):
         low, high = starts[band], starts[band + 1] - 1 if band + 1 < len(starts) else None
         value = float(score(np.sum(own, axis=0, keepdims=True, dtype=float))[0])
-        records.append({"score": value, "interval": significance.bootstrap_interval(own, score)})
+        is_few = len(own) < _FEWEST_RESAMPLED
+        interval = (value, value) if is_few else significance.bootstrap_interval(own, score)
+        records.append({"score": value, "interval": interval})
+        figure = f"{percent(value)} [too few]" if is_few else estimate(records[-1])
         name = f"{low}+" if high is None else f"{low}" if low == high else f"{low}–{high}"
         name *= (band, at) == min(key for key in bands if key[0] == band)
-        rows.append((name, systems[at].name * (len(systems) > 1), f"{len(own):,}", estimate(records[-1])))
+        rows.append((name, systems[at].name * (len(systems) > 1), f"{len(own):,}", figure))
     columns = dict(zip((size_name, "system", unit, score_name), zip(*rows, strict=True), strict=False))
     return [_plot(caption, columns, records, 2)] if rows else []
 
