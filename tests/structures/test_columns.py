@@ -99,3 +99,14 @@ def test_texts(table):
     assert text(row | {"simple": "They hunt."}, "prediction", "simple") == "They hunt."
     with pytest.raises(srllm.InputError, match="'text' and 'simple'"):
         text(row | {"simple": "They hunt."}, "prediction")
+
+
+def test_counts_of_triples_are_not_taken_for_graphs(table):
+    path = table({"graph": GOLD, "matched": 4, "predicted": 4, "gold": 4})
+    assert srllm.score("smatch", path, path)["matched"] == 4
+
+
+def test_an_ensemble_of_runs_predictions_votes_on_them_and_can_be_scored(cli, table, tmp_path):
+    run = table({"reference": GOLD, "prediction": WRONG, "output": WRONG, "faults": "[]", "predicted": 2, "gold": 4})
+    assert cli("ensemble", run, run, run, "-o", voted := tmp_path / "voted.jsonl").status == 0
+    assert srllm.score("smatch", voted, voted)["f1"] == pytest.approx(1 / 3)

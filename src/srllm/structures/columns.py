@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from srllm.core.errors import InputError, option, unknown
 from srllm.core.tables import column_key
@@ -50,7 +50,7 @@ def choose_column(
 
     Raises :class:`InputError` if several could: a gold column read as the predictions would score 1.
     """
-    present, alike, unlike = _survey(rows, contents)
+    present, alike, unlike, counts = _survey(rows, contents)
     if named is not None:
         if not present:
             raise InputError(f"is not a table, so it has no column {named!r}. Leave out {_flag(role)}.", path)
@@ -61,10 +61,13 @@ def choose_column(
         # A model may write nothing of the kind in any row, but a gold column is what it claims to be.
         present = [name for name in present if name not in unlike]
     # srllm's own commands keep a model's whole reply, and what went wrong, beside the result.
-    aside = {"reply", "error", "output"} if "repairs" in present else {"reply", "error"}
+    aside = {"reply", "error", "output"} if "repairs" in present or "faults" in present else {"reply", "error"}
     present = [name for name in present if name not in aside]
     if role in present:
         return role
+    if contents.is_notation:
+        # Scored rows count their triples under `predicted` and `gold`.
+        present = [name for name in present if name not in counts]
     found = [name for name in present if name in contents.marked(role)]
     found = found or [name for name in contents.stand_ins.get(role, ()) if name in present][:1]
     if not found:
@@ -80,18 +83,31 @@ def choose_column(
     return next(iter(found), None)
 
 
-def _survey(rows: Iterable[Mapping[str, Any]], contents: Contents) -> tuple[list[str], set[str], set[str]]:
-    """Every column of any row; those in which most texts resemble the contents; and those in which none does."""
+class _Survey(NamedTuple):
+    #: Every column of any row.
+    present: list[str]
+    #: Those in which most texts resemble the contents, and those in which none does.
+    alike: set[str]
+    unlike: set[str]
+    #: Those that hold nothing but whole numbers.
+    counts: set[str]
+
+
+def _survey(rows: Iterable[Mapping[str, Any]], contents: Contents) -> _Survey:
     present: dict[str, Any] = {}
     texts, hits = Counter[str](), Counter[str]()
+    is_count: dict[str, bool] = {}
     for position, row in enumerate(rows):
         present |= row
         for name, cell in row.items() if position < _ROWS_SAMPLED else ():
+            if cell is not None and cell != "":
+                is_count[name] = is_count.get(name, True) and str(cell).isdecimal()
             if isinstance(cell, str) and cell.strip():
                 texts[name] += 1
                 hits[name] += contents.resembles(cell)
     alike = {name for name in texts if 2 * hits[name] >= texts[name]}
-    return list(present), alike, {name for name in texts if not hits[name]}
+    unlike = {name for name in texts if not hits[name]}
+    return _Survey(list(present), alike, unlike, {name for name in is_count if is_count[name]})
 
 
 def _flag(role: Role) -> str:
