@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.pages import parse, write_systems
@@ -50,3 +52,44 @@ def test_camr_takes_its_sentences_from_another_file(cli, tmp_path):
 def test_bad_requests_exit_2(cli, tmp_path, flags, problem):
     outcome = cli("draw", write_systems(tmp_path)[0], *flags)
     assert outcome.status == 2 and problem in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("header", "flags"),
+    [
+        ("reference,prediction", []),
+        ("gold_amr,pred_amr", []),
+        ("amr,output", ["--reference-column", "amr", "--prediction-column", "output"]),
+    ],
+)
+def test_a_table_is_drawn_against_its_own_gold_column(cli, tmp_path, header, flags):
+    (table := tmp_path / "both.csv").write_text(f"{header}\n(o / owl),(c / cat)\n")
+    assert parse(cli("draw", table, "--against", table, *flags).out).texts("text")[:2] == ["⊖ owl", "⊕ cat"]
+    assert parse(cli("draw", table, *flags[2:]).out).texts("text") == ["cat"]
+
+
+@pytest.mark.parametrize("header", ["reference,prediction", "gold_tree,pred_tree"])
+def test_so_is_a_table_of_trees(cli, tmp_path, header):
+    (table := tmp_path / "both.csv").write_text(f"{header}\n(S (NP (NN Owls))),(S (VP (NN Owls)))\n")
+    key = parse(cli("draw", table, "--against", table).out).texts("key")
+    assert key == ["2 brackets matched", "⊖ 1 missed (gold only)", "⊕ 1 extra"]
+
+
+@pytest.mark.parametrize("command", ["draw", "ensemble"])
+def test_a_column_in_doubt_is_asked_for_and_can_be_named(cli, tmp_path, command):
+    (table := tmp_path / "both.csv").write_text("amr,output\n(o / owl),(c / cat)\n")
+    arguments = [command, table, *[table] * (command == "ensemble")]
+    refused = cli(*arguments)
+    assert refused.status == 2 and "--prediction-column" in refused.err
+    named = cli(*arguments, "--prediction-column", "output").out
+    assert json.loads(named)["graph"] == "(c / cat)" if command == "ensemble" else parse(named).texts("text") == ["cat"]
+
+
+def test_a_runs_chinese_predictions_are_drawn_scored_and_checked_as_they_stand(cli, tmp_path):
+    row = {"id": "1", "input": "x1_猫 x2_睡", "reference": "(x2 / 睡-01 :arg0 (x1 / 猫))"}
+    row |= dict.fromkeys(("prediction", "output"), "(x2 / 睡-01 :arg0 (x1 / 狗))")
+    (run := tmp_path / "run.jsonl").write_text(json.dumps(row) + "\n")
+    result = json.loads(cli("score", "align_smatch", run, run, "--json").out)
+    assert (result["matched"], result["gold"]) == (4, 6)
+    assert parse(cli("draw", run, "--against", run).out).texts("key")[0] == "4 triples matched"
+    assert "x1 is 猫, not 狗" in cli("check", run).out

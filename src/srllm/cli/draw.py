@@ -28,6 +28,12 @@ def draw(
     sentences: Annotated[
         Path | None, typer.Option(help="The tokenised sentences of CAMR graphs that carry none.")
     ] = None,
+    prediction_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column of a table that is drawn.")
+    ] = None,
+    reference_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column of a table that it is drawn against.")
+    ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="An .svg file for one picture, or an .html page for all.")
     ] = None,
@@ -39,8 +45,12 @@ def draw(
     suffix = output.suffix.lower() if output else ".svg"
     if suffix not in (".svg", ".html", ".htm"):
         raise InputError("must end in .svg or .html. For PDF or PNG, convert the SVG, as with rsvg-convert.", output)
+    if reference_column and not against:
+        raise InputError("--reference-column names a column of the gold file. Give that file with --against.")
     with results_to(output) as stream:
-        kind, pairs = read_pairs(file, against, structure, sentences)
+        kind, pairs = read_pairs(
+            file, against, structure, sentences, prediction_column=prediction_column, reference_column=reference_column
+        )
         if show is not None:
             ids = [pair.id for pair in pairs]
             if not (pairs := [pair for pair in pairs if pair.id == plain_id(show)]):

@@ -134,6 +134,9 @@ def ensemble(
     by_position: Annotated[
         bool, typer.Option("--by-position", help="Pair the graphs in their order, whatever their ids and sentences.")
     ] = False,
+    prediction_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column of a table that holds the system's graphs.")
+    ] = None,
     output: Output = None,
 ) -> None:
     """Combine several systems' graphs by voting. The result has the format of the first file."""
@@ -142,7 +145,7 @@ def ensemble(
     tallies: list[Counter[str]] = [Counter() for _ in files]
     total = empty = 0
     with results_to(output) as stream:
-        for outcome in ensemble_files(files, max_len, by_position=by_position):
+        for outcome in ensemble_files(files, max_len, by_position=by_position, column=prediction_column):
             stream.write(outcome.text)
             total += 1
             if outcome.problem:

@@ -47,11 +47,13 @@ class VotedItem:
     lost: Sequence[str]
 
 
-def ensemble_files(paths: Sequence[Path], max_len: Path | None = None, *, by_position: bool = False) -> list[VotedItem]:
+def ensemble_files(
+    paths: Sequence[Path], max_len: Path | None = None, *, by_position: bool = False, column: str | None = None
+) -> list[VotedItem]:
     """One outcome for each item that any file has, in the format of the first file."""
     if len(paths) < 2:
         raise InputError("an ensemble needs two or more files. Name one for each system.")
-    names = [graph_column(path, "prediction") for path in paths]
+    names = [graph_column(path, "prediction", column) for path in paths]
     indexes = _indexes(paths, names)
     index = indexes[0] if by_position else _common_index(indexes)
     formats = [recognise(path, len(index.ids), column=name) for path, name in zip(paths, names, strict=True)]

@@ -13,11 +13,12 @@ from srllm.matching.marking import Sketch, amr_sketch, camr_sketch, comparison_p
 from srllm.matching.solver import align
 from srllm.structures.amr.codec import repair_amr
 from srllm.structures.camr.reader import repair_camr
+from srllm.structures.columns import Contents, Role, choose_column
 from srllm.structures.drawing.svg import Picture
 from srllm.structures.drawing.trees import tree_picture
-from srllm.structures.graph_files import notation_of, read_items
+from srllm.structures.graph_files import notation_of, read_items, table_rows
 from srllm.structures.items import Item
-from srllm.structures.pairing import items_with_sentences, pair_file, read_index
+from srllm.structures.pairing import graph_column, items_with_sentences, pair_file, read_index
 from srllm.structures.pst.codec import Tree, read_trees
 from srllm.structures.registry import STRUCTURES
 from srllm.structures.repairs import Reading
@@ -25,6 +26,7 @@ from srllm.structures.repairs import Reading
 Drawable: TypeAlias = Literal["amr", "camr", "pst"]
 # A graph has a slash after its first variable, or a role. A tree opens with a label and a bracket, or is one word.
 _TREE = re.compile(r"\(\s*+[^\s()/]*+\s*+\(|\(\s*+[^\s()/]++\s++[^\s()/:]++\s*+\)\s*+\Z")
+_TREES = Contents("trees", ("pst", "tree", "parse"), lambda cell: bool(_TREE.match(cell)))
 _ITEMS_SAMPLED = 200
 
 
@@ -49,32 +51,50 @@ def structure_of(items: Sequence[Item]) -> Drawable:
 
 
 def read_pairs(
-    path: str | Path, gold_path: str | Path | None, structure: Drawable | None, sentences: str | Path | None
+    path: str | Path,
+    gold_path: str | Path | None,
+    structure: Drawable | None,
+    sentences: str | Path | None,
+    *,
+    prediction_column: str | None = None,
+    reference_column: str | None = None,
 ) -> tuple[Drawable, list[Pair]]:
-    """A file's items, or those of the gold file with their partners. Graphs pair as they do for scoring."""
-    first = gold_path or path
-    structure = structure or ("camr" if sentences else _file_structure(first))
-    leading = _trees(first) if structure == "pst" else list(items_with_sentences(first, sentences))
+    """A file's items, or those of the gold file with their partners. Columns and pairs are found as for scoring."""
+    column = _column(path, "prediction", prediction_column)
+    first, its_column = (gold_path, _column(gold_path, "reference", reference_column)) if gold_path else (path, column)
+    structure = structure or ("camr" if sentences else _file_structure(first, its_column))
+    is_tree = structure == "pst"
+    leading = _trees(first, its_column) if is_tree else list(items_with_sentences(first, sentences, column=its_column))
     ids = [item.id or str(number) for number, item in enumerate(leading, 1)]
     if gold_path is None:
         return structure, [Pair(name, item, None) for name, item in zip(ids, leading, strict=True)]
-    partners = _trees(path) if structure == "pst" else pair_file(path, read_index(gold_path)).partners
+    partners: Sequence[Item | None]
+    if is_tree:
+        partners = _trees(path, column)
+    else:
+        partners = pair_file(path, read_index(gold_path, column=its_column), column=column).partners
     if len(partners) != len(leading):
         raise InputError(f"has {len(partners):,} trees, and {gold_path} has {len(leading):,}. Give one for each.", path)
     triples = zip(ids, partners, leading, strict=True)
     return structure, [Pair(name, item or Item("", line=0), gold) for name, item, gold in triples]
 
 
-def _file_structure(path: str | Path) -> Drawable:
+def _column(path: str | Path, role: Role, named: str | None) -> str | None:
+    """That of a table's graphs or, if it has none, of its trees."""
+    rows = table_rows(path, _TREES.names(role))
+    return graph_column(path, role, named) or choose_column(rows, _TREES, role, None, path)
+
+
+def _file_structure(path: str | Path, column: str | None) -> Drawable:
     head = [] if is_parquet(path) else [line for line in first_lines(path) if not line.startswith("#")]
     if _TREE.match(" ".join(head)):
         return "pst"
-    return structure_of([*islice(read_items(path), _ITEMS_SAMPLED)])
+    return structure_of([*islice(read_items(path, column=column), _ITEMS_SAMPLED)])
 
 
-def _trees(path: str | Path) -> list[Item]:
-    trees = [Item(text, {"id": name} if name else {}, line, path) for line, name, text in STRUCTURES["pst"].read(path)]
-    if not trees:
+def _trees(path: str | Path, column: str | None) -> list[Item]:
+    entries = STRUCTURES["pst"].read(path, column)
+    if not (trees := [Item(text, {"id": name} if name else {}, line, path) for line, name, text in entries]):
         raise InputError("holds no tree. Check the path.", path)
     return trees
 

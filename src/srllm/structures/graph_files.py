@@ -104,7 +104,8 @@ def _row_item(row: Mapping[str, Any], line: int, path: str | Path, fields: Seque
     sentences = list(filter(None, map(values.get, _SENTENCE_FIELDS)))
     if not sentences and NAMING_KEYS.isdisjoint(metadata.keys() - {"id"}) and values.get("text") and name != "text":
         sentences = [values["text"]]
-    if not sentences and mrp.is_mrp(row) and (given := row.get("input")):
+    # MRP and a run's predictions have their sentence there. In other tables it may be a whole prompt.
+    if not sentences and (given := values.get("input")) and (mrp.is_mrp(row) or str(given).startswith("x1_")):
         sentences = [" ".join(map(str, given)) if isinstance(given, list) else given]
     for value in sentences:
         if isinstance(value, list):
