@@ -85,3 +85,10 @@ def test_a_pair_that_needs_a_search_imports_nothing_heavy():
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["2", "2"]
+
+
+def test_each_score_of_chains_is_corrected_over_the_systems():
+    gold = ["p1_r1_entity:\n:root() s1_x1 / 猫\n:pro() s2_x1 / 它\n"] * 6
+    wrong = [chain.replace("s2", "s3") for chain in gold]
+    tests = srllm.score("camr_coref", gold, gold, against=[wrong, gold])["against"][0]["differences"].values()
+    assert all(test["p_holm"] == pytest.approx(2 * test["p_value"]) for test in tests) and len(tests) > 1
