@@ -42,7 +42,7 @@ def test_train_a_parser(example, shared, tmp_path):
     for name, part in {"train": graphs[:64], "test": graphs[64:80]}.items():
         srllm.dump_graphs(part, tmp_path / name, format="camr")
     printed = example("train_a_parser", "train", "test", "--encoder", "bert-base-multilingual-cased", "--epochs", 4)
-    assert "Scores in percent" in printed and "# ::wid x1_小猫" in printed
+    assert "Scores in percent" in printed and "# ::wid x1_我 x2_想 x3_看" in printed
     assert len(srllm.load_graphs(tmp_path / "submission.tsv")) == 2
 
 
