@@ -3,6 +3,8 @@ import pickle
 import random
 
 import numpy as np
+import pandas as pd
+import penman
 import pytest
 import transformers
 import trl
@@ -189,3 +191,49 @@ def test_padding_a_truncated_reference_and_logits():
     assert labels == {"accuracy": 0.5, "macro_f1": pytest.approx(1 / 3), "unreadable": 0}
     with pytest.raises(srllm.InputError, match="predict_with_generate"):
         judge(((np.zeros((1, 40, 9)),), padded(OWL)))
+
+
+def test_a_reward_reads_the_columns_of_a_shuffled_dataframe():
+    def chat(role, content):
+        return np.array([{"role": role, "content": content}])
+
+    rows = {
+        "prompts": [chat("system", "Answer with one of: up, down."), chat("system", "Answer with one of: yes, no.")],
+        "completions": [chat("assistant", "It is up."), chat("assistant", "It is yes.")],
+        "reference": ["up", "no"],
+    }
+    frame = pd.DataFrame(rows, index=[7, 0])
+    assert srllm.reward("accuracy")(**frame) == [1, 0]
+    assert srllm.reward("accuracy")(completions=[chat("assistant", "up")], reference=["up"]) == [1]
+    assert srllm.reward("accuracy", labels=np.array([0, 1]))(["1", "0"], np.array([1, 1])) == [1, 0]
+    several = [np.array(["an owl", "a bird"])]
+    assert srllm.reward("exact_match")(["a bird"], several) == [1]
+    assert srllm.reward("exact_match")(["a bird"], ["an owl"], references=several) == [1]
+
+
+def test_a_reward_takes_penman_graphs_and_the_gaps_of_pandas():
+    graph = penman.decode(OWL)
+    found = srllm.reward("smatch")([OWL, graph, pd.NA, OWL, OWL], [graph, OWL, OWL, np.nan, pd.NA])
+    assert found == [1, 1, 0, None, None]
+
+
+def test_skip_broken_gives_no_reward_for_a_broken_reference():
+    with pytest.raises(srllm.InputError, match="skip_broken=True"):
+        srllm.reward("smatch")([OWL], ["(h / hunt-01"])
+    with pytest.warns(srllm.SrllmWarning, match="gave no reward"):
+        assert srllm.reward("smatch", skip_broken=True)([OWL, OWL], ["(h / hunt-01", OWL]) == [None, 1]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: srllm.reward("smatch", time_limit="1"), "`time_limit` must be"),
+        (lambda: srllm.reward("smatch", time_limit=0), "`time_limit` must be"),
+        (lambda: srllm.reward("accuracy")("up", "up"), "`completions` takes a list"),
+        (lambda: srllm.reward("smatch")([OWL], [OWL], prompts=[]), "0 of `prompts`"),
+        (lambda: srllm.compute_metrics("smatch", tiny_tokenizer())(([[1]], None)), "column `labels`"),
+    ],
+)
+def test_a_wrong_argument_of_a_reward_is_named(call, message):
+    with pytest.raises(srllm.InputError, match=message):
+        call()

@@ -6,14 +6,15 @@ from typing import Any, TypeAlias, overload
 
 import penman
 
-from srllm.api.arguments import cell_text, is_one, listed, warn_of_failures
-from srllm.api.generating import Graph, graph_text
+from srllm.api.arguments import is_one, listed, warn_of_failures
+from srllm.api.generating import Graph
 from srllm.core.errors import InputError, option
 from srllm.core.logging import public
 from srllm.parsing.alignment import align_words, tokenize
 from srllm.structures.amr.codec import read_amr, write_amr
 from srllm.structures.base import NO_PARSE
 from srllm.structures.items import NO_GRAPH, Item, as_item
+from srllm.structures.values import cell_text, graph_text
 
 #: Raw text, or its words.
 Sentence: TypeAlias = str | Sequence[str]

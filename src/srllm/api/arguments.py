@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from numbers import Real
+from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, TypeVar
 
 from srllm.core.errors import InputError, option, unknown
@@ -44,13 +46,18 @@ def one_or_many(function: Callable[[list[Any]], list[Any]], values: Any, name: s
     return function([values])[0] if is_one(values) else function(listed(values, name))
 
 
-def cell_text(value: Any, name: str) -> str:
-    """One item of a list as text. A missing one, which is NaN or NA in pandas, is empty."""
-    if isinstance(value, str):
-        return value
-    if value is None or str(value) in ("nan", "<NA>"):
-        return ""
-    raise InputError(f"{name} must be a string, not {type(value).__name__}.")
+def file_path(value: Any, name: str) -> Path:
+    """The argument ``name`` as a path. ``~`` is written out, as a shell and pandas would."""
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"`{name}` must be a path, not {type(value).__name__}.")
+    return Path(os.path.expanduser(value))  # noqa: PTH111
+
+
+def whole_number(value: Any, name: str) -> int:
+    """The argument ``name`` as a count. pandas makes floats of a column of counts that has a gap."""
+    if not (isinstance(value, Real) and float(value).is_integer() and not value < 0):
+        raise InputError(f"`{name}` must be a whole number from 0 up, and is {value!r}.")
+    return int(float(value))
 
 
 def reported(name: str, outcomes: Sequence[Outcome]) -> list[str | None]:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 from typing import Any, TypeAlias, Unpack, overload
 
 import penman
@@ -11,8 +10,8 @@ from srllm.api.arguments import (
     ModelName,
     ModelOptions,
     Outcome,
-    cell_text,
     check_keywords,
+    file_path,
     from_options,
     model_section,
     one_or_many,
@@ -24,6 +23,7 @@ from srllm.structures.amr.codec import read_amr
 from srllm.structures.amr.structure import AMR, with_frames
 from srllm.structures.base import Structure
 from srllm.structures.registry import STRUCTURES
+from srllm.structures.values import graph_text
 
 Graph: TypeAlias = str | penman.Graph | penman.Tree
 #: Given structures, and a function to call with numbers of finished ones, gives an outcome for each.
@@ -65,7 +65,7 @@ def open_generator(model: ModelName, options: ModelOptions) -> Writer:
 def open_describer(kind: Structure, model: ModelName, options: DescribeOptions) -> Writer:
     check_keywords(options, DescribeOptions)
     frames = options.get("frames")
-    kind = with_frames(kind, None if frames is None else Path(frames))
+    kind = with_frames(kind, None if frames is None else file_path(frames, "frames"))
     settings = model_section(model, options)
     if "model" in settings:
         from srllm.parsing.refiner import Refiner, RefinerConfig
@@ -91,17 +91,6 @@ def _written(open_writer: Callable[[], Writer], values: Any, name: str, label: s
         return [text and text.replace("\n", " ") for text in reported(name, outcomes)]
 
     return one_or_many(write, values, name)
-
-
-def graph_text(item: Any, name: str) -> str:
-    if isinstance(item, penman.Tree):
-        return penman.format(item)
-    if not isinstance(item, penman.Graph):
-        return cell_text(item, name)
-    try:
-        return penman.encode(item)
-    except penman.PenmanError as error:
-        raise InputError(f"{name} cannot be written as PENMAN: {error}.") from None
 
 
 @overload

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, get_args, overload
 
-from srllm.api.arguments import listed, warn_of_failures
-from srllm.api.generating import Graph, graph_text
+from srllm.api.arguments import file_path, listed, warn_of_failures, whole_number
+from srllm.api.generating import Graph
 from srllm.core.errors import InputError, unknown
 from srllm.core.logging import progress, public, warn
 from srllm.core.reading import tracking_inputs
@@ -23,6 +23,7 @@ from srllm.structures.graph_files import notation_of, read_items
 from srllm.structures.items import NO_GRAPH, Item, as_item
 from srllm.structures.pairing import items_with_sentences, sentence_of, sentences_differ
 from srllm.structures.repairs import Finding
+from srllm.structures.values import graph_text, is_missing
 
 __all__ = ["Finding", "check", "dump_graphs", "ensemble", "load_graphs", "subgraphs"]
 
@@ -47,6 +48,7 @@ def load_graphs(
     """
     if column is not None and sentences is not None:
         raise InputError("`column` and `sentences` do not go together. Put the sentences in the table's `tokens`.")
+    path, sentences = file_path(path, "path"), None if sentences is None else file_path(sentences, "sentences")
     with tracking_inputs():
         items = list(read_items(path, column=column_key(column)) if column else items_with_sentences(path, sentences))
     if column and not any(item.column for item in items):
@@ -76,9 +78,10 @@ def dump_graphs(
     """
     if format not in get_args(Target):
         raise InputError(unknown("`format`", format, get_args(Target)))
+    file = file_path(path, "path")
     items, lost = _items(graphs, "graphs"), Counter[str]()
     converted = list(convert_items(items, format, notation_of(items) != "penman", repair, lost))
-    with atomic_file(Path(path)) as stream:
+    with atomic_file(file) as stream:
         stream.writelines(one.text for one in converted)
     warn_of_failures("graphs", [one.problem for one in converted], "were written as missing")
     warn_of_failures("graphs", ["; ".join(map(str, one.repairs)) for one in converted], "were repaired")
@@ -127,7 +130,8 @@ def check(
     """
     items = _items(graphs, "graphs")
     with tracking_inputs():
-        known, senses = load_lexicon(lexicon) if lexicon else None, load_frames(frames) if frames else None
+        known = load_lexicon(file_path(lexicon, "lexicon")) if lexicon else None
+        senses = load_frames(file_path(frames, "frames")) if frames else None
     checked = list(check_items(items, notation_of(items), known, senses))
     if bare := sum(one.lacks_sentence for one in checked):
         advice = "Put a `# ::snt` line above each, or give `sentences` to `load_graphs`."
@@ -161,7 +165,7 @@ def ensemble(*systems: Iterable[Graph | None], lengths: Iterable[int] | None = N
         raise InputError("an ensemble needs two or more `systems`. Pass each system's list as an argument of its own.")
     names = [f"systems[{number}]" for number in range(len(systems))]
     columns = [_items(system, name) for system, name in zip(systems, names, strict=True)]
-    sizes = [None] * len(columns[0]) if lengths is None else listed(lengths, "lengths")
+    sizes = [None] * len(columns[0]) if lengths is None else _lengths(lengths)
     for name, column in [*zip(names, columns, strict=True), ("lengths", sizes)]:
         if len(column) != len(columns[0]):
             problem = f"`{name}` has {len(column):,} items, and `systems[0]` has {len(columns[0]):,}."
@@ -179,6 +183,11 @@ def ensemble(*systems: Iterable[Graph | None], lengths: Iterable[int] | None = N
         warn_of_failures(name, [reading.problem for reading in readings], "did not vote")
     warn_of_losses(Counter(kind for outcome in outcomes for kind in outcome.lost))
     return [None if outcome.problem else outcome.text.rstrip("\n") for outcome in outcomes]
+
+
+def _lengths(lengths: Any) -> list[int | None]:
+    sizes = enumerate(listed(lengths, "lengths"))
+    return [None if is_missing(size) else whole_number(size, f"lengths[{index}]") for index, size in sizes]
 
 
 def _require_one_sentence(items: tuple[Item, ...]) -> None:
@@ -218,12 +227,12 @@ def subgraphs(
     (h / hunt-01
           :ARG0 (o / owl))
     """
-    (item,) = _items([graph], "graph")
-    item = replace(item, path="`graph`")
+    rules = Rules(whole_number(sigma, "sigma"), rule3, whole_number(min_descendants, "min_descendants"), keep_scope)
+    item = replace(as_item(graph_text(graph, "`graph`")), path="`graph`")
     if notation_of([item]) != "penman":
         raise InputError("is Chinese AMR with alignments. Give an English AMR graph.", item.path)
     tree = read_amr(item)
-    parts = split_graph(tree, Rules(sigma, rule3, min_descendants, keep_scope))
+    parts = split_graph(tree, rules)
     return [write_amr(traceable(part, tree, item.metadata.get("id") or "1", at)) for at, part in enumerate(parts, 1)]
 
 

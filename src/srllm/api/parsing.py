@@ -12,7 +12,6 @@ from srllm.api.arguments import (
     ModelName,
     ModelOptions,
     Outcome,
-    cell_text,
     check_keywords,
     from_options,
     given,
@@ -27,6 +26,7 @@ from srllm.core.logging import progress, public
 from srllm.core.package import VERSION
 from srllm.structures.items import read_tokens, write_metadata
 from srllm.structures.registry import STRUCTURES
+from srllm.structures.values import cell_text
 
 if TYPE_CHECKING:
     from srllm.jobs.coref.resolver import Resolution
@@ -281,8 +281,9 @@ def parse(texts: Any, structure: str = "amr", model: ModelName = None, **options
     An AMR or CAMR graph stands below ``# ::`` lines with its sentence.
 
     Args:
-        texts: A list of texts, or one text, which gives one result. For ``camr``, a text may also be a list of
-            tokens. For ``coref``, each is one document's graphs, in CAMR or UMR, as a string or a ``Path``.
+        texts: A list of texts, or one text, which gives one result. For ``camr``, it is raw Chinese, words with
+            spaces between them, or a list of words. For ``coref``, each is one document's graphs, in CAMR or UMR, as a
+            string or a ``Path``.
         structure: ``amr``, ``pst`` (phrase-structure trees), ``fol`` (first-order logic), ``camr`` (Chinese AMR) or
             ``coref`` (a document's coreference chains).
         model: A folder or a Hub id; with ``server``, the model's name there. Without one, AMRBART makes ``amr``,

@@ -1,20 +1,26 @@
 """srllm's metrics inside the user's own trainer: ``reward`` and ``compute_metrics``."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
+import penman
 
+from srllm.api.arguments import listed
 from srllm.core.errors import InputError, unknown
 from srllm.core.logging import public, warn
 from srllm.core.reading import well_formed
 from srllm.scoring.completions import JUDGES, Completion
 from srllm.structures.base import cell_as_text
+from srllm.structures.values import graph_text, is_missing
 from srllm.tasks.labels import MOST_LABELS
 
 #: What a trainer pads labels and predictions with.
 _IGNORED = -100
+#: What holds a conversation, or several references. pandas has an array for a list.
+_SEVERAL = (list, tuple, np.ndarray)
 
 
 class _Judged:
@@ -30,8 +36,10 @@ class _Judged:
         for keyword in keywords:
             if keyword.default is keyword.empty and keyword.name not in options:
                 raise InputError(f"{metric} needs `{keyword.name}`. Add it.")
-        if isinstance(options.get("labels"), str):
-            raise InputError("`labels` takes a list, and was given one str. Put the labels in a list.")
+        if options.get("labels") is not None:
+            options["labels"] = listed(options["labels"], "labels")
+        if not isinstance(limit := options.get("time_limit", 1), Real) or limit <= 0:
+            raise InputError(f"`time_limit` must be a number of seconds above 0, and is {limit!r}.")
         #: TRL logs a reward under this name.
         self.__name__ = metric
 
@@ -39,51 +47,61 @@ class _Judged:
 class _Reward(_Judged):
     @public
     def __call__(
-        self, completions: Sequence[Any], reference: Sequence[Any] | None = None, **columns: Any
+        self, completions: Iterable[Any], reference: Iterable[Any] | None = None, **columns: Any
     ) -> list[float | None]:
         if reference is None:
             raise InputError("the dataset has no column `reference`. Add one with each prompt's right answer.")
-        if len(reference) != len(completions):
-            raise InputError(f"there are {len(completions):,} `completions` and {len(reference):,} of `reference`.")
-        rewards: list[float | None] = []
-        for index, (completion, gold) in enumerate(zip(completions, reference, strict=True)):
-            prompt, others, database = (
-                columns[name][index] if name in columns else None for name in ("prompts", "references", "db_id")
-            )
-            if gold is None:  # in TRL's convention, a row of another task
-                rewards.append(None)
-                continue
-            golds = _references(others or gold)
-            row = Completion(_answer(completion), golds[0], _contents(prompt), golds[1:], database)
-            try:
-                rewards.append(float(next(iter(self._judge([row], **self._options).values()))))
-            except InputError as error:
-                raise InputError(f"`reference` {golds[0][:80]!r} cannot be used: {error.problem}") from None
-        return rewards
+        answers = listed(completions, "completions")
+        columns["reference"] = reference
+        names = ("reference", "prompts", "references", "db_id")
+        cells = [listed(columns[name], name) if name in columns else [None] * len(answers) for name in names]
+        for name, column in zip(names, cells, strict=True):
+            if len(column) != len(answers):
+                raise InputError(f"there are {len(answers):,} `completions` and {len(column):,} of `{name}`.")
+        return list(map(self._reward, answers, *cells))
+
+    def _reward(self, completion: Any, gold: Any, prompt: Any, others: Any, database: Any) -> float | None:
+        if is_missing(gold):  # in TRL's convention, a row of another task
+            return None
+        golds = _references(gold if is_missing(others) or not len(others) else others)
+        row = Completion(_answer(completion), golds[0], _contents(prompt), golds[1:], database)
+        try:
+            return float(next(iter(self._judge([row], **self._options).values())))
+        except InputError as error:
+            if self._options.get("skip_broken"):
+                warn(f"gave no reward where the `reference` cannot be read, as in {golds[0][:80]!r}.")
+                return None
+            raise InputError(f"`reference` {golds[0][:80]!r} cannot be used: {error.problem}") from None
 
 
 def _references(gold: Any) -> tuple[str, ...]:
-    is_several = isinstance(gold, list | tuple) and gold and not isinstance(gold[0], Mapping)
+    is_several = isinstance(gold, _SEVERAL) and len(gold) and not isinstance(gold[0], Mapping)
     return tuple(map(_answer, gold if is_several else [gold]))
 
 
 def _answer(completion: Any) -> str:
     """The text, or that of a conversation's last turn by the model."""
-    if isinstance(completion, list | tuple):
+    if isinstance(completion, _SEVERAL):
         turns = [turn for turn in completion if isinstance(turn, Mapping)]
         completion = next((turn for turn in reversed(turns) if turn.get("role", "assistant") == "assistant"), None)
-    return _content(completion) if isinstance(completion, Mapping) else cell_as_text(completion)
+    return _content(completion) if isinstance(completion, Mapping) else _text(completion)
+
+
+def _text(value: Any) -> str:
+    """A label may be a number, and a graph one of penman's."""
+    is_graph = isinstance(value, penman.Graph | penman.Tree)
+    return graph_text(value, "a graph") if is_graph or is_missing(value) else cell_as_text(value)
 
 
 def _content(message: Mapping[str, Any]) -> str:
     content = message.get("content")
-    if isinstance(content, list):
+    if isinstance(content, _SEVERAL):
         content = "".join(part.get("text") or "" for part in content if isinstance(part, Mapping))
-    return cell_as_text(content)
+    return _text(content)
 
 
 def _contents(prompt: Any) -> tuple[str, ...]:
-    return (prompt,) if isinstance(prompt, str) else tuple(map(_content, prompt or ()))
+    return tuple(map(_content, prompt)) if isinstance(prompt, _SEVERAL) else (_text(prompt),)
 
 
 class _ComputeMetrics(_Judged):
@@ -98,6 +116,8 @@ class _ComputeMetrics(_Judged):
     @public
     def __call__(self, evaluated: Any) -> dict[str, float]:
         predicted, labels, *_ = evaluated
+        if labels is None:
+            raise InputError("the trainer gave no references. Give the evaluation dataset a column `labels`.")
         texts, references = self._decoded(predicted), self._decoded(labels)
         inputs = getattr(evaluated, "inputs", None)
         prompts = [()] * len(texts) if inputs is None else [(text,) for text in self._decoded(inputs)]
@@ -134,7 +154,8 @@ def reward(metric: str, **options: Any) -> Callable[..., list[float | None]]:
             ``accuracy``), ``exact_match``, ``numeric``, ``record``, ``entity_f1``, ``bleu`` or ``sql_match``.
         options: ``labels``, for ``classification`` and ``entity_f1``, if the prompts are not those of
             :func:`build_dataset`, which list them; ``schemas``, the ``tables.json`` of ``sql_match``; ``time_limit``,
-            the seconds that a pair of graphs may take (1 by default).
+            the seconds that a pair of graphs may take (1 by default); ``skip_broken``, to give ``None`` where the
+            reference is a broken graph, in place of an error.
 
     >>> smatch = srllm.reward("smatch")
     >>> smatch(completions=["( hunt-01 :ARG0 ( cat))", "No idea."], reference=["(h / hunt-01 :ARG0 (o / owl))"] * 2)

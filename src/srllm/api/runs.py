@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from srllm.api.arguments import check_keywords
+from srllm.api.arguments import check_keywords, file_path
 from srllm.api.comparing import Comparison, withheld
 from srllm.api.hub import PushOptions, hub_settings, push_after_run
 from srllm.api.printing import as_html, print_run, run_tables
-from srllm.core.config import home_path
 from srllm.core.errors import InputError, unknown
 from srllm.core.logging import public, warn
 from srllm.core.process import process_kept
@@ -192,9 +191,7 @@ def load_run(path: str | os.PathLike[str]) -> Run:
     <BLANKLINE>
     Scores in percent, with 95% intervals...
     """
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"`path` must be a run's folder, not {type(path).__name__}.")
-    folder = home_path(os.fspath(path)).absolute()
+    folder = file_path(path, "path").absolute()
     if (folder / STUDY).is_file():
         return _StudyRun(folder)
     if not (folder / RUN).is_file():

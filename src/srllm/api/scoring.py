@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from srllm.api.arguments import file_path
 from srllm.core.errors import InputError, option, unknown, worded
 from srllm.core.logging import public, warn
 from srllm.metrics import display
@@ -117,6 +118,8 @@ def scored(metric: str, predictions: Any, references: Any, options: Mapping[str,
     """All of :func:`score` but its warning."""
     chosen = METRICS[metric]
     options = {name: value for name, value in options.items() if value is not None}
+    if "report" in options:
+        options["report"] = file_path(options["report"], "report")
     if "report" in options or "documents" in options:
         from srllm.runs.report.errors.page import with_report
 
@@ -138,14 +141,14 @@ def scored(metric: str, predictions: Any, references: Any, options: Mapping[str,
 
 def _is_file(value: Any) -> bool:
     """A string that names no file is more likely one item that was not put in a list."""
-    return isinstance(value, os.PathLike) or (isinstance(value, str) and os.path.isfile(value))  # noqa: PTH113
+    return isinstance(value, os.PathLike) or (isinstance(value, str) and os.path.isfile(os.path.expanduser(value)))  # noqa: PTH111, PTH113
 
 
 def _paths(name: str, value: Any) -> list[Path]:
     values = value if isinstance(value, list | tuple) else [value]
     if not all(_is_file(one) or (one is value and isinstance(one, str)) for one in values):
         raise InputError(f"`predictions` is a file, so `{name}` must name files too. Give files for all, or lists.")
-    return list(map(Path, values))
+    return [file_path(one, name) for one in values]
 
 
 def _score_files(metric: str, predictions: Any, references: Any, options: dict[str, Any]) -> dict[str, Any]:
@@ -163,7 +166,7 @@ def _score_files(metric: str, predictions: Any, references: Any, options: dict[s
     others = _paths("against", options.pop("against", []))
     if others:
         options["against"] = others if len(others) > 1 else others[0]
-    result = chosen.compute_files(Path(predictions), gold[0] if gold else None, **options)
+    result = chosen.compute_files(file_path(predictions, "predictions"), gold[0] if gold else None, **options)
     if len(others) > 1:
         named = zip(others, other_systems(result), strict=True)
         result["against"] = [{"file": str(path), **other} for path, other in named]

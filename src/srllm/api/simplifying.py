@@ -16,7 +16,6 @@ from srllm.api.arguments import (
     one_or_many,
     warn_of_failures,
 )
-from srllm.api.generating import graph_text
 from srllm.core.errors import InputError, option, unknown, worded
 from srllm.core.logging import progress, public
 from srllm.jobs.simplify.files import SourceSentence, is_graph, with_graph
@@ -27,6 +26,7 @@ from srllm.parsing.generator import GeneratorConfig
 from srllm.parsing.parser import Parse, ParserConfig
 from srllm.structures.amr.subgraphs import Rules
 from srllm.structures.items import as_item
+from srllm.structures.values import graph_text
 
 __all__ = ["Simplification", "SimplifyOptions", "open_simplifier", "simplify"]
 

@@ -69,11 +69,12 @@ def option(name: str, value: object = None, *, flag: str | None = None) -> str:
     return flag or (written if value is None or isinstance(value, bool) else f"{written} {value}")
 
 
-def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
+def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     """Word the message for a name that is not among ``choices``: the nearest one, and all of them if they are few."""
     known = sorted(choices)
-    message = f"unknown {kind} {name!r}."
-    if nearest := difflib.get_close_matches(name, known, n=1):
+    is_text = isinstance(name, str)
+    message = f"unknown {kind} {name!r}." if is_text else f"the {kind} must be a name, not {type(name).__name__}."
+    if is_text and (nearest := difflib.get_close_matches(str(name), known, n=1)):
         message += f" Did you mean {nearest[0]!r}?"
     if 0 < len(known) <= 30:
         message += f" Choose from: {', '.join(known)}."

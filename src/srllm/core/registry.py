@@ -19,12 +19,12 @@ class Registry(Mapping[str, Member]):
         self.kind, self.places = kind, places
 
     def __getitem__(self, name: str) -> Member:
-        if name not in self.places:
+        if name not in self:
             raise InputError(self.unknown(name))
         return pkgutil.resolve_name(self.places[name])
 
     def __contains__(self, name: object) -> bool:
-        return name in self.places
+        return isinstance(name, str) and name in self.places
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.places)
