@@ -29,7 +29,7 @@ def test_the_words_keep_their_tense_and_number():
 
 
 def test_rule_3_splits_what_the_syntax_alone_cannot_vouch_for():
-    assert copy(GIRL, GIRL_GRAPH).text == "The girl wrote two books. The girl lived in Oslo."
+    assert copy(GIRL, GIRL_GRAPH).text == "The girl lived in Oslo. The girl wrote two books."
     assert copy(GIRL, GIRL_GRAPH, rule3=False).text == GIRL
     assert Simplifier("syntax", SimplifierConfig()).simplify([GIRL])[0].text == GIRL
 

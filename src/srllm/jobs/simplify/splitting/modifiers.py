@@ -209,10 +209,10 @@ def _restrictive(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word
         if not (is_action or is_vague) and (said := _said_of(noun, rule, modifier, phrase, clause)):
             article = clause.text_at(noun.start)
             is_new = noun.is_name or article in ("a", "an", "another") or (is_plural(noun) and article != "the")
+            halves = _ordered(clause.without(start, end), said, noun, clause)
             yield Cut(
                 rule,
-                clause.without(start, end),
-                said,
+                *halves,
                 modifier,
                 noun,
                 needs_graph=not is_new or len(clause.words) < LONG,
