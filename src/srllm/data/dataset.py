@@ -17,7 +17,7 @@ from srllm.data.format_1 import upgraded_row
 from srllm.data.rows import DatasetRow as DatasetRow
 from srllm.data.rows import Prediction as Prediction
 from srllm.data.rows import Task as Task
-from srllm.data.rows import from_stored, source_columns
+from srllm.data.rows import from_stored, published, source_columns
 from srllm.models.base import Message
 from srllm.tasks.config import SPLITS, Split
 
@@ -79,14 +79,18 @@ class DatasetWriter:
         self._assets.append(name)
         return self.folder / name
 
-    def finish(self, manifest: Manifest, *, builder: str, card: Path, seed: int, key: str) -> None:
+    def close_splits(self) -> dict[Split, str]:
+        """Returns each file's digest."""
         for writer in self._writers.values():
             writer.finalize()
+        return {split: file_digest(_split_file(self.folder, split)) for split in SPLITS if split in self._writers}
+
+    def finish(self, manifest: Manifest, *, builder: str, card: Path, seed: int, key: str) -> None:
+        splits = self.close_splits()
         counts = [
             {"split": split, "task": task, "structure": structure, "rows": rows}
             for (split, task, structure), rows in self.counts.items()
         ]
-        splits = {split: file_digest(_split_file(self.folder, split)) for split in SPLITS if split in self._writers}
         record = {"builder": builder, "version": VERSION, "seed": seed, "key": key, "splits": splits}
         values = record | {"counts": counts, "assets": self._assets, "columns": self._columns} | asdict(manifest)
         write_record(self.folder / MANIFEST, values)
@@ -149,6 +153,25 @@ class BuiltDataset:
             for dataset in (self, other)
         )
         return all(ours == theirs for ours, theirs in itertools.zip_longest(*asked))
+
+    def for_publishing(self, folder: Path) -> "BuiltDataset":
+        """The dataset with each row :func:`published`, whose splits are written to ``folder`` if they may differ."""
+        if not self.manifest.get("columns"):
+            return self
+        splits: list[Split] = list(self.manifest["splits"])
+
+        def rows(split: Split) -> Iterator[DatasetRow]:
+            return (published(row) for chunk in self.chunks(split) for row in chunk)
+
+        used = {name for split in splits for row in rows(split) for name in source_columns(row)}
+        columns = [name for name in self.manifest["columns"] if name in used]
+        folder.mkdir(parents=True, exist_ok=True)
+        with DatasetWriter(folder) as writer:
+            writer.keep_columns(columns)
+            for split in splits:
+                writer.write(split, rows(split))
+            digests = writer.close_splits()
+        return BuiltDataset(folder, self.manifest | {"columns": columns, "splits": digests})
 
     def file(self, split: Split) -> Path | None:
         return _split_file(self.folder, split) if split in self.manifest["splits"] else None

@@ -10,6 +10,8 @@ Task: TypeAlias = Mapping[str, Any]
 Prediction: TypeAlias = dict[str, Any]
 #: Under ``multirc``, the column that is the same for all the candidate answers to one question.
 QUESTION_KEY = "question_key"
+#: An optional column that says who or what gave a row its label. A model stands as ``model:NAME``.
+LABELLED_BY = "labelled_by"
 _OF_A_ROW = ("id", "task", "structure", "condition", "prompt", "completion", "origin", "references")
 _OF_A_PREDICTION = (
     *("input", "reference", "prediction", "output", "finish", "fault", "faults", "error", "problems", "likelihoods"),
@@ -57,6 +59,17 @@ def origin_of(row: Mapping[str, Any]) -> str:
 def source_columns(row: DatasetRow) -> dict[str, str]:
     """The inputs and the other columns that the row has from its source, as they are stored."""
     return {stored_name(name): text for name, text in row.get("inputs", {}).items()} | row.get("columns", {})
+
+
+def published(row: DatasetRow) -> DatasetRow:
+    """A task's row without what its recipe does not use, which may be private: its source's id and other columns."""
+    columns = row.get("columns", {})
+    used = [QUESTION_KEY]
+    if "schema" in row.get("inputs", {}):
+        used.append("db_id")
+    if columns.get(LABELLED_BY, "").startswith("model:"):  # any other names a person
+        used.append(LABELLED_BY)
+    return row | {"id": origin_of(row), "columns": {name: columns[name] for name in used if name in columns}}
 
 
 def from_stored(stored: Mapping[str, Any], task: Task) -> DatasetRow:

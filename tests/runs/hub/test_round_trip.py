@@ -236,3 +236,36 @@ def test_another_model_s_scores_are_not_given_as_the_base_s(cli, hub, run, tiny)
     assert cli(*arguments).status == 0
     card = hub.repos["model", "ada/tuned"].text()
     assert "| accuracy |" in card and "Base model" not in card and "untuned" not in card
+
+
+def test_a_push_sends_only_the_columns_that_the_recipe_uses(cli, hub, tmp_path):
+    rows = [
+        {
+            "id": f"patient-{at}",
+            "text": f"t{at}",
+            "note": f"n{at}",
+            "email": "a@b.c",
+            "label": at % 2,
+            "labelled_by": by,
+        }
+        for at, by in enumerate(["Ada", "model:m"])
+    ]
+    (table := tmp_path / "rows.json").write_text(json.dumps(rows))
+    tasks = [
+        {"name": name, "instruction": "Sort.", "inputs": [name], "files": {"test": str(table)}}
+        for name in ("text", "note")
+    ]
+    recipe = {"output_dir": str(run := tmp_path / "own"), "data": {"builder": "gen_sr", "tasks": tasks}}
+    (path := tmp_path / "own.yaml").write_text(json.dumps(recipe))
+    assert cli("build", path).status == 0
+    assert "does not use: email." in pushed(cli, run, "--dataset", "ada/rows").err
+    repo = hub.repos["dataset", "ada/rows"]
+    sent = example_of(repo.text())["rows"]["test"]
+    assert [(row["id"], row["text"], row["note"], row["labelled_by"]) for row in sent] == [
+        ("test-1", "t0", None, None),
+        ("test-2", "t1", None, "model:m"),
+        ("test-1", None, "n0", None),
+        ("test-2", None, "n1", "model:m"),
+    ]
+    assert not [name for name, content in repo.files.items() if re.search(b"email|patient", content)]
+    assert (rows_of(run, "test")[0]["id"], rows_of(run, "test")[0]["email"]) == ("patient-0", "a@b.c")

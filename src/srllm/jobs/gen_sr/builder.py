@@ -18,7 +18,7 @@ from srllm.core.writing import write_json
 from srllm.data.builder import Builder
 from srllm.data.conditions import Part, parts_of
 from srllm.data.dataset import PLAIN, DatasetRow, DatasetWriter, Manifest
-from srllm.data.rows import QUESTION_KEY, stored_name
+from srllm.data.rows import LABELLED_BY, QUESTION_KEY, stored_name
 from srllm.jobs.gen_sr.splits import OVER_THE_CAP, REPEATS_A_TEST_ROW, TEXT_ONLY, Mixture, plan_task
 from srllm.jobs.gen_sr.structures import (
     Missing,
@@ -41,8 +41,8 @@ from srllm.tasks.spider import schema_to_json
 
 _EXAMPLES_AT_ONCE = 4000
 _EXAMPLES_SHOWN = 10
-#: An optional column that says who or what gave a row its label. A model stands as ``model:NAME``.
-_LABELLED_BY = "labelled_by"
+#: How pandas writes a list of texts or of messages into a CSV file or a workbook.
+_LIST_AS_TEXT = re.compile(r"""\[(?:['"].*['"]|\{['"](?:role|content|from)['"]:.*\})\]""", re.DOTALL)
 
 
 def check_labels(reader: TaskReader) -> None:
@@ -122,7 +122,7 @@ class TaskMixer:
         }
         self._fields[PLAIN] = []
         needs = [provider.need(*field) for fields in self._fields.values() for field in fields]
-        self._reader = TaskReader(task, [*needs, ([_LABELLED_BY], None)])
+        self._reader = TaskReader(task, [*needs, ([LABELLED_BY], None)])
         self._plan = plan_task(self._reader, mixture, self._can_carry)
         self._labels = self._reader.labels.answers
         check_labels(self._reader)
@@ -137,6 +137,7 @@ class TaskMixer:
         apart = {"id", *(f"{name}_{suffix}" for name in self._reader.inputs for suffix in suffixes)}
         self._others = {name: stored_name(name) for name in self._reader.other_columns if name not in apart}
         self._doubtful: list[Example] = []
+        self._with_list_as_text: Example | None = None
         self._shuffler = random.Random(0)
         self._fallbacks: Counter[str] = Counter()
         self._fallback_reasons: list[str] = []
@@ -229,11 +230,14 @@ class TaskMixer:
                 self._answers[example.answer] += 1
             elif not self._doubtful and label_key(example.answer) in MISSING_MARKS:
                 self._doubtful.append(example)
+            texts = (example.answer, *(example.cells[name] for name in self._reader.inputs))
+            if not self._with_list_as_text and any(map(_LIST_AS_TEXT.fullmatch, texts)):
+                self._with_list_as_text = example
             if split == REPEATS_A_TEST_ROW:
                 self._reader.skipped[example.split]["also a test row"] += 1
             if split < 0:
                 continue
-            if (labeller := example.cells.get(_LABELLED_BY, "")).startswith("model:"):
+            if (labeller := example.cells.get(LABELLED_BY, "")).startswith("model:"):
                 self._model_labelled.setdefault(SPLITS[split], Counter())[labeller.removeprefix("model:")] += 1
             if self._plan.seen_in_training[position] and len(self._seen) < _EXAMPLES_SHOWN:
                 self._seen.append(_place(example))
@@ -274,8 +278,8 @@ class TaskMixer:
 
     def _columns_of(self, example: Example) -> dict[str, str]:
         columns = {self._others[name]: text for name, text in example.others.items() if name in self._others}
-        if folder := re.fullmatch(r"model:((?:~?/|[A-Za-z]:[\\/]).*)", columns.get(_LABELLED_BY, "")):
-            columns[_LABELLED_BY] = f"model:{PureWindowsPath(folder[1]).name}"  # the rows may be published
+        if folder := re.fullmatch(r"model:((?:~?/|[A-Za-z]:[\\/]).*)", columns.get(LABELLED_BY, "")):
+            columns[LABELLED_BY] = f"model:{PureWindowsPath(folder[1]).name}"  # the rows may be published
         if self.task.metric == "multirc":
             question = [example.cells[name] for name in self._reader.inputs[:-1]]
             columns[QUESTION_KEY] = digest(example.cells.get(QUESTION), question)[:12]
@@ -296,6 +300,9 @@ class TaskMixer:
         for example in self._doubtful:
             fix = f'If it does, give the task `labels: {{"{example.answer}": null}}` to leave such rows out.'
             warn(f"{name}: the answer {example.answer!r} at {_place(example)} may mark a missing value. {fix}")
+        if listed := self._with_list_as_text:
+            fix = "If it holds several answers or a chat, save the table as JSON or Parquet, which keep lists."
+            warn(f"{name}: a cell at {_place(listed)} spells a list, and is taken as one text. {fix}")
         if self._answers and not any(self._reader.labels.given.values()):
             inform(f"{name}: the labels are {', '.join(f'{one} ({self._answers[one]:,})' for one in self._labels)}.")
             usual = self._answers.total() / len(self._labels)

@@ -59,7 +59,10 @@ def check_rows_may_go(reasons: Sequence[str], repo: str, *, allowed: bool) -> No
 
 
 def dataset_upload(run: FinishedRun, repo: str) -> Upload:
-    dataset, manifest = run.dataset, run.dataset.manifest
+    dataset, public = run.dataset, run.dataset.for_publishing(run.folder.scratch / "published")
+    manifest = public.manifest
+    if private := [name for name in dataset.manifest.get("columns", []) if name not in manifest["columns"]]:
+        inform(f"Not pushing the columns that the recipe does not use: {', '.join(private)}.")
     report = {
         task: {key: value for key, value in found.items() if key not in _FOR_THE_USER}
         for task, found in manifest["report"].items()
@@ -73,11 +76,9 @@ def dataset_upload(run: FinishedRun, repo: str) -> Upload:
     licences = hub_licences(manifest["tasks"].values())
     card = Card(built.metadata, f"{built.body.rstrip()}\n\n{section('dataset', repo=repo, recipe=recipe)}\n")
     card = card.with_metadata({"license": licences[0] if len(licences) == 1 else licences})
-    paths = [
-        *filter(None, map(dataset.file, manifest["splits"])),
-        *(dataset.folder / one for one in manifest["assets"]),
-    ]
-    return Upload("dataset", repo, card, record, {path.relative_to(dataset.folder).as_posix(): path for path in paths})
+    splits = filter(None, map(public.file, manifest["splits"]))
+    files = {path.relative_to(public.folder).as_posix(): path for path in splits}
+    return Upload("dataset", repo, card, record, files | {name: dataset.folder / name for name in manifest["assets"]})
 
 
 def check_base_is_named(model: Mapping[str, Any], hub: HubConfig) -> None:
