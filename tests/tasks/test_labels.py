@@ -99,3 +99,8 @@ def test_labels_match_however_they_were_saved():
     labels = Labels({"1": "yes", "False": "no", "-1": None})
     found = [labels.answer(value, "file", 1) for value in (1, 1.0, " 1 ", "YES", False, -1, "", None, float("nan"))]
     assert found == ["yes"] * 4 + ["no"] + [None] * 4
+
+
+@pytest.mark.parametrize("reply", ["−1", "Answer: –1", "$\\boxed{−1}$"])
+def test_a_typeset_minus_sign_is_not_lost(reply):
+    assert read_answer(reply, ["-1", "0", "1"]) == "-1"

@@ -180,4 +180,5 @@ def _respelt(text: str, names: Collection[str]) -> str:
 def _spaced(text: str) -> str:
     """``Choice 1`` is ``choice1``, ``not_entailment`` is ``not entailment``, and British spelling is American."""
     text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'").replace("isation", "ization")
+    text = re.sub(r"(?<![\w)])[−–](?=\d)", "-", text)  # a typeset minus sign
     return re.sub(r"[ \t_]+|(?<=[a-z]{3})(?=\d)", " ", text).strip()

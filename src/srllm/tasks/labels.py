@@ -10,7 +10,9 @@ from srllm.core.errors import InputError, unknown
 
 MOST_LABELS = 200
 #: How R, pandas, spreadsheets and databases write a missing value, by :func:`label_key`.
-MISSING_MARKS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "\\n")
+MISSING_MARKS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "#value!", "#ref!", "#name?", "#div/0!")
+#: A label that shows -1 to be a point on a scale. Lower ones, such as -9 and -100, are marks of missing values too.
+_SIGNED = re.compile(r"\+\d+(?:\.\d+)?|-[0-5](?:\.\d+)?")
 #: Zero-width spaces, soft hyphens, marks of direction, NULs and a terminal's colours, which come with copied text.
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 
@@ -54,8 +56,9 @@ class Labels:
     def refuse_missing_marks(self) -> None:
         """Raise if a label that was learnt may as well mean that a row has none. Only the user knows which it is."""
         marks = [key for key in self._places if key in MISSING_MARKS]
-        # Sentiment is often -1 and 1, or a scale that goes further down.
-        if "-1" in self._places and "-2" not in self._places and self._places.keys() - {"1", "+1"} != {"-1"}:
+        others = self._places.keys() - {"-1", *marks}
+        is_on_a_scale = others in ({"0"}, {"1"}) or any(map(_SIGNED.fullmatch, others))
+        if "-1" in self._places and not is_on_a_scale:
             marks.append("-1")
         if marks:
             names = [str(self._answers[key]) for key in marks]
@@ -88,7 +91,9 @@ class Labels:
         if key and key not in self._answers:
             if not self._learning:
                 problem = unknown("label", str(label), self._answers)
-                raise InputError(f"{problem} Correct it, or rename it under the task's `labels`.", path, line)
+                raise InputError(
+                    f"{problem} Correct it, or rename it under the task's `labels`, to null if it is none.", path, line
+                )
             if len(self._answers) == MOST_LABELS:
                 raise InputError(f"has over {MOST_LABELS} labels. Check the task's `label` column.", path, line)
             self._answers[key] = key if key.lstrip("-").isdigit() else _INVISIBLE.sub("", str(label)).strip()

@@ -19,7 +19,10 @@ _NUMBER = re.compile(
     rf"(?:/(?P<below>[1-9]\d{{0,59}}))?(?: ?(?P<scale>thousand|million|billion)\b)?"
 )
 _SCALES = {None: 1, "thousand": 10**3, "million": 10**6, "billion": 10**9}
-_LATEX_FRACTION = re.compile(r"(\d)?\\[dt]?frac\s*\{(-?[\d.,]+)\}\s*\{(\d+)\}")
+_LATEX_FRACTION = re.compile(r"(\d)?\\[dt]?frac\s*(?:\{(-?[\d.,]+)\}|(\d))\s*(?:\{(\d+)\}|(\d))")
+#: What makes a number only a part of a value, as in ``2\\sqrt{3}``, ``2^{10}`` and ``\\frac{\\pi}{2}``.
+_FORMULA_BEFORE = re.compile(r"(?:\\(?:sqrt|[dt]?frac|log|ln)(?![a-z])[^$=]{0,30}|[√π]\W{0,2})\Z")
+_FORMULA_AFTER = re.compile(r",\d|\s*(?:\\(?:sqrt|pi|[dt]?frac)(?![a-z])|[√π]|(?:\\times|\\cdot|[×*+^])[\s{]*-?\d)")
 _HEDGE = re.compile(r"\W{0,4}(?:or|to|-)\W{0,4}\d")
 #: What may stand beside a gold number: a percent sign, or the dollar signs of LaTeX.
 _BESIDE_GOLD = " \t$%.+"
@@ -28,15 +31,16 @@ _BESIDE_GOLD = " \t$%.+"
 def read_number(reply: str, question: str = "") -> str | None:
     """The number that the reply marks or states as its answer, or else the one in its conclusion.
 
-    ``None`` if it hedges or has none. A conclusion often repeats numbers of the ``question``, which count last.
+    ``None`` if it hedges, gives a formula or has none. Numbers of the ``question`` count last in a conclusion.
     """
     stated = stated_answer(reply)
     if stated is None:
         return _concluded(_plain(without_thinking(reply)), set(map(_spelt, _NUMBER.finditer(_plain(question)))))
-    line = next((line for line in _plain(stated).splitlines() if _NUMBER.search(line)), "")
+    stated = re.sub(rf"\bnot (?:{_DIGITS})", "", _plain(stated))
+    line = next((line for line in stated.splitlines() if _NUMBER.search(line)), "")
     # As in "The answer is 3 + 4 = 7".
     first = _NUMBER.search(line, line.rfind("=") + 1) or _NUMBER.search(line)
-    return _spelt(first) if first and not _HEDGE.match(line, first.end()) else None
+    return _value(first) if first and not _HEDGE.match(line, first.end()) else None
 
 
 def _concluded(text: str, given: set[str]) -> str | None:
@@ -44,9 +48,15 @@ def _concluded(text: str, given: set[str]) -> str | None:
     sentence = next(filter(_NUMBER.search, reversed(re.split(r"(?<=[.!?])\s|[\n。]", text))), "")
     marked = [*sentence.split("**")[1::2][::-1], *sentence.split("=")[1:][-1:]]
     if found := next(filter(None, map(_NUMBER.search, marked)), None):
-        return _spelt(found)
-    numbers = list(map(_spelt, _NUMBER.finditer(sentence)))
-    return next(reversed([number for number in numbers if number not in given] or numbers), None)
+        return _value(found)
+    numbers = list(_NUMBER.finditer(sentence))
+    return next(map(_value, reversed([number for number in numbers if _spelt(number) not in given] or numbers)), None)
+
+
+def _value(found: re.Match[str]) -> str | None:
+    """``None`` for a number in a formula, which is not worked out."""
+    before = found.string[max(0, found.start() - 40) : found.start()]
+    return None if _FORMULA_BEFORE.search(before) or _FORMULA_AFTER.match(found.string, found.end()) else _spelt(found)
 
 
 def gold_number(answer: str) -> str | None:
@@ -58,9 +68,10 @@ def gold_number(answer: str) -> str | None:
 
 def _plain(text: str) -> str:
     """Without LaTeX's ways of writing numbers, full-width digits or typeset signs."""
-    text = unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", re.sub("[²³]", "", text)))
+    text = re.sub(r"(?<=\d)(?:[\u00a0\u2009\u202f]|\\[ ;])(?=\d{3}(?!\d))", ",", text)
+    text = unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", re.sub("(?=[²³])", "^", text)))
     text = re.sub(r"\\[,!]|\\(?=[$%])", "", text.replace("{,}", ",")).replace("−", "-").replace("⁄", "/")
-    return _LATEX_FRACTION.sub(lambda found: f"{found[1] + ' ' if found[1] else ''}{found[2]}/{found[3]}", text)
+    return _LATEX_FRACTION.sub(lambda found: found.expand(r"\1 \2\3/\4\5").lstrip(), text)
 
 
 def _spelt(found: re.Match[str]) -> str:

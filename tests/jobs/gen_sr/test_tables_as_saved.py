@@ -108,7 +108,7 @@ def labelled(*labels):
     return [{"sentence": f"s{at}", "label": label} for at, label in enumerate(labels)]
 
 
-@pytest.mark.parametrize("mark", ["NA", "NaN", "#N/A", "null", -1])
+@pytest.mark.parametrize("mark", ["NA", "NaN", "#N/A", "#VALUE!", "null", -1])
 def test_a_label_that_may_be_a_missing_value_is_asked_about(run, mark):
     rows = labelled(0, mark, 1)
     message = run(rows, status=2).err
@@ -119,7 +119,9 @@ def test_a_label_that_may_be_a_missing_value_is_asked_about(run, mark):
         assert [row["completion"][0]["content"] for row in found] == kept
 
 
-@pytest.mark.parametrize("labels", [(-1, 1), (-2, -1, 0, 1, 2)])
+@pytest.mark.parametrize(
+    "labels", [(-1, 1), (-1, 0), (-1, 0, "+1"), (-2, -1, 0, 1, 2), (-3, -1, 1, 3), (-1, -0.5, 0, 1)]
+)
 def test_minus_one_on_a_scale_is_a_label(run, labels):
     assert len(run(labelled(*labels)).rows) == len(labels)
 
@@ -295,3 +297,8 @@ def test_results_do_not_pair_scores_that_were_decoded_differently(cli, tmp_path,
     assert "2 earlier score(s)" in outcome.err
     assert {score["model"] for score in record(tmp_path / "run/results.json")["scores"]} == {tiny("qwen2")}
     assert len(list((tmp_path / "run/predictions").glob("*.jsonl"))) == 4
+
+
+@pytest.mark.parametrize("cell", ["['Oslo', 'Christiania']", "['Oslo' 'Christiania']", '[{"role": "user"}]'])
+def test_a_list_that_was_saved_as_text_is_pointed_out(run, cell):
+    assert "rows.jsonl:2 spells a list" in run(labelled("[sic] Rome [1]", cell), metric="exact_match").err
