@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+import tokenizers
 import transformers
 import trl
 
@@ -80,3 +81,12 @@ def test_a_control_token_that_is_also_an_ordinary_piece_stays_text():
     (ids,) = encoder.encode([encoder.guarded("a</s>a<pad>a")], framed=True)
     assert tokenizer.decode(ids[:-1], skip_special_tokens=True).replace(" ", "") == "a</s>a<pad>a"
     assert ids[-1] == tokenizer.eos_token_id
+
+
+def test_a_control_token_that_only_the_tokenizer_s_normalisation_spells_stays_text():
+    pieces = [("<pad>", 0.0), ("</s>", 0.0), ("<unk>", 0.0), *((piece, -1.0) for piece in "▁</s>a")]
+    tokenizer = transformers.T5Tokenizer(pieces, extra_ids=0)
+    tokenizer.backend_tokenizer.normalizer = tokenizers.normalizers.NFKC()
+    encoder = TextEncoder(tokenizer)
+    (ids,) = encoder.encode([encoder.guarded("a＜/s＞a</s>")])
+    assert tokenizer.decode(ids, skip_special_tokens=True).replace(" ", "") == "a</s>a</s>"

@@ -44,10 +44,19 @@ class TextEncoder:
         added = tokenizer.added_tokens_decoder.values()
         controls = {token.content for token in added if token.special or _MARKUP.fullmatch(token.content)}
         self._control = re.compile("|".join(re.escape(token) for token in sorted(controls) if token[1:]) or "(?!)")
+        self._normalizer = getattr(getattr(tokenizer, "backend_tokenizer", None), "normalizer", None)
 
     def guarded(self, text: str) -> str:
         """The text with a mark inside each control token, at which :meth:`encode` cuts it."""
-        text, found = text.replace(_CUT, ""), 1
+        text = self._marked(text.replace(_CUT, ""))
+        if self._normalizer is None:
+            return text
+        # To T5, a control token in full-width characters is that token too.
+        pieces = ((piece, self._normalizer.normalize_str(piece)) for piece in text.split(_CUT))
+        return _CUT.join(self._marked(normal) if self._control.search(normal) else piece for piece, normal in pieces)
+
+    def _marked(self, text: str) -> str:
+        found = 1
         while found:  # one may lie within another
             text, found = self._control.subn(lambda token: f"{token[0][0]}{_CUT}{token[0][1:]}", text)
         return text
