@@ -186,3 +186,25 @@ def test_when_every_row_fails_the_status_is_2_and_earlier_output_stays(cli, tmp_
         outcome.status == 2 and "every row failed (2 of 2)" in outcome.err and "refused" in outcome.err.splitlines()[-1]
     )
     assert (tmp_path / "out").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("form", [(), ("--json",)])
+@pytest.mark.parametrize(("structure", "metric"), [("amr", "smatch"), ("camr", "align_smatch")])
+def test_a_row_that_the_server_failed_is_not_scored_as_the_model_s_error(cli, tmp_path, structure, metric, form):
+    graph, parsed, gold = "(x2 / 睡-01 :arg0 (x1 / 猫))", tmp_path / "parsed.txt", tmp_path / "gold.txt"
+    (texts := tmp_path / "texts.txt").write_text(
+        "猫 睡\n狗 睡\n" if structure == "camr" else "A cat.\nA yak.\n", "utf-8"
+    )
+
+    def parse(answer, output):
+        with stand_in(lambda call: answer(call) if "狗" in call.text or "yak" in call.text else graph) as server:
+            served = ("--server", server.url, "--model", output.name)
+            assert cli("parse", texts, "--structure", structure, *served, *form, "-o", output).status == 0
+
+    parse(lambda call: graph, gold)
+    parse(refusing, parsed)
+    refused = cli("score", metric, parsed, gold)
+    assert (refused.status, refused.out) == (2, "")
+    assert "the score is withheld: HTTP 400" in refused.err
+    parse(lambda call: "I cannot.", parsed)
+    assert "1 unreadable" in cli("score", metric, parsed, gold).out

@@ -98,7 +98,7 @@ def test_a_structure_about_something_else_is_no_parse():
 
 def test_a_text_that_does_not_fit_is_not_retried():
     with stand_in(in_turn(Response("over the context length", 400))) as server:
-        assert parse(server, "pst", "Bees hum.") == [Parse(None, "over the context length.")]
+        assert parse(server, "pst", "Bees hum.") == [Parse(None, "the server gave no answer: over the context length.")]
     assert len(server.calls) == 1
 
 

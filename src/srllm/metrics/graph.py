@@ -329,6 +329,10 @@ class GraphMetric:
             reading = self.read_prediction(item, reference)
         except InputError as error:
             reading = Reading(None, (), error.problem)
+        if reading.problem and item.unanswered:
+            problem = f"has no graph because a server did not answer, so the score is withheld: {item.unanswered}"
+            fix = "Parse again, which asks only for such rows, or delete the row's `error` to score it as wrong."
+            raise InputError(f"{problem} {fix}", item.path, item.line)
         if reading.problem:
             problems.append(Problem(reference.id, "unreadable", f"{_place(item)}{reading.problem}"))
         elif reading.repairs:

@@ -52,6 +52,11 @@ class Reply:
     completion_tokens: int = 0
     error: str | None = None
 
+    @property
+    def is_unanswered(self) -> bool:
+        """Whether a server failed the request. A prompt that is too long for a local model has been counted."""
+        return self.finish == "failed" or (self.finish == "overlong" and not self.prompt_tokens)
+
 
 #: Called with a request's position and its reply as soon as that is known, in any order, on the caller's thread.
 OnReply: TypeAlias = Callable[[int, Reply], None]

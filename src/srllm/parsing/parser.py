@@ -26,7 +26,7 @@ from srllm.structures.amr.codec import read_amr, repair_amr, write_amr
 from srllm.structures.base import NO_PARSE, Entry, line_entries, read_entries
 from srllm.structures.fol import from_amr
 from srllm.structures.fol.codec import write_formula
-from srllm.structures.items import write_metadata
+from srllm.structures.items import UNANSWERED, write_metadata
 from srllm.structures.pst.codec import write_tree
 from srllm.structures.registry import STRUCTURES
 from srllm.structures.words import stems, words
@@ -311,6 +311,7 @@ class _Chat:
             return Parse(None, f"the reply was cut off at {self._config.decoding.max_new_tokens} tokens.")
         if reply.finish != "stop":
             problem = f"{reply.error or 'the text does not fit the context of the model'}."
+            problem = UNANSWERED + problem if reply.is_unanswered else problem
             return Parse(None, problem, failed=reply.finish == "failed")
         try:
             structure, repaired = self._prompt.read(text, reply.text)

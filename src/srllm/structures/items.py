@@ -11,6 +11,8 @@ from srllm.core.errors import InputError
 _NUMBERED = re.compile(r"(?:^|\s)x([1-9][0-9]{0,3})_")
 #: PENMAN's empty graph. It holds a missing graph's place where blank lines or a header could not.
 NO_GRAPH = "()"
+#: How an item's ``error`` opens where the fault is a server's, and not the model's.
+UNANSWERED = "the server gave no answer: "
 _KEY = re.compile(r"(?<![^\s#])::(?=[^\s:])")
 #: The keys that say which sentence a graph is of. They are read in any letter case.
 NAMING_KEYS = frozenset({"id", "snt", "tok", "wid"})
@@ -69,6 +71,12 @@ class Item:
     def id(self) -> str | None:
         """The id by which items pair: ``export_amr.289`` and ``289`` both give ``289``."""
         return plain_id(self.metadata.get("id", "")) or None
+
+    @property
+    def unanswered(self) -> str | None:
+        """The server's message, if the item has no graph because its request failed."""
+        error = str(self.metadata.get("error") or (self.row or {}).get("error"))
+        return error.removeprefix(UNANSWERED) if error.startswith(UNANSWERED) else None
 
     @property
     def tokens(self) -> tuple[str, ...]:

@@ -176,11 +176,24 @@ def test_a_second_run_asks_nothing_and_writes_the_same(run, server, folder):
 
 def test_a_request_that_failed_is_counted_and_asked_again(run, server, folder):
     server.answer = lambda call: Response("{}", 400) if "鸟" in call.text else replying(call)
-    run()
-    assert record(folder / "report.json")["systems"][0]["no_reply"] == 1
+    incomplete = folder.with_name("test_a.incomplete")
+    assert (run().status, folder.exists()) == (2, False)
+    assert record(incomplete / "report.json")["systems"][0]["no_reply"] == 1
     server.answer = replying
-    run()
+    assert (run().status, incomplete.exists()) == (0, False)
     assert graphs_in(folder / "tuples.txt")[-1] == ("40", UNSETTLED)
+
+
+@pytest.mark.parametrize("part", ["models", "agents"])
+@pytest.mark.parametrize("message", ["the worker died", "This model's maximum context length is 8 tokens"])
+def test_a_voter_or_an_agent_that_was_not_answered_gives_no_submission(run, folder, part, message):
+    run()
+    before = contents(folder)
+    refusal = Response(json.dumps({"error": {"message": message}}), 400)
+    with stand_in(lambda call: refusal if "鸟" in call.text else replying(call)) as other:
+        result = run(**{part: other.spec})
+    assert (result.status, contents(folder)) == (2, before)
+    assert "the submission is not whole" in result.err and message in result.err
 
 
 def test_a_run_that_fails_leaves_the_earlier_submission(run, folder):

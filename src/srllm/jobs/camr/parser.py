@@ -25,7 +25,7 @@ from srllm.structures.camr.sentences import Sentence, read_sentences
 from srllm.structures.camr.writer import write_linear
 from srllm.structures.convert import Target, camr_text
 from srllm.structures.graph_files import read_items
-from srllm.structures.items import Item, write_tokens
+from srllm.structures.items import UNANSWERED, Item, write_tokens
 from srllm.structures.pairing import ItemIndex, pair_file
 from srllm.structures.repairs import Finding, Reading, Repair, from_repairs
 
@@ -123,7 +123,8 @@ def parse_prompt(tokens: Sequence[str], instruction: str) -> list[Message]:
 
 def read_reply(reply: Reply, tokens: Sequence[str]) -> CamrParse:
     if reply.finish in ("overlong", "failed"):
-        return CamrParse("", reply.finish, None, problem=f"{reply.error or 'the model gave no reply'}.")
+        mark = UNANSWERED if reply.is_unanswered else ""
+        return CamrParse("", reply.finish, None, problem=f"{mark}{reply.error or 'the model gave no reply'}.")
     text = reply.text
     if reply.finish == "length":
         # Half a concept would read as a whole one, so the reply ends with its last complete unit.

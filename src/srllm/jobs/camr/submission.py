@@ -1,5 +1,6 @@
 """The predict stage: from unlabelled sentences to a submission, by parsing, mending, agents and a vote."""
 
+import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from srllm.core.config import InputPath, InputPaths, as_list
-from srllm.core.errors import InputError
+from srllm.core.errors import InputError, ModelError
 from srllm.core.logging import inform, progress, warn
 from srllm.core.package import VERSION
 from srllm.core.reading import digest
@@ -37,12 +38,13 @@ from srllm.structures.camr.checks import LEXICON_FILE, Lexicon, load_lexicon
 from srllm.structures.camr.reader import repair_camr
 from srllm.structures.camr.sentences import Sentence
 from srllm.structures.convert import Target
-from srllm.structures.items import Item
+from srllm.structures.items import UNANSWERED, Item
 from srllm.structures.repairs import ADVICE, Finding, Reading
 from srllm.tasks.loading import find_files
 
 _GRAPH_FILES: dict[str, Target] = {"tuples.txt": "tuples", "graphs.txt": "camr"}
 _IDS_SHOWN = 10
+_NO_REPLY = ("overlong", "failed")
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class Voter:
     cut_off: int = 0
     no_reply: int = 0
     reviews: Sequence[Review | None] | None = None
+    #: Why, for each request that got no reply.
+    errors: Sequence[str] = ()
 
     @property
     def final(self) -> list[Draft]:
@@ -84,8 +88,8 @@ def parsed_by(name: str, parser: CamrParser, sentences: Sequence[Sentence], lexi
         checked_draft(parse.output, Reading(parse.graph, parse.repairs, parse.problem), sentence.tokens, lexicon)
         for parse, sentence in zip(parses, sentences, strict=True)
     ]
-    finishes = Counter(parse.finish for parse in parses)
-    return Voter(name, drafts, finishes["length"], finishes["overlong"] + finishes["failed"])
+    errors = [str(parse.problem).removeprefix(UNANSWERED) for parse in parses if parse.finish in _NO_REPLY]
+    return Voter(name, drafts, sum(parse.finish == "length" for parse in parses), len(errors), errors=errors)
 
 
 def read_from(name: str, items: Sequence[Item], sentences: Sequence[Sentence], lexicon: Lexicon | None) -> Voter:
@@ -185,11 +189,31 @@ class Submission(Predictor):
         if self.agents:
             write_jsonl(draft_folder / "agents.jsonl", transcripts(systems, names_of(sentences)))
         target.mkdir(exist_ok=True)
-        replace_folder(draft_folder, folder := _own_folder(target, self.input))
+        folder = _own_folder(target, self.input)
+        incomplete = folder.with_name(f"{folder.name}.incomplete")
+        if unanswered := self._unanswered(own, systems):
+            replace_folder(draft_folder, incomplete)
+            raise ModelError(
+                f"the submission is not whole, as {len(unanswered):,} request(s) got no answer. The first was to "
+                f"{unanswered[0].rstrip('.')}. What there is stands in {incomplete}. The next run asks for them again."
+            )
+        replace_folder(draft_folder, folder)
+        shutil.rmtree(incomplete, ignore_errors=True)
         if missing := [row["id"] for row in report["missing"]]:
             shown = ", ".join(missing[:_IDS_SHOWN]) + (", ..." if len(missing) > _IDS_SHOWN else "")
             warn(f"{len(missing):,} sentence(s) have no graph and will score nothing: {shown}. report.json says why.")
         return report | {"folder": str(folder)}
+
+    def _unanswered(self, own: OwnModel, systems: Sequence[Voter]) -> list[str]:
+        """The server and its message for each request that it failed. A local model's context is its own limit."""
+        parsers = zip([own.spec, *(config.model for config in self.models)], systems, strict=False)
+        errors = [(spec, error) for spec, system in parsers for error in system.errors]
+        if self.agents:
+            reviews = (review for system in systems for review in system.reviews or () if review)
+            replies = (turn.reply for review in reviews for turn in review.turns)
+            missing = (reply for reply in replies if reply.finish in _NO_REPLY)
+            errors += [(self.agents.model, reply.error or reply.finish) for reply in missing]
+        return [f"{spec.name}: {error}" for spec, error in errors if isinstance(spec, ServerSpec)]
 
     def _outputs(self, sentences: Sequence[Sentence]) -> list[tuple[str, list[Item]]]:
         return [(str(file), system_outputs(file, sentences, self.input)) for file in find_files(self.outputs)]
