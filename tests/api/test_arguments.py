@@ -37,7 +37,8 @@ def test_a_path_may_start_at_the_home_folder(tmp_path, monkeypatch):
     srllm.dump_graphs([OWL], "~/owl.amr", "linear")
     assert srllm.load_graphs("~/owl.amr") == [OWL]
     assert srllm.score("smatch", "~/owl.amr", "~/owl.amr", report="~/errors.html")["f1"] == 1
-    assert sorted(file.name for file in home.glob("[!.]*")) == ["errors.html", "owl.amr"]
+    srllm.draw(OWL).save("~/owl.svg")
+    assert sorted(file.name for file in home.glob("[!.]*")) == ["errors.html", "owl.amr", "owl.svg"]
     assert not (tmp_path / "~").exists()
 
 

@@ -4,12 +4,12 @@ from typing import Literal, get_args
 
 import penman
 
-from srllm.api.generating import graph_text
 from srllm.core.errors import InputError, unknown
 from srllm.core.logging import public, warn
 from srllm.matching.pictures import Drawable, drawn, structure_of
 from srllm.structures.drawing.svg import Picture
 from srllm.structures.items import as_item
+from srllm.structures.values import graph_text
 
 __all__ = ["Picture", "draw"]
 

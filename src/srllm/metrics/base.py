@@ -1,17 +1,15 @@
 """The metrics by name, what each must offer, and the checks on their arguments."""
 
-import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
-
-import penman
 
 from srllm.core.errors import InputError, unknown
 from srllm.core.package import shipped
 from srllm.core.reading import well_formed
 from srllm.core.registry import Registry
 from srllm.metrics.verdict import holm
+from srllm.structures.values import graph_text
 
 #: What ``compute_files`` takes as ``against``: no file, one, or several.
 OtherFiles: TypeAlias = str | Path | Iterable[str | Path] | None
@@ -65,21 +63,7 @@ def as_texts(name: str, values: Any) -> list[str]:
     """
     if not _is_list(values):
         raise InputError(f"{name} must be a list with one string an item, not {type(values).__name__}.")
-    return [
-        well_formed(value if isinstance(value, str) else _as_text(value, f"{name}[{index}]"))
-        for index, value in enumerate(values)
-    ]
-
-
-def _as_text(value: Any, name: str) -> str:
-    if value is None or (isinstance(value, float) and math.isnan(value)) or type(value).__name__ == "NAType":
-        return ""
-    if not isinstance(value, penman.Graph | penman.Tree):
-        raise InputError(f"{name} must be a string, not {type(value).__name__}.")
-    try:
-        return penman.encode(value) if isinstance(value, penman.Graph) else penman.format(value)
-    except penman.PenmanError as error:
-        raise InputError(f"{name} cannot be written as PENMAN: {error}.") from None
+    return [well_formed(graph_text(value, f"{name}[{index}]")) for index, value in enumerate(values)]
 
 
 def system_files(predictions: str | Path, against: OtherFiles) -> list[str | Path]:

@@ -54,7 +54,7 @@ class Picture:
 
     def save(self, path: str | Path) -> None:
         """Write the SVG to a file."""
-        write_text(path, self.svg)
+        write_text(Path(path).expanduser(), self.svg)
 
     def _repr_svg_(self) -> str:
         return self.svg
