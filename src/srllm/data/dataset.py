@@ -155,10 +155,11 @@ class BuiltDataset:
         return all(ours == theirs for ours, theirs in itertools.zip_longest(*asked))
 
     def for_publishing(self, folder: Path) -> "BuiltDataset":
-        """The dataset with each row :func:`published`, whose splits are written to ``folder`` if they may differ."""
-        if not self.manifest.get("columns"):
-            return self
+        """The dataset with each row :func:`published`, whose splits are written to ``folder`` if any row differs."""
         splits: list[Split] = list(self.manifest["splits"])
+        stored = (row for split in splits for chunk in self.chunks(split) for row in chunk)
+        if not self.manifest.get("columns") or all(published(row) == row for row in stored):
+            return self
 
         def rows(split: Split) -> Iterator[DatasetRow]:
             return (published(row) for chunk in self.chunks(split) for row in chunk)

@@ -12,7 +12,7 @@ from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError, Revi
 from huggingface_hub.hf_api import RepoFile
 from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
-from srllm.core.errors import SrllmError
+from srllm.core.errors import SrllmError, option
 from srllm.core.logging import inform, warn
 from srllm.core.package import VERSION
 from srllm.core.writing import FORMAT, MANIFEST
@@ -158,7 +158,8 @@ def check_target(kind: Kind, repo: str, *, public: bool) -> Snapshot | None:
     if snapshot is None:
         return None
     if not (snapshot.is_private or public):
-        raise HubError(f"the {kind} {repo} is public. To push there, add --public (in a recipe, `hub.public: true`).")
+        fix = f"To push there, add {option('public', True)} (in a recipe, `hub.public: true`)."
+        raise HubError(f"the {kind} {repo} is public. {fix}")
     if (others := sorted(snapshot.files.keys() - _OF_A_NEW_REPO)) and not snapshot.own_files():
         raise HubError(
             f"the {kind} {repo} holds files that srllm did not push, such as {others[0]}. "

@@ -52,8 +52,8 @@ def check_rows_may_go(reasons: Sequence[str], repo: str, *, allowed: bool) -> No
     if not allowed:
         raise InputError(
             f"not pushing the dataset {repo}, whose source may forbid it. {'; '.join(reasons)}. State an open "
-            "`license` if it has one; if you have the right to pass these rows on, add --allow-restricted "
-            "(in a recipe, `hub.allow_restricted: true`)."
+            "`license` if it has one; if you have the right to pass these rows on, add "
+            f"{option('allow_restricted', True)} (in a recipe, `hub.allow_restricted: true`)."
         )
     warn(f"{repo} gets rows whose source may forbid it. {'; '.join(reasons)}.")
 
@@ -86,7 +86,8 @@ def check_base_is_named(model: Mapping[str, Any], hub: HubConfig) -> None:
     if model.get("use_peft") and not hub.merged and _base_on_hub(model, hub) is None:
         raise InputError(
             f"the adapter's base, {model['model_name_or_path']}, is a folder that others do not have. Give its Hub id "
-            "with --base-model, or push whole weights with --merged (in a recipe, `hub.base_model` or `hub.merged`)."
+            f"with {option('base_model')}, or push whole weights with {option('merged', True)} "
+            "(in a recipe, `hub.base_model` or `hub.merged`)."
         )
 
 
@@ -143,7 +144,8 @@ def _base_on_hub(model: Mapping[str, Any], hub: HubConfig) -> tuple[str, str | N
     if Path(name).is_absolute():
         return split_revision(hub.base_model) if hub.base_model else None
     if hub.base_model:
-        raise InputError(f"the base model, {name}, is already a Hub id. Remove --base-model (`hub.base_model`).")
+        fix = f"Remove {option('base_model')} (`hub.base_model`)."
+        raise InputError(f"the base model, {name}, is already a Hub id. {fix}")
     return split_revision(name, model.get("model_revision"))
 
 
@@ -184,7 +186,7 @@ def _withheld(run: FinishedRun, hub: HubConfig) -> list[str]:
         return []
     warn(
         f"not pushing {', '.join(assets)}, made from rows whose source may forbid it. {'; '.join(run.restrictions)}. "
-        "If you have the right, add --allow-restricted."
+        f"If you have the right, add {option('allow_restricted', True)}."
     )
     return assets
 
