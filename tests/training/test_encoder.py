@@ -15,7 +15,7 @@ from tests.support.forking import forked
 from tests.support.recipes import record, rows_of, write_recipe
 from tests.support.tiny import save_tiny_encoder
 
-MEMORISE = {"max_steps": 120, "learning_rate": 3e-4, "per_device_train_batch_size": 6, "bf16": False}
+MEMORISE = {"max_steps": 200, "learning_rate": 3e-4, "per_device_train_batch_size": 6, "bf16": False}
 
 
 @pytest.fixture(scope="module")
