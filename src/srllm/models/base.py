@@ -43,7 +43,7 @@ class Reply:
     """A model's answer, without any thinking block.
 
     ``finish`` is ``length`` if the answer was cut off, ``overlong`` if the prompt did not fit the context,
-    and ``failed`` if no answer could be had; ``error`` then says why.
+    and ``failed`` if no answer came; ``error`` then says why.
     """
 
     text: str

@@ -74,7 +74,7 @@ def find_checkpoint(name: str, revision: str | None = None, *, trust_remote_code
     config = adapter or _file(name, revision, "config.json")
     if config is None:
         raise ModelError(
-            f"{name} has no config.json or adapter_config.json that could be had. "
+            f"found no config.json or adapter_config.json in {name}. "
             "Check the name and the connection; in a run folder, the model is in model/."
         )
     base = None
@@ -98,7 +98,7 @@ def checkpoint_of(spec: LocalSpec) -> Checkpoint:
 def require_weights(checkpoint: Checkpoint) -> None:
     """Fail now, before any work is done, if the weights are not there."""
     if not any(checkpoint.file(name) for name in _WEIGHTS):
-        raise ModelError(f"{checkpoint.name} has a config but no weights that could be had, such as {_WEIGHTS[0]}.")
+        raise ModelError(f"{checkpoint.name} has a config but no weights, such as {_WEIGHTS[0]}.")
     if checkpoint.base:
         require_weights(checkpoint.base)
 

@@ -17,10 +17,10 @@ from srllm.parsing.encoder.vocabulary import Vocabulary
 Scores: TypeAlias = NDArray[np.float64]
 #: A node has at most one child under each of these.
 _SINGLE_ROLE = re.compile(r"arg[0-9]|name|unit|polarity", re.IGNORECASE)
+#: The chance above which a pair outside the tree is related. Like the next, it was chosen on held-out Chinese rows.
 _REENTRANT = 0.9
-_EXTRA = 0.5
+#: How much the role's log-probability counts in the choice of a parent.
 _ROLE_WEIGHT = 0.5
-_MARK = 0.5
 
 
 def predict_layouts(
@@ -76,8 +76,8 @@ def _slots(vocabulary: Vocabulary, units: Units, labels: Scores, extras: Scores)
     slots = [Slot(piece, spelt.get(piece)) for piece in range(len(units.pieces))]
     extras = extras[: len(slots)]
     # The network may be sure of an extra and unsure of its place, so each stands as often as its chances add up to.
-    for label in np.flatnonzero(extras.sum(0) > _EXTRA):
-        likeliest = np.argsort(-extras[:, label], kind="stable")[: math.ceil(extras[:, label].sum() - _EXTRA)]
+    for label in np.flatnonzero(extras.sum(0) > 0.5):
+        likeliest = np.argsort(-extras[:, label], kind="stable")[: math.ceil(extras[:, label].sum() - 0.5)]
         slots += [Slot(int(piece), vocabulary.extras[label], is_extra=True) for piece in likeliest]
     if all(slot.concept is None or vocabulary.notation.is_constant(slot.concept) for slot in slots):
         slots.append(Slot(0, vocabulary.notation.empty, is_extra=True))
@@ -146,7 +146,7 @@ def _markers(
     children, parents = _array(pairs.marked_child.softmax(-1)), _array(pairs.marked_parent.log_softmax(-1))
     texts, markers = units.texts(), dict[tuple[int, int], int]()
     words = [at for at, slot in enumerate(slots) if not slot.is_extra and texts.get(slot.piece)]
-    for at in sorted((at for at in words if children[at, at] < _MARK), key=lambda at: children[at, at]):
+    for at in sorted((at for at in words if children[at, at] < 0.5), key=lambda at: children[at, at]):
         if free := [pair for pair in ends if pair not in markers and at not in pair]:
             best = max(free, key=lambda pair: np.log(children[at, pair[1]] + 1e-9) + parents[at, pair[0]])
             markers[best] = at
