@@ -1,4 +1,4 @@
-# Two CPU cores and about 4 GB of memory, on the Little Prince corpus (Li et al. 2016), which you supply.
+# Two CPU cores and about 5 GB of memory, on the Little Prince corpus (Li et al. 2016), which you supply.
 # docs/encoder.md has the method and the scores. On a CPU without bfloat16 instructions, add train.bf16=false.
 output_dir: runs/camr-encoder
 seed: 42
