@@ -15,7 +15,7 @@ from tests.support.forking import forked
 from tests.support.recipes import record, rows_of, write_recipe
 from tests.support.tiny import save_tiny_encoder
 
-MEMORISE = {"max_steps": 200, "learning_rate": 3e-4, "per_device_train_batch_size": 6, "bf16": False}
+MEMORISE = {"max_steps": 200, "learning_rate": 1e-4, "per_device_train_batch_size": 6, "bf16": False}
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +71,10 @@ def test_it_labels_raw_text_as_silver_rows(cli, chinese, tmp_path):
     silver = json.dumps({"files": str(file), "parser": str(chinese / "model")})
     assert cli("build", write_camr_recipe(tmp_path), f"data.silver={silver}").status == 0
     (row,) = (row for row in rows_of(tmp_path / "run", "train") if row["id"].startswith("silver-"))
-    assert row["prompt"][-1]["content"].startswith("x1_她 x2_买") and "买-01" in row["completion"][0]["content"]
+    file.write_text("她买三本书。\n", encoding="utf-8")
+    parsed = cli("parse", file, "--structure", "camr", "--model", chinese / "model", "--to", "linear").out
+    assert row["prompt"][-1]["content"] == "x1_她 x2_买 x3_三 x4_本 x5_书 x6_。"
+    assert row["completion"][0]["content"] == parsed.strip()
     report = record(tmp_path / "run" / "dataset" / "srllm.json")["report"]["parse_camr"]["silver"]
     assert [report[key] for key in ("pairs", "held_out", "not_sentences", "repeated")] == [1, 1, 1, 1]
     assert "Model-labelled" in (tmp_path / "run" / "dataset" / "README.md").read_text(encoding="utf-8")

@@ -79,10 +79,10 @@ def test_two_runs_do_not_share_an_entry_in_the_cache_of_datasets(build, tmp_path
 
 def test_a_repeated_header_is_no_row_and_a_stray_label_is_pointed_out(cli, tmp_path):
     header = {name: name for name in reviews(1)[0]}
-    rows = [*reviews(20), header, *reviews(20, start=20), reviews(1, start=50)[0] | {"label": "#DIV/0!"}]
+    rows = [*reviews(20), header, *reviews(20, start=20), reviews(1, start=50)[0] | {"label": "dwon"}]
     outcome = cli("build", write_recipe(tmp_path, train_rows=rows))
-    assert "the labels are #DIV/0! (1), down (24), up (24)." in outcome.err
-    assert "the label '#DIV/0!' is rare" in outcome.err
+    assert "the labels are down (24), dwon (1), up (24)." in outcome.err
+    assert "the label 'dwon' is rare" in outcome.err
 
 
 def test_the_seed_decides_the_mixture_but_not_the_test_rows(build):

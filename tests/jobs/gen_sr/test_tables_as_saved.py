@@ -108,7 +108,7 @@ def labelled(*labels):
     return [{"sentence": f"s{at}", "label": label} for at, label in enumerate(labels)]
 
 
-@pytest.mark.parametrize("mark", ["NA", "NaN", "#N/A", "#VALUE!", "null", -1])
+@pytest.mark.parametrize("mark", ["NA", "NaN", "#N/A", "#VALUE!", "#DIV/0!", "null", -1])
 def test_a_label_that_may_be_a_missing_value_is_asked_about(run, mark):
     rows = labelled(0, mark, 1)
     message = run(rows, status=2).err
