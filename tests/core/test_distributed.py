@@ -38,16 +38,16 @@ def tell_batches():
 
 
 def rows_done(ended, count):
-    assert ended.status == 0, ended.err
     return sum(map(int, re.findall(rf"batch of (\d+) in {count},", ended.err)))
 
 
-def alone_and_shared(tmp_path, *command, between=lambda: None):
+def alone_and_shared(tmp_path, *command, between=lambda: None, status=0):
     """Run a command in two processes and then in one, and check that the two shared exactly the work of the one."""
     main, worker = forked(*command, processes=2, first=tell_batches)
     between()
     shutil.rmtree(tmp_path / "srllm-cache", ignore_errors=True)
     (alone,) = forked(*command, first=tell_batches)
+    assert [main.status, worker.status, alone.status] == [status] * 3, main.err + worker.err + alone.err
     assert rows_done(main, 2) + rows_done(worker, 2) == rows_done(alone, 1)
     assert min(rows_done(main, 2), rows_done(worker, 2)) > 0
     assert (main.out, worker.out) == (alone.out, "")
@@ -84,7 +84,8 @@ def test_parses_equal_those_of_one_process(tiny, tmp_path, kind):
     model = tiny() if kind == "causal" else save_tiny_t5(tmp_path / "t5")
     (file := tmp_path / "texts.txt").write_text("".join(f"Cat {number**3} sleeps.\n" for number in range(35)))
     flags = ["--structure", "fol", "--model", model, "--instruction", "Go.", "--max-new-tokens", "4", "--json"]
-    main, _ = alone_and_shared(tmp_path, "parse", file, *flags)
+    main, _ = alone_and_shared(tmp_path, "parse", file, *flags, status=2)  # a random model writes no formula
+    assert "every row failed (35 of 35)" in main.err
     assert re.findall(r"Cat (\d+)", main.out) == [str(number**3) for number in range(35)]
 
 
