@@ -4,8 +4,9 @@ import numpy as np
 from scipy.special import expit
 
 from srllm.metrics.verdict import NO_DIFFERENCE
-from srllm.runs.compare import Observation, tabulate
+from srllm.runs.compare import tabulate
 from srllm.runs.evaluate import TUNED, System
+from srllm.runs.observations import Observation
 from srllm.scoring.scorer import ItemStats
 
 #: Standard deviations, in logits, of a row's difficulty and of how much a row suits one system whatever its seed.

@@ -5,7 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any, TypeAlias
@@ -14,18 +14,12 @@ import numpy as np
 
 from srllm.core.errors import InputError, option, unknown
 from srllm.core.package import VERSION
-from srllm.core.reading import digest
-from srllm.core.writing import read_record
-from srllm.data.dataset import PLAIN, BuiltDataset, Task
-from srllm.data.rows import origin_of
-from srllm.jobs.registry import scorer_of
+from srllm.data.dataset import PLAIN
 from srllm.metrics.seed_significance import Estimate, mean
 from srllm.metrics.verdict import CONFIDENCE, holm, verdict_of
-from srllm.runs.evaluate import PARSING, TRAINING, TUNED, System, row_identities
-from srllm.runs.folder import RUN, STUDY, PredictionIndex, RunFolder
-from srllm.scoring.loop import read_predictions
-from srllm.scoring.scorer import ItemStats
-from srllm.scoring.unanswered import WithheldError, unanswered, why_withheld
+from srllm.runs.evaluate import PARSING, TRAINING, TUNED, System
+from srllm.runs.observations import Observation, read_observations
+from srllm.scoring.unanswered import WithheldError, why_withheld
 
 #: By system, its value. A system to which the setting does not apply has none.
 _Column: TypeAlias = dict[System, str]
@@ -35,132 +29,6 @@ _TRAINING = (*TRAINING, "model.use_peft", "model.lora_")
 #: The name of the mean over tasks. No task can be called so.
 MEAN = "(mean)"
 _ANY = "*"
-
-
-@dataclass(frozen=True)
-class Observation:
-    """One system's answers to one task, at one seed."""
-
-    system: System
-    seed: int
-    task: str
-    mode: str
-    file: Path
-    #: Its cell's value on each axis of its study.
-    labels: Mapping[str, str]
-    #: Equal for observations that are copies of each other.
-    key: str
-    #: Equal for the same test rows.
-    identity: str
-    #: The ``steps`` and ``rows`` of its training, if it had any.
-    training: Mapping[str, int] | None
-    tally: ItemStats
-    #: The mean ``prompt`` and ``completion`` tokens of a row, if they were counted.
-    tokens: Mapping[str, float] | None
-    #: Why it has no score, if a server left some of its rows unanswered.
-    withheld: Mapping[str, Any] | None = None
-
-
-def read_observations(paths: Sequence[Path], notes: list[str]) -> list[Observation]:
-    """All in one scoring mode for each task. ``notes`` is told what was left out."""
-    runs: list[list[Observation]] = []
-    tasks: set[str] = set()
-    for path in paths:
-        cells = [list(_read_run(folder, labels, notes)) for folder, labels in _runs_in(path, notes)]
-        if not any(cells):
-            raise InputError("has no current scores. Finish it with `srllm run` or `srllm eval`.", path)
-        if unfinished := cells.count([]):
-            notes.append(f"{unfinished} of the {len(cells)} cells of {path.name} have no current scores yet.")
-        own = {one.task for cell in cells for one in cell}
-        if tasks and tasks.isdisjoint(own):
-            raise InputError(f"has other test rows than {paths[0]}: they have no task in common.", path)
-        tasks |= own
-        runs += cells
-    found = _in_one_mode(runs, notes)
-    first: dict[str, Observation] = {}
-    for one in found:
-        if one.identity != (other := first.setdefault(one.task, one)).identity:
-            problem = f"has other test rows of {one.task} than {other.file}: their ids, inputs or references differ."
-            raise InputError(f"{problem} Score both on the same rows.", one.file)
-    return found
-
-
-def _runs_in(path: Path, notes: list[str]) -> list[tuple[RunFolder, dict[str, str]]]:
-    if study := read_record(path / STUDY):
-        try:
-            cells = {RunFolder(path / cell["name"]): dict(cell["labels"]) for cell in study["cells"]}
-        except (KeyError, TypeError, ValueError):
-            raise InputError("is damaged. `srllm run` on the study will write it again.", path / STUDY) from None
-        others = {RunFolder(marker.parent) for marker in path.glob(f"*/{RUN}")} - cells.keys()
-        if scored := sum(other.results.is_file() for other in others):
-            notes.append(f"{scored} scored cell(s) of {path.name} are not in its latest grid, and are left out.")
-        return list(cells.items())
-    if not (path / RUN).is_file():
-        problem = "is neither a run folder nor a study folder." if path.exists() else "no such folder."
-        raise InputError(f"{problem} Name a recipe's `output_dir`.", path)
-    return [(RunFolder(path), {})]
-
-
-def _read_run(folder: RunFolder, labels: dict[str, str], notes: list[str]) -> Iterator[Observation]:
-    index, dataset = PredictionIndex(folder.predictions), BuiltDataset.open(folder.dataset)
-    test_key = dataset.test_key if dataset.manifest else None
-    usable = [name for name, entry in index.entries.items() if entry["test_rows"] == test_key and name in index.about]
-    if usable and (outdated := len(index.entries) - len(usable)):
-        notes.append(f"{outdated} predictions file(s) of {folder.path.name} do not match its recipe and are left out.")
-    identities = row_identities(dataset) if usable else {}
-    for name in usable:
-        about, file = index.about[name], index.file(name)
-        lines, tally, answered = _read_trial(dataset.manifest["tasks"][name.task], file)
-        yield Observation(
-            system=System.from_record(about["system"]),
-            seed=about["seed"],
-            task=name.task,
-            mode=name.mode,
-            file=file,
-            labels=labels,
-            key=str(index.keys[name]),
-            identity=digest(identities[name.task], answered),
-            training=about["training"],
-            tally=tally,
-            tokens=_tokens(lines),
-            withheld={"run": folder.path.name, **asdict(name), **lack} if (lack := unanswered(lines)) else None,
-        )
-
-
-def _read_trial(task: Task, file: Path) -> tuple[list[dict[str, Any]], ItemStats, str]:
-    """The file's lines, their counts, and a fingerprint of the rows that they answer."""
-    try:
-        lines = read_predictions(file, task)
-        if not lines:
-            raise ValueError
-        tally = scorer_of(task).tally(task, lines)
-        answered = digest([(origin_of(line), line["reference"]) for line in lines])
-    except (KeyError, TypeError, ValueError):
-        raise InputError("is damaged. Delete it, and `srllm eval` will make it again.", file) from None
-    return lines, tally, answered
-
-
-def _tokens(lines: Sequence[Mapping[str, Any]]) -> dict[str, float] | None:
-    counts = {kind: [line.get(f"{kind}_tokens") or 0 for line in lines] for kind in ("prompt", "completion")}
-    return {kind: sum(found) / len(found) for kind, found in counts.items()} if any(counts["prompt"]) else None
-
-
-def _in_one_mode(runs: Sequence[Sequence[Observation]], notes: list[str]) -> list[Observation]:
-    """A run may have been scored in several modes. Of those that all runs have, the first run's latest is taken."""
-    common: dict[str, list[Observation]] = {}
-    for run in runs:
-        for task in dict.fromkeys(one.task for one in run):
-            own = [one for one in run if one.task == task]
-            earlier = common.get(task, own)
-            common[task] = [one for one in earlier if any(one.mode == other.mode for other in own)]
-            if not common[task]:
-                problem = f"scores {task} by {own[0].mode}, and {earlier[0].file.parents[1]} by {earlier[0].mode}."
-                fix = "Score both in one mode, with `srllm eval RUN/recipe.yaml eval.mode=generate`."
-                raise InputError(f"{problem} {fix}", own[0].file.parents[1])
-    kept = [one for run in runs for one in run if one.mode == common[one.task][-1].mode]
-    if others := sum(map(len, runs)) - len(kept):
-        notes.append(f"{others} predictions file(s) in another scoring mode are left out.")
-    return kept
 
 
 def stage(system: System) -> str:
