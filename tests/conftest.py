@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from srllm.cli.app import main
+from srllm.core.process import process_kept
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -22,6 +23,13 @@ def shared():
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("SRLLM_CACHE", str(tmp_path / "srllm-cache"))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def own_process():
+    """A test's own Trainer leaves its precision in accelerate's shared state, which the next file must not inherit."""
+    with process_kept():
+        yield
 
 
 @dataclass
