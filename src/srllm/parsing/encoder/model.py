@@ -21,6 +21,8 @@ from srllm.structures.items import read_tokens
 
 #: Pairs of words in one batch. Each pair takes about 4 kB while it is scored.
 _MOST_PAIRS = 100_000
+#: A row joins a batch only if it has this share of the tokens of the longest, since padding costs as much as text.
+_LEAST_FILL = 0.85
 
 
 class EncoderModel(LocalModel):
@@ -51,7 +53,8 @@ class EncoderModel(LocalModel):
     @functools.cached_property
     def network(self) -> Any:
         device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
-        dtype = "float32" if self.spec.dtype == "auto" else self.spec.dtype
+        fastest = "bfloat16" if checkpoint.has_bfloat16() else "float32"
+        dtype = fastest if self.spec.dtype == "auto" else self.spec.dtype
         with checkpoint.as_model_error(self.checkpoint.name), torch.random.fork_rng(devices=[]):
             found = EncoderParser.from_pretrained(
                 self.checkpoint.name, config=self.config, dtype=dtype, revision=self.checkpoint.revision
@@ -74,8 +77,10 @@ class EncoderModel(LocalModel):
     ) -> Iterator[Iterable[tuple[int, Reply]]]:
         words = {row: self._words(requests[row].messages) for row in prompts}
         batches: list[list[int]] = []
-        for row in sorted(prompts, key=lambda row: -len(words[row])):
-            if batches and len(batches[-1]) < min(self.spec.batch_size, _MOST_PAIRS // len(words[batches[-1][0]]) ** 2):
+        for row in sorted(prompts, key=lambda row: -len(prompts[row])):
+            longest = len(prompts[batches[-1][0]]) if batches else 0
+            is_alike = longest and len(prompts[row]) >= _LEAST_FILL * longest
+            if is_alike and len(batches[-1]) < min(self.spec.batch_size, _MOST_PAIRS // longest**2):
                 batches[-1].append(row)
             else:
                 batches.append([row])
