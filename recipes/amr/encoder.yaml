@@ -6,7 +6,7 @@ seed: 42
 data:
   builder: amr
   files: {train: amr/train.txt, test: amr/dev.txt}
-  # Graphs that another parser made are each seen once, spread over the epochs.
+  # Graphs that another parser made are each seen once, before training ends on the annotated ones alone.
   # silver: {graphs: amr/silver/*.amr}
   validation_fraction: 0
 

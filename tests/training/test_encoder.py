@@ -138,6 +138,12 @@ def test_silver_rows_are_seen_once_and_the_others_in_every_epoch():
     assert sorted(seen) == sorted([*range(4)] * 3 + [*range(4, 10)]) and len(sampler) == 6
 
 
+def test_training_ends_without_silver_rows():
+    sampler = LengthBuckets([5] * 60, 2, 0, seen_once=range(20, 60), epochs=8)
+    sampler.epoch = 7
+    assert max(sampler) < 20
+
+
 @pytest.mark.slow
 def test_two_processes_train_and_score(encoder, tmp_path):
     recipe = write_camr_recipe(tmp_path, model=encoder, eval={"conditions": "raw", "batch_size": 2})

@@ -124,26 +124,29 @@ class LengthBuckets(Sampler, TrainerCallback):
     def __init__(
         self, lengths: Sequence[int], batch_size: int, seed: int, seen_once: Sequence[int] = (), epochs: int = 1
     ) -> None:
-        """The rows in ``seen_once`` are shared out among the ``epochs``, unless there are no others."""
-        self._lengths = np.asarray(lengths)
-        self._once = np.random.default_rng(seed).permutation(seen_once if len(seen_once) < len(lengths) else [])
-        self._always = np.setdiff1d(np.arange(len(lengths)), self._once)
-        self._share = math.ceil(len(self._once) / epochs)
-        self._batch_size, self._seed, self.epoch = batch_size, seed, 0
+        """The rows in ``seen_once``, unless there are no others, are spread over all but the end of training.
+
+        The others are seen ``epochs`` times, and the last quarter of that comes after them all.
+        """
+        self._lengths, self._batch_size, self._seed, self.epoch = np.asarray(lengths), batch_size, seed, 0
+        self._epochs = np.arange(len(lengths))[None]
+        if 0 < len(seen_once) < len(lengths):
+            random, others = np.random.default_rng(seed), np.setdiff1d(self._epochs, seen_once)
+            passes = np.concatenate([random.permutation(others) for _ in range(epochs)])
+            once = np.resize(random.permutation(seen_once), math.ceil(len(seen_once) / epochs) * epochs)
+            places = random.integers(len(passes) * 3 // 4, size=len(once), endpoint=True)
+            self._epochs = np.insert(passes, places, once).reshape(epochs, -1)
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         # The usual `set_epoch` does not reach a sampler when several processes resume in the middle of an epoch.
         self.epoch = int(state.epoch)
 
     def __len__(self) -> int:
-        return len(self._always) + self._share
+        return self._epochs.shape[1]
 
     def __iter__(self) -> Iterator[int]:
         random = np.random.default_rng([self._seed, self.epoch])
-        turn: Any = (
-            self._once.take(self.epoch * self._share + np.arange(self._share), mode="wrap") if self._share else []
-        )
-        rows = random.permutation(np.concatenate([self._always, turn]).astype(int))
+        rows = random.permutation(self._epochs[self.epoch % len(self._epochs)])
         whole = len(rows) - len(rows) % self._batch_size
         stretch = np.arange(whole) // (self._batch_size * _BATCHES_SORTED_TOGETHER)
         batches = rows[np.lexsort((self._lengths[rows[:whole]], stretch))].reshape(-1, self._batch_size)

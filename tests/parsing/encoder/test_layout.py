@@ -26,6 +26,8 @@ ENGLISH = {
     "On 3 June 2011 it cost 2.5 million dollars.": "(c / cost-01 :ARG1 (i / it) :time (d / date-entity :day 3 :month 6 "
     ":year 2011) :ARG2 (m / monetary-quantity :quant 2500000 :unit (d2 / dollar)))",
     "Sit, and wait.": "(a / and :op1 (s / sit-01 :mode imperative :ARG1 (y / you)) :op2 (w / wait-01 :ARG1 y))",
+    "And the owl that I fed lost her way.": "(a / and :op2 (l / lose-02 :ARG0 (o / owl :ARG2-of (f / feed-01 "
+    ":ARG0 (i / i))) :ARG1 (w / way :poss o)))",
 }
 
 
@@ -40,6 +42,16 @@ def test_a_chinese_graph_comes_back_from_its_layout(sentence, graph):
 def test_an_english_graph_comes_back_from_its_layout(sentence, graph):
     (anchored,) = AMR.read([sentence], [graph])
     assert smatch.METRIC.compute([AMR.write(lay_out(anchored).graph())], [graph])["f1"] == 1
+
+
+def test_a_pronoun_stands_for_the_node_that_it_mentions_again():
+    graph = "(s / say-01 :ARG0 (o / owl) :ARG1 (l / lose-02 :ARG0 o :ARG1 (w / way :poss o)))"
+    (found,) = AMR.read(["The owl said that she had lost her way."], [graph])
+    words = [found.words[anchor[0].word] for anchor in found.anchors]
+    assert {words[node]: words[first] for node, first in found.corefs.items()} == {"she": "owl", "her": "owl"}
+    ends = {(words[parent], words[child]) for parent, _, child, _ in found.relations}
+    assert ends == {("said", "owl"), ("said", "lost"), ("lost", "she"), ("lost", "way"), ("way", "her")}
+    assert smatch.METRIC.compute([AMR.write(lay_out(found).graph())], [graph])["f1"] == 1
 
 
 def test_each_english_node_is_written_with_its_word():

@@ -1,11 +1,13 @@
 """AMR without anchors for the encoder parser: English, and other languages that put spaces between words.
 
-Its training graphs are aligned to their words first. A constant is a node whose concept starts with ``=``.
+Its training graphs are aligned to their words first. A constant is a node whose concept starts with ``=``. A pronoun
+that mentions a node again is learnt as a node of its own with an antecedent, and the two are merged for writing.
 """
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import penman
 
@@ -13,19 +15,24 @@ from srllm.matching.graph import amr_triples
 from srllm.parsing.alignment import align_words, tokenize, word_forms
 from srllm.parsing.encoder.layout import Anchor, AnchoredGraph, Notation, Piece, Relation
 from srllm.parsing.encoder.vocabulary import spells
-from srllm.parsing.word_forms import long_numbers
+from srllm.parsing.word_forms import lemmas, long_numbers
 from srllm.structures.amr.codec import as_penman, plain, read_amr, without_mark, write_amr
 from srllm.structures.brackets import Node, quote, walk
 
 _CONCEPT = re.compile(r"[^\W\d_][\w'.-]*")
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _MOST_FORMS = 4
+_THIRD_PERSON = ("he", "she", "it", "they")
+_PRONOUNS = ("i", "you", "we", *_THIRD_PERSON)
+_BEFORE_THEIR_HEAD = ("i", "he", "she", "we", "they", "my", "your", "his", "its", "our", "their")
+#: A pronoun takes over a re-entrancy from a parent that is at most this many words away.
+_PRONOUN_REACH = 5
 
 
 def _read(sentences: Sequence[str], graphs: Sequence[str]) -> list[AnchoredGraph]:
     words = [tokenize(sentence) or [""] for sentence in sentences]
     trees = [penman.Tree(plain(read_amr(as_penman(graph)).node)) for graph in graphs]
-    return list(map(_anchored, align_words(trees, words), words))
+    return [_with_mentions(graph) for graph in map(_anchored, align_words(trees, words), words)]
 
 
 def _anchored(tree: penman.Tree, words: Sequence[str]) -> AnchoredGraph:
@@ -56,6 +63,52 @@ def _anchored(tree: penman.Tree, words: Sequence[str]) -> AnchoredGraph:
     )
 
 
+def _with_mentions(graph: AnchoredGraph) -> AnchoredGraph:
+    """Move each re-entrancy that a nearby pronoun expresses to a new node on that pronoun."""
+    concepts, anchors, relations = list(graph.concepts), list(graph.anchors), list(graph.relations)
+    corefs, mentions = dict[int, int](), dict[int, int]()
+    for _, at, word in sorted(_pronouns_near(graph)):
+        child = relations[at].child
+        others = replace(graph, relations=relations[:at] + relations[at + 1 :])
+        stays = child == graph.root or any(other.child == child for other in _from_the_root(others))
+        if stays and child not in corefs and corefs.get(mentions.get(word, -1), child) == child:
+            if word not in mentions:
+                mentions[word], corefs[len(concepts)] = len(concepts), child
+                concepts.append(lemmas(graph.words[word].lower())[0])
+                anchors.append((Piece(word, 0, len(graph.words[word])),))
+            relations[at] = relations[at]._replace(child=mentions[word])
+    return replace(graph, concepts=concepts, anchors=anchors, relations=relations, corefs=corefs)
+
+
+def _pronouns_near(graph: AnchoredGraph) -> Iterator[tuple[int, int, int]]:
+    """A distance, a relation and a free pronoun that could be its child, and is nearer to its parent than that is."""
+    places = {node: anchor[0].word for node, anchor in enumerate(graph.anchors) if anchor}
+    free = {at: word.lower() for at, word in enumerate(graph.words) if at not in places.values()}
+    for at, (parent, _, child, _) in enumerate(graph.relations):
+        if parent in places and child in places:
+            fitting = (graph.concepts[child],) if graph.concepts[child] in _PRONOUNS else _THIRD_PERSON
+            reach = min(_PRONOUN_REACH, abs(places[child] - places[parent]) - 1)
+            for word, text in free.items():
+                gap = word - places[parent]
+                leads = text in _BEFORE_THEIR_HEAD or (text == "her" and word + 1 in places.values())
+                if abs(gap) <= reach and lemmas(text)[0] in fitting and not (gap > 0 and leads):
+                    yield abs(gap), at, word
+
+
+def _merged(graph: AnchoredGraph) -> AnchoredGraph:
+    """The graph in which each pronoun with an antecedent has handed its relations to it."""
+
+    def first(node: int) -> int:
+        while graph.concepts[node] in _PRONOUNS and node in graph.corefs:
+            if graph.concepts[graph.corefs[node]].startswith("="):
+                break
+            node = graph.corefs[node]
+        return node
+
+    relations = [Relation(first(parent), role, first(child)) for parent, role, child, _ in graph.relations]
+    return replace(graph, root=first(graph.root), relations=[one for one in relations if one.parent != one.child])
+
+
 def _anchor(atom: str, words: Sequence[str]) -> Anchor:
     """The word of a marked concept or constant, or all the words of a number such as "2.5 million"."""
     value = without_mark(atom)
@@ -68,7 +121,7 @@ def _anchor(atom: str, words: Sequence[str]) -> Anchor:
 
 
 def _tree(graph: AnchoredGraph) -> penman.Tree:
-    initials: Counter[str] = Counter()
+    graph, initials = _merged(graph), Counter[str]()
     nodes: list[Node | str] = []
     for node, concept in enumerate(graph.concepts):
         mark = f"~e.{graph.places[node]}" if graph.places else ""
@@ -79,12 +132,13 @@ def _tree(graph: AnchoredGraph) -> penman.Tree:
         initials[initial := concept[0] if re.match("[a-wyz]", concept) else "z"] += 1
         nodes.append((f"{initial}{initials[initial] if initials[initial] > 1 else ''}", [("/", concept + mark)]))
     defined = {graph.root}
-    branches = {}
+    branches: dict[tuple[int, str, str | int], tuple[int, str, Node | str]] = {}
     for parent, role, child, _ in _from_the_root(graph):
         target = nodes[child]
-        # Two words may give one node the same constant, which is one relation.
+        # Two words may give one node the same constant or the same child, which is one relation.
         key = (parent, role, graph.concepts[child] if isinstance(target, str) else child)
-        branches[key] = parent, f":{role}", target[0] if child in defined and not isinstance(target, str) else target
+        written = target[0] if child in defined and not isinstance(target, str) else target
+        branches.setdefault(key, (parent, f":{role}", written))
         defined.add(child)
     for parent, role, target in sorted(branches.values(), key=lambda branch: _role_order(branch[1])):
         if not isinstance(above := nodes[parent], str):
@@ -115,13 +169,13 @@ def _stems(text: str) -> dict[str, str]:
         whole = [number for span, number in long_numbers(words) if len(span) == len(words)]
         return {"number": f"={whole[0]:.15g}"} if whole else {}
     forms = word_forms(text)
-    lemmas = [form for form in forms if _CONCEPT.fullmatch(form)][:_MOST_FORMS]
-    stems = {f"form{at}": form for at, form in enumerate(lemmas)}
+    concepts = [form for form in forms if _CONCEPT.fullmatch(form)][:_MOST_FORMS]
+    stems = {f"form{at}": form for at, form in enumerate(concepts)}
     if numbers := list(filter(_NUMBER.fullmatch, forms)):
         stems["number"] = f"={numbers[0]}"
     stems |= {"string": f"={quote(text)}", "capital": f"={quote(text.capitalize())}"}
     # "Chinese" names China.
-    return stems | {f"name{at}": f"={quote(form.capitalize())}" for at, form in enumerate(lemmas[:2])}
+    return stems | {f"name{at}": f"={quote(form.capitalize())}" for at, form in enumerate(concepts[:2])}
 
 
 def _allows(concept: str, text: str) -> bool:

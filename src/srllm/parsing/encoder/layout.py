@@ -6,6 +6,7 @@ relations hold between slots.
 """
 
 import itertools
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,7 +14,8 @@ from typing import NamedTuple
 from srllm.core.registry import Registry
 from srllm.matching.graph import LabelledGraph
 
-#: These roles are learnt without their numbers, which follow the order of the words.
+#: These roles are learnt without their numbers, which follow the order of the words. The :op2 that stands alone in a
+#: sentence that opens with "and" keeps its number.
 _NUMBERED = ("op", "snt")
 #: The id of a dataset's row starts with this if a parser made its graph.
 SILVER = "silver-"
@@ -133,14 +135,14 @@ class Layout:
         def anchor(at: int | None) -> Anchor:
             return () if at is None or self.slots[at].is_extra else self.units.anchor(self.slots[at].piece)
 
-        ordinals = _ordinals(self.relations)
+        numbered = _numbered_roles(self.relations)
         return AnchoredGraph(
             self.units.words,
             [str(self.slots[at].concept) for at in nodes],
             [anchor(at) for at in nodes],
             number[self.root],
             [
-                Relation(number[parent], role + ordinals.get((parent, child), ""), number[child], anchor(marker))
+                Relation(number[parent], numbered.get((parent, child), role), number[child], anchor(marker))
                 for parent, role, child, marker in self.relations
             ],
             {number[node]: number[antecedent] for node, antecedent in self.corefs.items()},
@@ -148,13 +150,20 @@ class Layout:
         )
 
 
-def _ordinals(relations: Sequence[tuple[int, str, int, int | None]]) -> dict[tuple[int, int], str]:
-    listed = sorted((parent, role, child) for parent, role, child, _ in relations if role in _NUMBERED)
+def _numbered_roles(relations: Sequence[tuple[int, str, int, int | None]]) -> dict[tuple[int, int], str]:
+    siblings: dict[tuple[int, str], dict[int, str]] = {}
+    for parent, role, child, _ in relations:
+        if _unnumbered(role) in _NUMBERED:
+            siblings.setdefault((parent, _unnumbered(role)), {})[child] = role
     return {
-        (parent, child): str(ordinal)
-        for _, siblings in itertools.groupby(listed, key=lambda relation: relation[:2])
-        for ordinal, (parent, _, child) in enumerate(siblings, 1)
+        (parent, child): roles[child] if len(roles) == 1 and roles[child] != plain else f"{plain}{ordinal}"
+        for (parent, plain), roles in siblings.items()
+        for ordinal, child in enumerate(sorted(roles), 1)
     }
+
+
+def _unnumbered(role: str) -> str:
+    return role.rstrip("0123456789")
 
 
 def cut_words(words: Sequence[str], cuts: Sequence[Collection[int]]) -> list[Piece]:
@@ -186,11 +195,13 @@ def lay_out(graph: AnchoredGraph) -> Layout:
             slots.append(Slot(piece, graph.concepts[node], is_extra=True))
 
     relations: dict[tuple[int, int], tuple[int, str, int, int | None]] = {}
+    siblings = Counter((parent, _unnumbered(role)) for parent, role, _, _ in graph.relations)
     for (parent, role, child, _), first in zip(graph.relations, firsts[len(graph.concepts) :], strict=True):
-        ends, plain = (slot_of[parent], slot_of[child]), role.rstrip("0123456789")
+        ends, plain = (slot_of[parent], slot_of[child]), _unnumbered(role)
+        by_order = plain in _NUMBERED and (role != "op2" or siblings[parent, plain] > 1)
         if parent != child:
             marker = None if first is None else piece_slots[first]
-            relations.setdefault(ends, (ends[0], plain if plain in _NUMBERED else role, ends[1], marker))
+            relations.setdefault(ends, (ends[0], plain if by_order else role, ends[1], marker))
     corefs = {slot_of[node]: slot_of[antecedent] for node, antecedent in graph.corefs.items() if node != antecedent}
     return Layout(units, slots, slot_of[graph.root], list(relations.values()), corefs)
 
