@@ -4,7 +4,7 @@ INSTALLED := .venv/.installed
 # The tests' models are too small to gain from threads, so each core runs its own files.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: install demo test test-slow lint bench
+.PHONY: install demo test test-slow lint docs bench
 
 install: $(INSTALLED)
 
@@ -28,6 +28,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: install
+	$(BIN)/mkdocs build --strict
 
 # Every benchmark runs, even after one that misses its floor. A leading underscore marks a shared module.
 bench: install

@@ -1,6 +1,6 @@
 """Train a Chinese AMR parser on a CPU, score it, and parse new sentences with it.
 
-The corpus is yours to supply. docs/camr.md says where to get the Little Prince corpus, which is free.
+The corpus is yours to supply. docs/guides/train-a-parser.md says where to get the Little Prince corpus, which is free.
 """
 
 import argparse

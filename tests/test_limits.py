@@ -24,7 +24,7 @@ def mended(text):
         raise InputError(problem)
 
 
-#: Each limit that docs/limits.md states, with a reader of something of the size that it is given.
+#: Each limit that docs/reference/limits.md states, with a reader of something of the size that it is given.
 READERS = [
     (500_000, lambda size: read_amr(f"(a / {'b' * (size - 6)})")),
     (2_000, lambda size: read_amr(wide(size))),

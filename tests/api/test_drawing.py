@@ -154,7 +154,7 @@ def test_it_needs_no_torch_and_no_program():
 
 
 def test_the_docs_pictures_are_of_the_docs_graphs():
-    text = (ROOT / "docs/drawing.md").read_text(encoding="utf-8")
+    text = (ROOT / "docs/guides/scoring.md").read_text(encoding="utf-8")
     names = {}
     exec(text.split("```python\n")[1].split("```")[0], names)
     for name, picture in {

@@ -59,14 +59,14 @@ def test_a_function_has_types_and_explains_its_arguments(name):
 
 
 def test_every_name_is_listed_for_people_and_for_type_checkers():
-    source, manual = inspect.getsource(srllm), (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    source, manual = inspect.getsource(srllm), (ROOT / "docs/guides/python.md").read_text(encoding="utf-8")
     typed = source[source.index("if TYPE_CHECKING:") : source.index("_AREAS")].replace(",", " ").split()
     assert set(srllm._HOMES) == {*NAMES} - {"load_metric"} and set(srllm._HOMES) <= {*typed} & {*dir(srllm)}
     assert [name for name in NAMES if f"`{name}" not in manual and f"srllm.{name}" not in manual] == []
 
 
 def test_the_guide_s_examples_run():
-    check_examples("docs/python.md")
+    check_examples("docs/guides/python.md")
 
 
 def test_what_needs_no_model_imports_no_torch(tmp_path):

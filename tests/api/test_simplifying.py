@@ -82,4 +82,4 @@ def test_a_mistake_names_the_argument(texts, options, message):
 
 
 def test_the_manual_s_first_example():
-    check_examples("docs/simplify.md")
+    check_examples("docs/guides/simplify.md")

@@ -149,7 +149,7 @@ def test_bad_input_leaves_the_output_alone(cli, file, tmp_path, text, flags, mes
 
 
 def test_the_explanation_in_the_manual(run, file):
-    (shown,) = re.findall(r"```text\n(\[1\].*?)```", (ROOT / "docs/simplify.md").read_text("utf-8"), re.DOTALL)
+    (shown,) = re.findall(r"```text\n(\[1\].*?)```", (ROOT / "docs/guides/simplify.md").read_text("utf-8"), re.DOTALL)
     file.write_text(SENTENCE)
     assert run("--explain", answer=owl_model(hunt="It hunts mice.")).out.strip() == shown.strip()
 

@@ -57,7 +57,7 @@ def test_bad_input_leaves_the_output_alone(cli, file, tmp_path, text, message):
 
 
 def test_the_example_in_the_manual(cli, file):
-    page = (Path(__file__).resolve().parents[2] / "docs/subgraphs.md").read_text(encoding="utf-8")
+    page = (Path(__file__).resolve().parents[2] / "docs/reference/splitting.md").read_text(encoding="utf-8")
     given, printed = re.findall(r"```penman\n(.*?)```", page, re.DOTALL)
     file.write_text(given)
     assert cli("subgraphs", file).out.strip() == printed.strip()

@@ -130,7 +130,8 @@ def test_bad_input_stops_before_any_request(cli, tmp_path, monkeypatch, flags, p
 @pytest.mark.slow
 def test_the_guide_s_rows_build_into_a_dataset_whose_card_says_who_labelled_them(cli, tmp_path, monkeypatch):
     pytest.importorskip("en_core_web_sm")
-    command, recipe = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs/synthesis.md").read_text("utf-8"), re.DOTALL)[:2]
+    blocks = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs/reference/tasks.md").read_text("utf-8"), re.DOTALL)
+    command, recipe = (next(block for block in blocks if text in block) for text in ("synthesize", "synthetic.jsonl, "))
     monkeypatch.chdir(tmp_path)
     (tmp_path / "edu_test.csv").write_text(f'source_article,updated_label\n"{HELD_OUT}",ad populum\n')
     (tmp_path / "logic.yaml").write_text(recipe)

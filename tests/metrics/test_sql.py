@@ -162,4 +162,4 @@ def test_every_gold_query_matches_itself(shared):
 
 
 def test_the_guide_s_examples_run():
-    check_examples("docs/spider.md")
+    check_examples("docs/reference/tasks.md")

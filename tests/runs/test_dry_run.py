@@ -101,5 +101,5 @@ def test_a_study_is_shown_by_cells(cli, tiny, tmp_path):
 
 @pytest.mark.slow
 def test_the_guide_shows_what_the_quickstart_would_do(cli, tmp_path):
-    shown = re.findall(r"```text\n(.*?)```", (ROOT / "docs/scale.md").read_text("utf-8"), re.DOTALL)[0]
+    shown = re.findall(r"```text\n(.*?)```", (ROOT / "docs/guides/hardware.md").read_text("utf-8"), re.DOTALL)[0]
     assert dry_run(cli, "quickstart", "data.structure=amr", f"output_dir={tmp_path}")[0].out == shown

@@ -137,7 +137,7 @@ def test_a_cell_that_leaves_plain_text_out_is_tested_against_its_added_control(c
 
 
 def test_the_guide_s_grids_have_the_cells_that_it_says(tmp_path):
-    whole, named = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/study.md").read_text("utf-8"), re.DOTALL)
+    whole, named = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/guides/study.md").read_text("utf-8"), re.DOTALL)
     (path := tmp_path / "study.yaml").write_text(whole)
     names = [cell.name for cell in load_plan(str(path)).cells]
     assert len(names) == 15 and "structure=pst,sr_ratio=0.5,seed=1" in names

@@ -127,7 +127,9 @@ def test_a_query_that_cannot_be_scored_stops_the_build(build, tmp_path, change, 
 
 
 def test_the_guide_s_generation_task(score, tmp_path, monkeypatch):
-    tasks = load_yaml(re.search(r"```yaml\n(tasks:.*?)```", (ROOT / "docs/tasks.md").read_text("utf-8"), re.DOTALL)[1])
+    tasks = load_yaml(
+        re.search(r"```yaml\n(tasks:.*?)```", (ROOT / "docs/reference/tasks.md").read_text("utf-8"), re.DOTALL)[1]
+    )
     monkeypatch.chdir(tmp_path)
     for split, answers in {"train": [["Oslo", "Christiania"], "?", None], "test": [["Rome", "Roma"], "?", 7]}.items():
         rows = [{"question": f"{split} {at}", "answers": answer} for at, answer in enumerate([*answers, "Bern"])]

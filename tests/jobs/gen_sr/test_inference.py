@@ -238,7 +238,7 @@ def test_a_wrong_setting_is_refused_with_the_recipe(recipe, value, message):
 
 
 def test_the_guide_lists_every_strategy_with_its_defaults_and_its_examples_are_valid():
-    guide = (ROOT / "docs" / "prompting.md").read_text(encoding="utf-8")
+    guide = (ROOT / "docs/guides/prompting.md").read_text(encoding="utf-8")
     for name in STRATEGIES:
         row = next(line for line in guide.splitlines() if line.startswith(f"| `{name}` |"))
         options = named_strategy(name).model_dump(exclude={"name"})

@@ -17,7 +17,7 @@ from tests.support.tiny import save_tiny_encoder
 
 pytest.importorskip("en_core_web_sm")
 
-PAGE = "docs/simplify-compare.md"
+PAGE = "docs/guides/simplify.md"
 SOURCES = ["The owl , which hunts mice , sleeps .", "Ann -LRB- a vet -RRB- does n't sing and Bo hums ."]
 PLAIN = ["The owl sleeps. The owl hunts mice.", "Ann (a vet) doesn't sing. Bo hums."]
 MARKED = ["the owl sleeps <SEP> the owl hunts mice", "ANN -lrb- a vet -rrb- does n &apos;t sing . <::::> bo hums ."]

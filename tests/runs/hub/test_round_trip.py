@@ -133,7 +133,7 @@ def test_a_second_push_of_the_same_run_commits_nothing(cli, hub, run):
 
 @pytest.mark.slow
 def test_the_guide_s_hub_section_pushes_at_the_end_of_a_run(cli, hub, tmp_path, tiny):
-    section = re.search(r"```yaml\n(hub:.*?)```", (ROOT / "docs/hub.md").read_text("utf-8"), re.DOTALL)[1]
+    section = re.search(r"```yaml\n(hub:.*?)```", (ROOT / "docs/guides/hub.md").read_text("utf-8"), re.DOTALL)[1]
     recipe = write_recipe(tmp_path, tiny(), reviews(10), reviews(2, start=1000), eval={"baseline": False})
     with (tmp_path / "recipe.yaml").open("a") as stream:
         stream.write(section.replace("your-name/", "ada/"))
@@ -150,7 +150,7 @@ def test_the_guide_s_hub_section_pushes_at_the_end_of_a_run(cli, hub, tmp_path, 
 
 @pytest.mark.slow
 def test_the_guide_s_commands_run(cli, hub, run):
-    lines = re.search(r"```sh\nhf auth login\n(.*?)```", (ROOT / "docs/hub.md").read_text("utf-8"), re.DOTALL)[1]
+    lines = re.search(r"```sh\nhf auth login\n(.*?)```", (ROOT / "docs/guides/hub.md").read_text("utf-8"), re.DOTALL)[1]
     lines = lines.replace("runs/quickstart", str(run)).replace("quickstart", f"{run}/recipe.yaml output_dir={run}")
     for line in lines.replace("your-name/", "ada/").splitlines():
         outcome = cli(*line.split()[1:])

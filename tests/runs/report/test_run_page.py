@@ -246,7 +246,7 @@ def test_the_docs_command_compares_as_html(cli, tmp_path, monkeypatch):
         run_task(cli, tmp_path, MOODS, answer, name=name)
         (tmp_path / "runs").mkdir(exist_ok=True)
         (tmp_path / "run").rename(tmp_path / "runs" / name)
-    command = re.search(r"^srllm (compare [^#\n]*)", (ROOT / "docs" / "report.md").read_text("utf-8"), re.MULTILINE)
+    command = re.search(r"^srllm (compare .*html)$", (ROOT / "docs/guides/study.md").read_text("utf-8"), re.MULTILINE)
     assert cli(*command[1].split()).status == 0
     page = parse((tmp_path / "comparison.html").read_text(encoding="utf-8"))
     text = re.sub(" +", " ", cli("compare", "runs/first", "runs/second").out)

@@ -10,7 +10,7 @@ from tests.support.cards import ROOT
 
 pytest.importorskip("en_core_web_sm")
 
-PAGE = (ROOT / "docs/simplify-rules.md").read_text("utf-8")
+PAGE = (ROOT / "docs/reference/splitting.md").read_text("utf-8")
 ROWS = [
     [cell.strip() for cell in line.split("|")[2:-1]] for line in PAGE.splitlines() if re.match(r"\| .*\. \|$", line)
 ]
