@@ -44,6 +44,11 @@ class RunFolder:
         return self.path / "model"
 
     @property
+    def supervised(self) -> Path:
+        """The model as supervised tuning left it, in a run that went on with GRPO."""
+        return self.path / "supervised"
+
+    @property
     def predictions(self) -> Path:
         return self.path / "predictions"
 
@@ -82,6 +87,7 @@ class RunFolder:
                 write_record(self._marker, {"kind": "run"})
             restore_folder(self.dataset)
             restore_folder(self.model)
+            restore_folder(self.supervised)
             shutil.rmtree(self.scratch, ignore_errors=True)
             self.scratch.mkdir()
             try:
@@ -103,6 +109,7 @@ class RunFolder:
             self.dataset,
             self.checkpoints,
             self.model,
+            self.supervised,
             self.predictions,
             self.submissions,
             self.results,
