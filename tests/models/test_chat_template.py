@@ -1,3 +1,5 @@
+import shutil
+import string
 from pathlib import Path
 
 import pytest
@@ -6,9 +8,14 @@ import transformers
 import trl
 
 from srllm.models.chat_template import ChatFormat, TextEncoder
+from srllm.models.checkpoint import find_checkpoint, load_tokenizer
 from tests.support.tiny import CHATML, FAMILIES, tiny_tokenizer
 
 PROMPT = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Why?"}]
+
+
+def published(name):
+    return (Path(trl.__file__).parent / "chat_templates" / f"{name}.jinja").read_text("utf-8")
 
 
 def prompt_text(chat):
@@ -31,12 +38,15 @@ def test_a_prompt_opens_the_template_s_own_rendering_of_the_answered_turn(family
         ("qwen2_5", "<|im_end|>", "assistant\n"),
         ("qwen3", "<|im_end|>", "assistant\n<think>\n\n</think>\n\n"),
         ("qwen3_thinking_2507", "<|im_end|>", "assistant\n<think>\n\n</think>\n\n"),
-        ("glm4moe", "<|user|>", "<think></think>"),
+        ("glm4moe", "<|user|>", "<think></think>\n"),
+        ("glm5_3", "<|user|>", "<|assistant|><think></think>"),
+        ("gptoss", "<|return|>", "assistant<|channel|>final<|message|>"),
+        ("mistral", "</s>", "Be brief.\n\nWhy? [/INST] "),
         ("gemma", "<end_of_turn>", "Be brief.\n\nWhy?<end_of_turn>\n<start_of_turn>model\n"),
     ],
 )
 def test_published_templates(name, stop, ending):
-    tokenizer = tiny_tokenizer((Path(trl.__file__).parent / "chat_templates" / f"{name}.jinja").read_text())
+    tokenizer = tiny_tokenizer(published(name))
     tokenizer.add_tokens([stop], special_tokens=True)
     chat = ChatFormat(tokenizer)
     assert tokenizer.convert_ids_to_tokens(chat.stop_id) == stop
@@ -44,6 +54,34 @@ def test_published_templates(name, stop, ending):
     assert ("26 Jul 2024" in prompt_text(chat)) == name.startswith("llama")
     pinned = tokenizer.chat_template
     assert ChatFormat(tokenizer).tokenizer.chat_template == pinned
+    # Any other tool that applies the saved template sends the same prompt.
+    assert tokenizer.apply_chat_template(PROMPT, tokenize=False, add_generation_prompt=True) == prompt_text(chat)
+
+
+def test_a_template_that_reads_the_clock_gives_the_same_prompt_every_day():
+    assert "Current date: 2024-07-26\n" in prompt_text(ChatFormat(tiny_tokenizer(published("gptoss"))))
+
+
+def test_the_space_that_sentencepiece_puts_before_an_answer_is_not_doubled():
+    letters = [(letter, -2.0) for letter in string.ascii_letters + "[]/.?▁"]
+    tokenizer = transformers.T5Tokenizer([("<pad>", 0.0), ("</s>", 0.0), ("<unk>", 0.0), *letters], extra_ids=0)
+    tokenizer.chat_template = published("mistral")
+    chat = ChatFormat(tokenizer)
+    whole = tokenizer.apply_chat_template([*PROMPT, {"role": "assistant", "content": "So."}])["input_ids"]
+    assert chat.prompt_ids([PROMPT])[0] + chat.answer_ids(["So."])[0] + [chat.stop_id] == whole
+    assert tokenizer.chat_template == published("mistral")
+
+
+def test_a_model_that_an_earlier_release_tuned_keeps_the_prompt_that_it_learnt(tiny, tmp_path):
+    folder = shutil.copytree(tiny(), tmp_path / "model")
+    (folder / "chat_template.jinja").write_text(published("glm4moe"), encoding="utf-8")
+
+    def prompt():
+        return prompt_text(ChatFormat(load_tokenizer(find_checkpoint(str(folder)))))
+
+    untuned = prompt()
+    (folder / "srllm.json").write_text('{"format": 1}')
+    assert prompt() + "\n" == untuned
 
 
 def test_a_model_without_a_template_gets_a_plain_one():

@@ -1,6 +1,7 @@
 """Turning messages into tokens, in the one way that training, ranking and generation share."""
 
 import itertools
+import json
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -23,8 +24,21 @@ _PLAIN_TEMPLATE = (
 )
 #: Llama 3.2 would otherwise write today's date into each prompt. This is the date that Llama 3.1 writes.
 _PINNED = {"enable_thinking": "false", "date_string": "'26 Jul 2024'"}
-_CLOSE_THINKING = "{%- if add_generation_prompt %}{{- '\\n</think>\\n\\n' }}{%- endif %}"
+#: For a template that has no such setting, as gpt-oss's has not.
+_PINNED_CLOCK = (
+    "{%- macro strftime_now(format) %}"
+    "{{- format | replace('%Y', '2024') | replace('%m', '07') | replace('%d', '26') | replace('%b', 'Jul')"
+    " | replace('%B', 'July') }}"
+    "{%- endmacro %}"
+)
+_SYSTEM_IN_FIRST_TURN = (
+    "{%- if messages[0]['role'] == 'system' %}"
+    "{%- set first = messages[0]['content'] + '\\n\\n' + messages[1]['content'] %}"
+    "{%- set messages = [{'role': messages[1]['role'], 'content': first}] + messages[2:] %}"
+    "{%- endif %}"
+)
 _QUESTION: Message = {"role": "user", "content": "question"}
+_ANSWER: Message = {"role": "assistant", "content": "ANSWER"}
 
 
 #: A noncharacter, which Unicode keeps for a program's own use.
@@ -87,15 +101,21 @@ class TextEncoder:
 class ChatFormat:
     """A training row is ``prompt_ids + answer_ids + [stop_id]``, so its prefix is the inference prompt exactly.
 
-    The tokenizer's template is changed in place to switch thinking off and pin the date. A model saved with it is
-    therefore prompted as it was trained by any other tool too.
+    The tokenizer's template is changed in place: thinking is off, the date is pinned, a system message is always
+    taken, and a prompt runs up to the answer's first token. A model saved with it is therefore prompted as it was
+    trained by any other tool too.
     """
 
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
         self._text = TextEncoder(tokenizer)
         self._pin_template()
-        self._takes_system = self._renders_system()
+        if not self._renders_system():
+            tokenizer.chat_template = _SYSTEM_IN_FIRST_TURN + tokenizer.chat_template
+        if not getattr(tokenizer, "is_as_trained", False):
+            self._extend_prompt(self._before_answer())
+        if self._render([_QUESTION], answer_next=True).rstrip().endswith(THINKING_START):
+            self._extend_prompt("\n</think>\n\n")
         self.stop_id = self._end_of_turn()
         self.pad_id: int = self.stop_id if tokenizer.pad_token_id is None else tokenizer.pad_token_id
 
@@ -108,9 +128,6 @@ class ChatFormat:
         return self._text.encode([self._text.guarded(answer) for answer in answers])
 
     def _render(self, messages: Conversation, *, answer_next: bool) -> str:
-        if messages[0]["role"] == "system" and not self._takes_system:
-            system, first, *rest = messages
-            messages = [{**first, "content": f"{system['content']}\n\n{first['content']}"}, *rest]
         try:
             return self.tokenizer.apply_chat_template(list(messages), tokenize=False, add_generation_prompt=answer_next)
         except jinja2.TemplateError as error:
@@ -122,9 +139,23 @@ class ChatFormat:
             pin = f"{{%- set {name} = {value} %}}"
             if name in template and pin not in template:
                 template = pin + template
+        if "strftime_now" in template and "date_string" not in template and _PINNED_CLOCK not in template:
+            template = _PINNED_CLOCK + template
         self.tokenizer.chat_template = template
-        if self._render([_QUESTION], answer_next=True).rstrip().endswith(THINKING_START):
-            self.tokenizer.chat_template = template + _CLOSE_THINKING
+
+    def _before_answer(self) -> str:
+        """What the template puts between its prompt and an answer: GLM a line break, and gpt-oss a channel."""
+        prompt = self._render([_QUESTION], answer_next=True)
+        opening, answer, _ = self._render([_QUESTION, _ANSWER], answer_next=False).partition(_ANSWER["content"])
+        prompt_ids, answer_ids, whole_ids = self._text.encode([prompt, answer, opening + answer])
+        # SentencePiece itself opens an answer with the space that Mistral's template has there.
+        is_lacking = answer and opening.startswith(prompt) and prompt_ids + answer_ids != whole_ids
+        return opening[len(prompt) :] if is_lacking else ""
+
+    def _extend_prompt(self, text: str) -> None:
+        if text:
+            literal = json.dumps(text, ensure_ascii=False)
+            self.tokenizer.chat_template += "{%- if add_generation_prompt %}{{- " + literal + " }}{%- endif %}"
 
     def _renders_system(self) -> bool:
         messages = [{"role": "system", "content": "INSTRUCTION"}, _QUESTION]
@@ -134,11 +165,12 @@ class ChatFormat:
             return False
 
     def _end_of_turn(self) -> int:
-        """The token that the template puts after an answer, which often is not the tokenizer's EOS."""
-        text = self._render([_QUESTION, {"role": "assistant", "content": "ANSWER"}, _QUESTION], answer_next=False)
-        after = self._text.encode([text.partition("ANSWER")[2].lstrip()])[0]
-        if after and after[0] in self.tokenizer.added_tokens_decoder:
-            return after[0]
+        """The token that the template puts after a last answer, or else before the next turn. Often it is not EOS."""
+        for turns in ([_QUESTION, _ANSWER], [_QUESTION, _ANSWER, _QUESTION]):
+            text = self._render(turns, answer_next=False)
+            after = self._text.encode([text.partition(_ANSWER["content"])[2].lstrip()])[0]
+            if after and after[0] in self.tokenizer.added_tokens_decoder:
+                return after[0]
         if self.tokenizer.eos_token_id is None:
             raise ModelError(f"{self.tokenizer.name_or_path} has no token that ends an answer. Set its eos_token.")
         return self.tokenizer.eos_token_id

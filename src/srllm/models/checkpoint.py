@@ -3,8 +3,10 @@
 import functools
 import json
 import logging
+import os
+import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,8 +18,9 @@ from safetensors import SafetensorError
 
 from srllm.core import distributed
 from srllm.core.config import home_path, split_revision
-from srllm.core.errors import ModelError
+from srllm.core.errors import ModelError, SrllmError
 from srllm.core.reading import digest
+from srllm.core.writing import MANIFEST
 from srllm.models.config import LocalSpec
 
 _WEIGHTS = (
@@ -28,6 +31,8 @@ _WEIGHTS = (
     "pytorch_model.bin.index.json",
     "adapter_model.bin",
 )
+_LEAN_LOADING = "FSDP_CPU_RAM_EFFICIENT_LOADING"
+_NO_MEMORY = re.compile("out of memory|can't allocate memory|not enough memory|ALLOC_FAILED|bad_alloc")
 
 
 def has_bfloat16() -> bool:
@@ -136,9 +141,37 @@ def context_length(config: Any) -> int:
 def load_tokenizer(checkpoint: Checkpoint) -> Any:
     source = checkpoint.base if checkpoint.base and not checkpoint.file("tokenizer_config.json") else checkpoint
     with as_model_error(source.name):
-        return transformers.AutoTokenizer.from_pretrained(source.name, **source.options)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source.name, **source.options)
+    # A model that srllm tuned knows its prompts as its saved template writes them, whichever release that was.
+    tokenizer.is_as_trained = source.file(MANIFEST) is not None
+    return tokenizer
 
 
+def training_dtype(asked: str | None, config: Any, *, on_cpu: bool, has_adapter: bool) -> str:
+    """``auto``, the default, is as in inference. But AdamW cannot update weights that are stored in float16."""
+    if asked not in (None, "auto"):
+        return str(asked)
+    own = str(config.dtype or "float32").removeprefix("torch.")
+    return "float32" if on_cpu or (own == "float16" and not has_adapter) else own
+
+
+@contextmanager
+def unsharded() -> Iterator[None]:
+    """Within the block a process loads and runs whole models, though it was launched with FSDP or DeepSpeed.
+
+    Otherwise transformers leaves the weights of all but the main process empty, or waits for the others.
+    """
+    from transformers.integrations import deepspeed
+
+    with ExitStack() as undo:
+        if (lean := os.environ.pop(_LEAN_LOADING, None)) is not None:
+            undo.callback(os.environ.__setitem__, _LEAN_LOADING, lean)
+        undo.callback(setattr, deepspeed, "_hf_deepspeed_config_weak_ref", deepspeed._hf_deepspeed_config_weak_ref)
+        deepspeed.unset_hf_deepspeed_config()
+        yield
+
+
+@unsharded()
 def load_for_inference(checkpoint: Checkpoint, spec: LocalSpec, *, on_cpu: bool = False) -> Any:
     accelerated = torch.accelerator.is_available() and not on_cpu
     dtype = "float32" if spec.dtype == "auto" and not accelerated else spec.dtype
@@ -202,10 +235,22 @@ def _is_actionable(record: logging.LogRecord) -> bool:
 
 
 @contextmanager
+def out_of_memory_as(message: SrllmError) -> Iterator[None]:
+    """Raise ``message`` if memory runs out. On a CPU and on Apple's GPUs, PyTorch says so in a plain error."""
+    try:
+        yield
+    except (RuntimeError, MemoryError) as error:
+        if isinstance(error, torch.OutOfMemoryError | MemoryError) or _NO_MEMORY.search(str(error)):
+            raise message from error
+        raise
+
+
+@contextmanager
 def as_model_error(name: str, action: str = "load the model") -> Iterator[None]:
     """Turn the many ways in which loading fails into a :class:`ModelError`."""
+    advice = "Set model.dtype to bfloat16, or model.load_in_4bit, or name a smaller model."
     try:
-        with quiet_libraries():
+        with quiet_libraries(), out_of_memory_as(ModelError(f"cannot {action} {name}: memory ran out. {advice}")):
             yield
     except (OSError, ValueError, KeyError, ImportError, SafetensorError, HfHubHTTPError) as error:
         cause = error.__cause__ or error
@@ -261,6 +306,7 @@ def architecture(config: Any) -> str:
     return "encoder" if is_masked else "causal"
 
 
+@unsharded()
 def load_encoder(checkpoint: Checkpoint, config: Any) -> Any:
     """The encoder alone, in float32 and on the CPU. ``config`` may ask for fewer layers than the checkpoint has."""
     # transformers would list the weights of every head and layer that is left out.
