@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
@@ -23,6 +24,7 @@ from srllm.models.server import ServerModel
 #: Part of each file's name, so that releases with different formats can share a folder.
 FORMAT = 1
 _SECONDS_TO_WAIT_FOR_LOCK = 120
+_SECONDS_BETWEEN_WRITES = 1
 #: As the value of SRLLM_CACHE, nothing is read or stored.
 _OFF = "off"
 _DEFAULT_MEGABYTES = 2000
@@ -66,7 +68,9 @@ def _size_limit() -> float:
 class Store:
     """JSON values by key, in one SQLite file that processes may share. A write is whole or absent, even if killed."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, is_read_only: bool = False) -> None:
+        """One that ``is_read_only`` drops what it is given, and lets a model go on within :func:`only_cached`."""
+        self._is_read_only = is_read_only
         self.path = cache_folder() / f"{name}-v{FORMAT}.sqlite"
         self._is_off, self._limit = os.environ.get("SRLLM_CACHE") == _OFF, _size_limit()
 
@@ -77,11 +81,13 @@ class Store:
         with self._transaction() as database:
             found = {key: json.loads(value) for key, value in database.execute(query, [json.dumps(wanted)])}
         found = {key: value for key, value in found.items() if is_usable(value)}
-        if _only_cached.get() and len(found) < len(set(wanted)):
+        if _only_cached.get() and not self._is_read_only and len(found) < len(set(wanted)):
             raise NotCachedError(f"{self.path} lacks an answer, and no model may run now.")
         return found
 
     def put(self, entries: Mapping[str, Any]) -> None:
+        if self._is_read_only:
+            return
         rows = [(key, json.dumps(value)) for key, value in entries.items()]
         with self._transaction() as database:
             database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", rows)
@@ -108,9 +114,9 @@ class Store:
 class Cached:
     """A model whose replies are stored as they arrive. Equal requests are asked once; failures are asked again."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, *, is_read_only: bool = False) -> None:
         self.model = model
-        self._store = Store("replies")
+        self._store = Store("replies", is_read_only=is_read_only)
 
     @property
     def fingerprint(self) -> str:
@@ -123,6 +129,8 @@ class Cached:
             messages = [sorted(message.items()) for message in request.messages]
             positions.setdefault(digest(settings, messages, request.seed, request.grammar), []).append(position)
         replies: dict[int, Reply] = {}
+        unstored: dict[str, Any] = {}
+        stored_at = time.monotonic()
 
         def deliver(key: str, reply: Reply) -> None:
             for position in positions[key]:
@@ -130,10 +138,20 @@ class Cached:
                 if on_reply is not None:
                     on_reply(position, reply)
 
+        def store() -> None:
+            nonlocal stored_at
+            if unstored:
+                self._store.put(unstored)
+                unstored.clear()
+                stored_at = time.monotonic()
+
         def keep(index: int, reply: Reply) -> None:
             # An overlong prompt is not kept either: it may fit once the server has a longer context.
             if reply.finish in ("stop", "length"):
-                self._store.put({missing[index]: asdict(reply)})
+                unstored[missing[index]] = asdict(reply)
+            # A write waits for the disk, which takes as long as a quick local model's reply. A server's is paid for.
+            if is_served or time.monotonic() - stored_at > _SECONDS_BETWEEN_WRITES:
+                store()
             deliver(missing[index], reply)
 
         # Earlier releases stored a server's reply that was cut off while thinking, which holds no answer.
@@ -142,7 +160,10 @@ class Cached:
         for key, fields in stored.items():
             deliver(key, Reply(**fields))
         if missing := [key for key in positions if key not in stored]:
-            self.model.generate([requests[positions[key][0]] for key in missing], decoding, keep)
+            try:
+                self.model.generate([requests[positions[key][0]] for key in missing], decoding, keep)
+            finally:
+                store()
         return [replies[position] for position in range(len(requests))]
 
 
