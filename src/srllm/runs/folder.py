@@ -142,7 +142,9 @@ class PredictionIndex:
         self._folder = folder
         stored = read_record(folder / _INDEX).get("trials", [])
         self.entries = {EvalName(**trial["trial"]): trial["inputs"] for trial in stored}
-        self.entries = {name: entry for name, entry in self.entries.items() if self.file(name).is_file()}
+        #: The rows and bytes that each file was written with. The first release did not record them.
+        self._sizes = {EvalName(**trial["trial"]): trial.get("size") for trial in stored}
+        self.entries = {name: entry for name, entry in self.entries.items() if self._has_all_rows(name)}
         #: What a comparison needs to know of each trial.
         self.about: dict[EvalName, dict[str, Any]] = {
             EvalName(**trial["trial"]): trial["about"] for trial in stored if trial.get("about")
@@ -171,7 +173,7 @@ class PredictionIndex:
         self.about.pop(name, None)
         self._save()
         self.draft(name, entry).replace(self.file(name))
-        self.entries[name], self.keys[name] = entry, key
+        self.entries[name], self.keys[name], self._sizes[name] = entry, key, _size_of(self.file(name))
         self._save()
 
     def describe(self, name: EvalName, about: dict[str, Any]) -> None:
@@ -199,6 +201,13 @@ class PredictionIndex:
             draft.unlink()
         self._save()
 
+    def _has_all_rows(self, name: EvalName) -> bool:
+        """A file that was cut short, as by a copy that broke off, is as good as missing."""
+        file, size = self.file(name), self._sizes[name]
+        if not file.is_file():
+            return False
+        return not size or file.stat().st_size == size["bytes"] or _size_of(file)["rows"] >= size["rows"]
+
     def _is_whole(self, name: EvalName) -> bool:
         """A request that failed is worth asking again."""
         return all(row.get("fault") != "failed" for _, row in read_jsonl(self.file(name)))
@@ -206,7 +215,12 @@ class PredictionIndex:
     def _save(self) -> None:
         trials = [
             {"file": self.file(name).name, "trial": asdict(name), "inputs": entry}
-            | {"key": self.keys[name], "about": self.about.get(name)}
+            | {"key": self.keys[name], "about": self.about.get(name), "size": self._sizes[name]}
             for name, entry in self.entries.items()
         ]
         write_record(self._folder / _INDEX, {"trials": trials})
+
+
+def _size_of(predictions: Path) -> dict[str, int]:
+    with predictions.open("rb") as stream:
+        return {"rows": sum(line.rstrip().endswith(b"}") for line in stream), "bytes": stream.tell()}
