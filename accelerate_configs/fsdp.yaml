@@ -7,7 +7,7 @@ fsdp_config:
   fsdp_cpu_ram_efficient_loading: true
   fsdp_offload_params: false
   fsdp_reshard_after_forward: true
-  fsdp_state_dict_type: FULL_STATE_DICT
+  fsdp_state_dict_type: SHARDED_STATE_DICT  # a checkpoint then holds its weights once; the final model is saved whole
 mixed_precision: bf16
 num_machines: 1
 num_processes: 8

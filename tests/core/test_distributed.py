@@ -23,8 +23,8 @@ def tell_batches():
     from srllm.models import local
 
     def telling(method):
-        def batches(*arguments):
-            for batch in map(list, method(*arguments)):
+        def batches(*arguments, **keywords):
+            for batch in map(list, method(*arguments, **keywords)):
                 sys.stderr.write(f"batch of {len(batch)} in {distributed.count()}, keeping {len(local._copies)}\n")
                 yield batch
 
@@ -127,15 +127,20 @@ def test_a_worker_that_fails_while_the_main_process_waits_in_the_trainer_says_so
     assert "error: process 1: it went wrong." in worker.err
 
 
-@pytest.mark.parametrize(
-    ("settings", "environment"),
-    [
-        ([], {"ACCELERATE_USE_FSDP": "true"}),
-        ([], {"ACCELERATE_USE_DEEPSPEED": "true"}),
-        (["train.deepspeed=a.json"], {}),
-    ],
-)
-def test_sharded_launches_only_train(tiny, tmp_path, settings, environment):
-    main, worker = forked("run", write_recipe(tmp_path, tiny()), *settings, processes=2, environment=environment)
-    assert (main.status, worker.status, worker.err) == (2, 2, "")
-    assert "ddp.yaml" in main.err and not (tmp_path / "run").exists()
+def run_out_of_memory(rank):
+    from srllm.models.causal import CausalModel
+
+    def likelihoods(self, whole=CausalModel._likelihoods, **arguments):
+        if distributed.rank() == rank and self.spec.batch_size > 2:
+            raise MemoryError
+        return whole(self, **arguments)
+
+    CausalModel._likelihoods = likelihoods
+
+
+def test_all_processes_halve_their_batches_when_a_worker_runs_out_of_memory(tiny, tmp_path):
+    recipe = write_recipe(tmp_path, tiny(), train=None, eval={"batch_size": 4})
+    main, worker = forked("run", recipe, processes=2, first=functools.partial(run_out_of_memory, 1))
+    assert [main.status, worker.status] == [0, 0], main.err
+    assert "goes on with a batch_size of 2" in main.err
+    assert [score["rows"] for score in record(tmp_path / "run" / "results.json")["scores"]] == [8, 8]

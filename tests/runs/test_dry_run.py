@@ -22,7 +22,12 @@ def test_a_dry_run_foretells_the_run_and_then_finds_it_up_to_date(cli, tiny, tmp
     rows[3]["text"] = "long " * 60
     train = {"num_train_epochs": 1.5, "per_device_train_batch_size": 4, "gradient_accumulation_steps": 3}
     recipe = write_recipe(
-        tmp_path, tiny(), rows, train=train | {"max_length": 300}, pretrain={"num_train_epochs": 1}, overlong="skip"
+        tmp_path,
+        tiny(),
+        rows,
+        train=train | {"max_length": 300, "save_only_model": False},
+        pretrain={"num_train_epochs": 1},
+        overlong="skip",
     )
     with monkeypatch.context() as patch:
         patch.setattr("transformers.PreTrainedModel.from_pretrained", None)

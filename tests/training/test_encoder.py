@@ -97,7 +97,13 @@ def test_it_learns_english_graphs_and_parses_from_python(cli, encoder, tmp_path)
 def test_it_resumes_to_the_same_weights_and_keeps_its_most_accurate_step(cli, encoder, tmp_path):
     train = MEMORISE | {"max_steps": 6, "eval_steps": 2, "save_total_limit": 9, "per_device_train_batch_size": 2}
     recipe = write_camr_recipe(tmp_path, model=encoder, early_stopping={"patience": 9})
-    command = ["train", recipe, f"train={json.dumps(train)}", "data.validation_fraction=0.3"]
+    command = [
+        "train",
+        recipe,
+        f"train={json.dumps(train)}",
+        "data.validation_fraction=0.3",
+        "train.save_only_model=false",
+    ]
     assert cli(*command).status == 0
     summary = record(tmp_path / "run" / "model" / "srllm.json")["training"]
     accuracies = {one["step"]: one["eval_accuracy"] for one in summary["history"] if "eval_accuracy" in one}

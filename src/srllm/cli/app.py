@@ -69,8 +69,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
         app.command(name, cls=_Command)(COMMANDS[name])
     with in_shell(), distributed.launched(), reporting_errors():
-        if distributed.count() > 1 and arguments[:1] != ["train"]:
-            distributed.require_whole_models()
         app(arguments, prog_name="srllm")
 
 

@@ -35,6 +35,19 @@ _PART = r"(?![^/@]*(?:--|\.\.))\w(?:[\w.-]{0,94}\w)?"
 _REPO = re.compile(f"{_PART}/{_PART}", re.ASCII)
 # Early models and datasets have no owner.
 _PINNED = re.compile(rf"((?:{_PART}/)?{_PART})@(\S*)", re.ASCII)
+_SECRET_KEY = re.compile(r"token|(?:\w+_)?(?:(?:auth|hub|access|hf)_token|api_key|secret|password)", re.IGNORECASE)
+
+
+def is_secret(key: Any, value: Any) -> bool:
+    """Whether a setting, by its name, holds a credential."""
+    return isinstance(value, str) and bool(_SECRET_KEY.fullmatch(str(key)))
+
+
+def without_secrets(value: Any) -> Any:
+    """A copy of some settings without their credentials, however deep those stand."""
+    if isinstance(value, dict):
+        return {key: without_secrets(member) for key, member in value.items() if not is_secret(key, member)}
+    return [without_secrets(member) for member in value] if isinstance(value, list) else value
 
 
 class SettingError(ValueError):

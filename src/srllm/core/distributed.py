@@ -16,11 +16,15 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, TypeVar
 
-from srllm.core.errors import InputError, SrllmError
+from srllm.core.errors import BatchTooLargeError, SrllmError
 
 Item = TypeVar("Item")
 #: A worker waits while the main process parses with spaCy or asks a server. The launcher notices one that dies.
 _LONGEST_WAIT = timedelta(days=20)
+_ONLY_ONE = (
+    "this config makes `accelerate launch` start one process, whatever --num_processes says. For several, use "
+    "`torchrun --nproc_per_node N -m srllm` on CPUs, or accelerate_configs/ddp.yaml on GPUs."
+)
 
 
 @dataclass
@@ -49,20 +53,13 @@ def own_share(batches: Sequence[Item]) -> Sequence[Item]:
     return batches[rank() :: count()]
 
 
-def require_whole_models(*, is_sharded: bool = False) -> None:
-    """Under FSDP or DeepSpeed a process may load only a part of a model, with which it could not answer alone."""
-    launched = (os.environ.get(f"ACCELERATE_USE_{name}", "").lower() == "true" for name in ("FSDP", "DEEPSPEED"))
-    if is_sharded or any(launched):
-        raise InputError(
-            "FSDP and DeepSpeed are only for `srllm train`, on a dataset that needs no more parsing by a local model. "
-            "Launch the other commands with accelerate_configs/ddp.yaml, or without a launcher."
-        )
-
-
 @contextmanager
 def launched() -> Iterator[None]:
     """For a command's entry. Only the main process enters the block; the workers serve it, and exit with its status."""
     if "LOCAL_RANK" not in os.environ or int(os.environ.get("WORLD_SIZE", "1")) < 2:
+        # Asked for several processes on a CPU, accelerate sets these two, and starts one.
+        if {"ACCELERATE_USE_CPU", "MASTER_ADDR"} <= os.environ.keys() and "LOCAL_RANK" not in os.environ:
+            sys.stderr.write(f"warning: {_ONLY_ONE}\n")
         yield
         return
     import torch
@@ -117,8 +114,12 @@ def in_rounds(work: Callable[[], Iterator[Iterable[Item]]]) -> Iterator[Item]:
         yield from itertools.chain.from_iterable(work())
         return
     everywhere(functools.partial(_begin, work))
-    while any(batches := everywhere(_next_batch)):
-        yield from itertools.chain.from_iterable(batches)
+    try:
+        while any(batches := everywhere(_next_batch)):
+            yield from itertools.chain.from_iterable(batches)
+    except BatchTooLargeError:
+        everywhere(functools.partial(_begin, functools.partial(iter, ())))  # the others let go of their batches
+        raise
 
 
 def _begin(work: Callable[[], Iterator[Iterable[Any]]]) -> None:
@@ -147,7 +148,8 @@ def _gathered(action: Callable[[], Any], is_joint: bool) -> list[Any]:
 def _told(error: Exception) -> Exception:
     """A worker's error with the worker's number, in a form that can be pickled."""
     if isinstance(error, SrllmError):
-        return SrllmError(f"process {rank()}: {error}")
+        kind = BatchTooLargeError if isinstance(error, BatchTooLargeError) else SrllmError
+        return kind(f"process {rank()}: {error}")
     return RuntimeError(f"process {rank()}: {''.join(traceback.format_exception(error))}")
 
 

@@ -32,6 +32,10 @@ class ModelError(SrllmError):
     """A model cannot be loaded or reached, or cannot do what was asked of it."""
 
 
+class BatchTooLargeError(ModelError):
+    """Memory ran out in a batch, so a smaller one may fit."""
+
+
 class SrllmWarning(UserWarning):
     """The category of the warnings that srllm's functions give, as when an item fails."""
 

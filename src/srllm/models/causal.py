@@ -47,7 +47,7 @@ class CausalModel(LocalModel):
             row: ids for row, ids in enumerate(self.chat.prompt_ids(prompts)) if len(ids) <= room
         }
         found: dict[int, list[float]] = {}
-        for row, scores in self._shared("_likelihoods", fitting, choices):
+        for row, scores in self._shared("_likelihoods", fitting, choices=choices):
             found[row] = scores
             if advance:
                 advance(1)

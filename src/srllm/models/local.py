@@ -1,15 +1,18 @@
 """What causal models and encoder-decoders share when they run in this process."""
 
 import functools
+import gc
 import itertools
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
 
 from srllm.core import distributed
+from srllm.core.errors import BatchTooLargeError
+from srllm.core.logging import warn
 from srllm.core.reading import digest
 from srllm.models import checkpoint
 from srllm.models.base import Conversation, Decoding, OnReply, Reply, Request
@@ -64,16 +67,27 @@ class LocalModel(ABC):
                 problem = f"the prompt has {len(ids):,} tokens and the model's context holds {self.context:,}"
                 yield row, Reply("", "overlong", len(ids), error=problem)
         if fitting:
-            yield from self._shared("_replies", requests, fitting, decoding)
+            yield from self._shared("_replies", fitting, requests=requests, decoding=decoding)
 
-    def _shared(self, method: str, *arguments: Any) -> Iterator[Any]:
-        """The results of a method that gives this process's batches, with those of every other process."""
-        if distributed.count() > 1:
-            distributed.require_whole_models()
-        reopen = functools.partial(type(self), self.spec)
-        return distributed.in_rounds(
-            functools.partial(_own_batches, self._serial, reopen, set(_open), method, arguments)
-        )
+    def _shared(self, method: str, prompts: Mapping[int, Sequence[int]], **arguments: Any) -> Iterator[tuple[int, Any]]:
+        """Each row with its result, by a method that gives this process's batches, and by every other process.
+
+        If memory runs out, the rows that are left go on in batches of half the size.
+        """
+        left = dict(prompts)
+        while left:
+            call = (type(self), self.spec, set(_open), method, {"prompts": dict(left), **arguments})
+            try:
+                for row, result in distributed.in_rounds(functools.partial(_own_batches, self._serial, *call)):
+                    del left[row]
+                    yield row, result
+                return
+            except BatchTooLargeError:
+                if not (half := min(self.spec.batch_size, len(left)) // 2):
+                    raise
+            warn(f"memory ran out, so {self.checkpoint.name} goes on with a batch_size of {half}.")
+            self.spec = self.spec.model_copy(update={"batch_size": half})
+            gc.collect()  # the error's frames hold the batch
 
     @abstractmethod
     def _replies(
@@ -99,11 +113,29 @@ def row_seed(request: Request, prompt: Sequence[int]) -> int:
 
 @torch.inference_mode()
 def _own_batches(
-    serial: int, reopen: Callable[[], LocalModel], still_open: Collection[int], method: str, arguments: Sequence[Any]
+    serial: int,
+    kind: Callable[[LocalSpec], LocalModel],
+    spec: LocalSpec,
+    still_open: Collection[int],
+    method: str,
+    arguments: Mapping[str, Any],
 ) -> Iterator[Iterable[Any]]:
     """This process's share of a method's batches. A worker keeps its own copy of the model for the next call."""
     _keep_only(still_open)
     if distributed.rank() and serial not in _copies:
-        _copies[serial] = reopen()
-    with checkpoint.fast_matmul():
-        yield from getattr((_copies if distributed.rank() else _open)[serial], method)(*arguments)
+        _copies[serial] = kind(spec)
+    model = (_copies if distributed.rank() else _open)[serial]
+    model.spec = spec
+    too_large = BatchTooLargeError(
+        f"{model.checkpoint.name} runs out of memory even on one row. Set model.dtype to bfloat16 or "
+        "model.load_in_4bit, lower decoding.max_new_tokens, or shorten the longest rows."
+    )
+    with checkpoint.fast_matmul(), checkpoint.unsharded(), checkpoint.out_of_memory_as(too_large):
+        for batch in getattr(model, method)(**arguments):
+            yield _guarded(batch, too_large)
+
+
+def _guarded(batch: Iterable[Any], too_large: BatchTooLargeError) -> Iterator[Any]:
+    """A batch may do its work only as its rows are taken."""
+    with checkpoint.out_of_memory_as(too_large):
+        yield from batch

@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, JsonValue, field_validator
 
-from srllm.core.config import Section
+from srllm.core.config import Section, without_secrets
 from srllm.core.errors import ModelError
 from srllm.core.logging import inform, warn
 from srllm.core.reading import digest
@@ -65,6 +65,8 @@ class ServerSpec(Section):
     def _leaves_the_question(cls, body: dict[str, JsonValue] | None) -> dict[str, JsonValue] | None:
         if own := [key for key in ("model", "messages", "stream", "n") if key in (body or {})]:
             raise ValueError(f"srllm decides `{own[0]}` itself. Remove it.")
+        if without_secrets(body) != body:
+            raise ValueError("holds a key, and is saved with the run. Name a variable that holds it in api_key_env.")
         return body or None
 
     @field_validator("server")

@@ -21,7 +21,7 @@ from srllm.runs.report.pages import write_run_report
 from srllm.runs.reuse import share_model
 from srllm.runs.servers import probe_servers
 from srllm.runs.tracking import logging_in, report_scores
-from srllm.runs.train import require_whole_models, train_model, training_key
+from srllm.runs.train import train_model, training_key
 from srllm.scoring.unanswered import WithheldError
 from srllm.training.config import inference_spec
 
@@ -46,7 +46,6 @@ def check_trainer(recipe: Recipe) -> None:
 
 def prepare(recipe: Recipe, check: Callable[[BuiltDataset, Mapping[str, str]], None]) -> None:
     """Build, and keep the dataset if it can be scored and passes ``check``, which also gets each task's mode."""
-    require_whole_models(recipe)
     folder = run_folder(recipe)
     with folder.claimed():
         dataset = draft_dataset(recipe, folder)
@@ -99,7 +98,6 @@ def run(recipe: Recipe) -> dict[str, Any]:
     """Build, train if the recipe does, score, and predict. The results have the last one's report as ``submission``."""
     from srllm.runs.hub.push import check_repos, check_rows  # which imports torch, as building alone need not
 
-    require_whole_models(recipe)
     folder = run_folder(recipe)
     base = base_spec(recipe)
     check_repos(recipe)

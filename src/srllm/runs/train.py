@@ -27,13 +27,6 @@ _BOOKKEEPING = {"dataloader_num_workers", "log_level", "logging_steps", "report_
 _prepared: list[Any] = []
 
 
-def require_whole_models(recipe: Recipe) -> None:
-    """The recipe may ask for FSDP or DeepSpeed as well as the launcher."""
-    if distributed.count() > 1:
-        sections = filter(None, (recipe.pretrain, recipe.train))
-        distributed.require_whole_models(is_sharded=any(one.get("fsdp") or one.get("deepspeed") for one in sections))
-
-
 def provenance(recipe: Recipe, dataset: BuiltDataset) -> dict[str, Any]:
     from srllm.training.base import base_checkpoint
 
@@ -89,6 +82,7 @@ def train_model(
 ) -> BuiltDataset:
     """Train, unless that is done. No earlier result is touched before all is checked and ``adopt`` is called."""
     from srllm.models.local import release_copies
+    from srllm.training.saving import clear_checkpoints, keeps_optimizer
 
     key = training_key(recipe, dataset)
     check_folder(key, recipe, folder)
@@ -118,6 +112,8 @@ def train_model(
     }
     write_record(draft / MANIFEST, record)
     replace_folder(draft, folder.model)
+    if not keeps_optimizer(recipe.training_job()):
+        clear_checkpoints(folder.checkpoints, folder.model)
     return dataset
 
 

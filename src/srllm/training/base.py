@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import datasets
-import torch
 import transformers
 import trl
 from transformers import TrainerCallback
@@ -20,6 +19,7 @@ from srllm.core.logging import inform, progress
 from srllm.data.dataset import BuiltDataset, DatasetRow
 from srllm.models import checkpoint
 from srllm.tasks.config import Split
+from srllm.training import saving
 from srllm.training.arguments import check_optimizer
 from srllm.training.config import TrainingJob
 from srllm.training.data import Encode, Encoded, Limit, TokenisedSplit, tokenise
@@ -27,6 +27,7 @@ from srllm.training.data import Encode, Encoded, Limit, TokenisedSplit, tokenise
 Splits: TypeAlias = dict[Split, TokenisedSplit]
 #: How safetensors and tokenizers, and then torch.save, word a write that failed. None of them raises an OSError.
 _FAILED_WRITE = re.compile(r"\(os error \d+\)|PytorchStreamWriter failed|unexpected pos \d+ vs \d+")
+_SMALLER_BATCH = "Lower train.per_device_train_batch_size and raise train.gradient_accumulation_steps to match."
 
 
 def last_whole_checkpoint(folder: Path, processes: int = 1) -> Path | None:
@@ -138,6 +139,9 @@ class TrainingMethod(ABC):
     def _model_settings(self, args: Any) -> tuple[dict[str, Any], Any, Any]:
         """The options to load the model with, its quantization and its adapter."""
         model = trl.ModelConfig(**{key: value for key, value in self._job.model.items() if key != "trust_remote_code"})
+        model.dtype = checkpoint.training_dtype(
+            self._job.model.get("dtype"), self._config, on_cpu=args.device.type == "cpu", has_adapter=model.use_peft
+        )
         quantization, adapter = trl.get_quantization_config(model), trl.get_peft_config(model)
         if adapter:
             adapter.revision = self._base.revision
@@ -173,24 +177,22 @@ class TrainingMethod(ABC):
         if planned := resumed and _steps_planned_if_finished(resumed):
             # From the checkpoint at which it stopped, the trainer would take one more step before it noticed.
             trainer.args.max_steps, trainer.args.num_train_epochs = -1, 0
-        try:
-            with (
-                self._stack,
-                checkpoint.fast_matmul(),
-                checkpoint.quiet_libraries(),
-                _as_write_error(self._checkpoints),
-            ):
-                outcome = trainer.train(resume_from_checkpoint=str(resumed) if resumed else None)
-        except torch.OutOfMemoryError as error:
-            advice = "Lower train.per_device_train_batch_size and raise train.gradient_accumulation_steps to match."
-            raise ModelError(f"training ran out of memory. {advice}") from error
-        if not all(weights.isfinite().all() for weights in _own_shards(trainer.model)):
+        dtype, record = trainer.model.dtype, saving.WholeRecord(resumed)
+        trainer.add_callback(record)
+        saving.follow_form_of(resumed, trainer)
+        with (
+            self._stack,
+            checkpoint.fast_matmul(),
+            checkpoint.quiet_libraries(),
+            checkpoint.out_of_memory_as(ModelError(f"training ran out of memory. {_SMALLER_BATCH}")),
+            _as_write_error(self._checkpoints),
+        ):
+            trainer.train(resume_from_checkpoint=str(resumed) if resumed else None)
+        seconds = round(record.seconds, 4)
+        if saving.has_diverged(trainer.model):
             raise ModelError("training diverged: the weights are no longer finite. Lower train.learning_rate.")
-        if trainer.is_fsdp_enabled:
-            trainer.accelerator.state.fsdp_plugin.set_state_dict_type("FULL_STATE_DICT")
-        trainer.model.config.use_cache = True
         with checkpoint.quiet_libraries(), _as_write_error(self._checkpoints.parent):
-            trainer.save_model(str(target))
+            saving.save_model(trainer, target, dtype)
         state = trainer.state
         return {
             "steps": state.global_step,
@@ -198,7 +200,7 @@ class TrainingMethod(ABC):
             "best_step": state.best_global_step if trainer.args.load_best_model_at_end else None,
             "resumed_from": resumed.name if resumed else None,
             "processes": trainer.args.world_size,
-            "seconds": outcome.metrics["train_runtime"],
+            "seconds": seconds,
             "rows": {split: len(found.rows) for split, found in self.splits.items()},
             "overlong": {split: found.overlong for split, found in self.splits.items()},
             "unspellable": {split: found.unspellable for split, found in self.splits.items()},
@@ -218,11 +220,6 @@ def _as_write_error(folder: Path) -> Iterator[None]:
         if _FAILED_WRITE.search(str(error)):
             raise InputError("cannot be written. Make room on the disk; the same command resumes.", folder) from error
         raise
-
-
-def _own_shards(model: Any) -> Iterator[torch.Tensor]:
-    trained = (weights.detach() for weights in model.parameters() if weights.requires_grad)
-    return (weights.to_local() if hasattr(weights, "to_local") else weights for weights in trained)
 
 
 def _steps_planned_if_finished(folder: Path) -> int | None:

@@ -17,8 +17,9 @@ from pydantic import (
     ValidationInfo,
 )
 
-from srllm.core.config import InputPaths, Section, SettingError, home_path
+from srllm.core.config import InputPaths, Section, SettingError, home_path, without_secrets
 from srllm.core.errors import unknown
+from srllm.core.logging import warn
 from srllm.models.config import LocalSpec, ModelSpec, model_spec
 from srllm.structures.registry import STRUCTURES
 
@@ -131,6 +132,12 @@ def _checked(section: Mapping[str, Any], types: Mapping[str, Any]) -> dict[str, 
         key = _RENAMED.get(given, given)
         if key not in types:
             raise SettingError(given, unknown("key", str(given), types))
+        if isinstance(value, dict) and without_secrets(value) != value:
+            warn(
+                f"the secret in {given} is left out, since the recipe is saved. A Hub token goes in HF_TOKEN.",
+                once=True,
+            )
+            value = without_secrets(value)
         if isinstance(value, str) and types[key] == list[str] | None:
             value = [value]
         try:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any, Self
 
-from srllm.core.config import dump_yaml, is_repo_id, load_yaml
+from srllm.core.config import dump_yaml, is_repo_id, is_secret, load_yaml
 from srllm.core.errors import InputError
 from srllm.core.reading import read_text
 from srllm.core.templates import as_text
@@ -21,7 +21,6 @@ from srllm.tasks.config import SPLITS
 
 #: What stands under these keys is the user's wording, on which prompts depend. A label may well be ``/help``.
 _WORDING = {"instruction", "prompts", "labels", "types", "symbols", "columns", "inputs", "credit", "license"}
-_SECRET_KEY = re.compile(r"token|(?:\w+_)?(?:(?:auth|hub|access|hf)_token|api_key|secret|password)", re.IGNORECASE)
 _ABSOLUTE = re.compile(r"~?/|[A-Za-z]:[\\/]|\\\\")
 _HUB_TOKEN = re.compile(r"\bhf_[A-Za-z0-9]{30,}")
 _ANY_SERVER = "http://SERVER/v1"
@@ -64,11 +63,7 @@ def impersonal(value: Any) -> Any:
         return [impersonal(item) for item in value]
     if not isinstance(value, dict):
         return value
-    return {
-        impersonal(key): _setting(key, item)
-        for key, item in value.items()
-        if not (isinstance(item, str) and _SECRET_KEY.fullmatch(str(key)))
-    }
+    return {impersonal(key): _setting(key, item) for key, item in value.items() if not is_secret(key, item)}
 
 
 def _setting(key: str, value: Any) -> Any:
