@@ -18,6 +18,7 @@ from srllm.tasks.config import RowCaps, Split
 
 
 class Builder(Section):
+    #: The job, which decides the other keys of ``data``.
     builder: str
 
     def baselines(self) -> list[str]:
@@ -50,13 +51,18 @@ Example = TypeVar("Example", bound=_Annotated)
 
 
 class CorpusBuilder(Builder):
-    #: The share of the training sentences to hold out, if there are no validation files.
+    #: The share of the training sentences or documents to hold out, if there are no validation files.
     validation_fraction: float = Field(default=0.05, ge=0, lt=1)
+    #: A cap on each split, or caps such as ``{train: 1000}``.
     max_rows: RowCaps = Field(default_factory=dict)
-    #: What to do with a graph that cannot be read, or has no sentence or no linear form.
+    #: What to do with a graph that cannot be read, or has no sentence or no linear form. ``skip`` leaves it out and
+    #: counts it.
     broken: Literal["refuse", "skip"] = "refuse"
+    #: The system message of each row. By default it is the job's own.
     instruction: str | None = Field(default=None, min_length=1)
+    #: Who made the corpus, for the dataset's card.
     credit: str | None = None
+    #: The corpus's licence, for the dataset's card.
     license: str | None = None
 
     def _examples(

@@ -24,7 +24,9 @@ _spacy = functools.cache(SpacyParser)
 class BertScoreConfig(Section):
     """The keys of the ``bertscore_recall`` metric. A name alone stands for ``model_type``."""
 
+    #: The encoder, as a folder or a Hub id.
     model_type: str = Field(default=bertscore_recall.DEFAULT_MODEL, min_length=1)
+    #: The layer whose embeddings are matched. By default it is the one that ``bert-score`` lists for the model.
     num_layers: PositiveInt | None = None
 
     @model_validator(mode="before")

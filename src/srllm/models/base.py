@@ -14,10 +14,13 @@ Conversation: TypeAlias = Sequence[Message]
 
 
 class Decoding(Section):
-    """How to generate. Temperature 0 is greedy."""
+    """How a model writes. A checkpoint's own sampling defaults are ignored."""
 
+    #: The longest reply, in tokens.
     max_new_tokens: int = Field(default=256, gt=0)
+    #: At 0 the likeliest token is always taken. Above it, tokens are sampled.
     temperature: float = Field(default=0.0, ge=0)
+    #: Sample only from the likeliest tokens that together have this probability.
     top_p: float = Field(default=1.0, gt=0, le=1)
     #: Only an encoder-decoder searches with beams. By default AMRBART has 5, and any other 1.
     num_beams: int | None = Field(default=None, gt=0)

@@ -12,16 +12,25 @@ from srllm.models.server import ServerSpec
 class LocalSpec(Section):
     """A model or an adapter, in a folder or on the Hub, that runs in this process. The keys follow TRL's."""
 
+    #: A folder, or a Hub id with an optional ``@revision``.
     model_name_or_path: str = Field(min_length=1)
+    #: A branch, a tag or a commit on the Hub.
     model_revision: str | None = None
     #: ``auto`` is the checkpoint's own type on an accelerator, and float32 on a CPU.
     dtype: Literal["auto", "bfloat16", "float16", "float32"] = "auto"
+    #: The attention kernel, as transformers names it, such as ``sdpa``.
     attn_implementation: str | None = None
+    #: Run the Python code in the model's repository.
     trust_remote_code: bool = False
+    #: Quantize the weights to four bits. It needs the ``qlora`` extra.
     load_in_4bit: bool = False
+    #: Quantize the weights to eight bits. It needs the ``qlora`` extra.
     load_in_8bit: bool = False
+    #: The number format of four-bit weights.
     bnb_4bit_quant_type: Literal["nf4", "fp4"] = "nf4"
+    #: Quantize the constants of four-bit weights too, which saves a little more memory.
     use_bnb_nested_quant: bool = False
+    #: Prompts that are run at once.
     batch_size: int = Field(default=16, gt=0)
 
 

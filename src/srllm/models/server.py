@@ -31,19 +31,23 @@ _PROBE = Request([{"role": "user", "content": "Say yes."}])
 
 
 class ServerSpec(Section):
-    """Where a served model is. It holds no secret, so it may be saved with a run."""
+    """A model behind an OpenAI-compatible server. These keys are saved with a run, so they hold no secret."""
 
     model_config = ConfigDict(hide_input_in_errors=True)
 
+    #: The base URL. ``/v1`` is added if it has no path.
     server: str
+    #: The model's name on that server.
     name: str = Field(min_length=1)
     #: The environment variable that holds the key. Unset, only OpenAI's own host gets one, from OPENAI_API_KEY.
     api_key_env: str | None = None
+    #: Requests that are sent at once. Use 1 for a server that answers one at a time.
     concurrency: int = Field(default=8, ge=1, le=1000)
     #: Seconds to wait for one reply.
     timeout: float = Field(default=300.0, gt=0, le=86_400)
+    #: Further attempts at a request that failed.
     retries: int = Field(default=4, ge=0)
-    #: Further fields for each request. One that is ``None`` is left out, even if srllm would send it.
+    #: Further fields for each request. One that is ``null`` is left out, even if srllm would send it.
     extra_body: dict[str, JsonValue] | None = None
     #: Any name for the weights that are served now. Replies and scores under another revision are not reused.
     revision: str | None = None

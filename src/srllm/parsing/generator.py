@@ -29,9 +29,14 @@ _LEAD_IN = re.compile(r"^.*:[* \t]*$", re.MULTILINE)
 
 
 class GeneratorConfig(ModelSection):
+    """What puts an AMR graph into words. A model's name alone stands for ``model``."""
+
+    #: A trained generator or a chat model.
     model: ModelRef = LocalSpec(model_name_or_path=AMRBART_GENERATOR)
-    #: By default as the checkpoint was trained, and otherwise true.
+    #: Whether names are replaced by ``ENTITY1`` and so on, and put back afterwards. By default it is as the checkpoint
+    #: was trained, and otherwise true.
     mask_entities: bool | None = None
+    #: How it writes.
     decoding: Decoding = Decoding()
 
 

@@ -104,17 +104,21 @@ def trained_prompt(structure: str, instruction: str) -> Prompt:
 
 
 class ParserConfig(ModelSection):
-    """A recipe's ``data.parser``."""
+    """What makes a text's structure. A model's name alone stands for ``model``."""
 
-    #: By default spaCy for pst, and AMRBART for amr and fol.
+    #: ``spacy``, a trained parser or a chat model. By default it is spaCy for ``pst``, and AMRBART for ``amr`` and
+    #: ``fol``.
     model: Annotated[
         Literal["spacy"] | ModelSpec | None,
         BeforeValidator(lambda name: name if name in (None, "spacy") else model_spec(name)),
     ] = None
+    #: Worked examples in a chat model's prompt.
     examples: int = Field(default=MAX_EXAMPLES, ge=0, le=MAX_EXAMPLES)
     #: For a checkpoint that was fine-tuned to parse: its system message, or "" for none. It gets no examples.
     instruction: str | None = None
+    #: Further attempts after a reply that is not a valid structure.
     retries: int = Field(default=2, ge=0)
+    #: How a language model writes the structure.
     decoding: LongDecoding = LongDecoding()
     #: For amr: give each node its word, as a mark ``~e.N``.
     alignments: bool = False

@@ -32,11 +32,13 @@ class _Sampling(LongDecoding):
 
 
 class RefinerConfig(ModelSection):
-    """A recipe's ``data.refiner``."""
+    """A chat model that rewords a structure's description. A model's name alone stands for ``model``."""
 
+    #: The chat model.
     model: ModelRef
     #: How many generations vote. Greedy ones would all be the same, so at temperature 0 there is one.
     samples: int = Field(default=3, ge=1)
+    #: How it writes.
     decoding: _Sampling = _Sampling()
 
 

@@ -71,6 +71,7 @@ Dialogue: TypeAlias = Generator[list[Call], list[Step], Conversation]
 class Strategy(Section):
     """A way to put a row to a model. The fields are its options in a recipe."""
 
+    #: The strategy's name.
     name: str
 
     needs_example: ClassVar[bool] = False
@@ -86,7 +87,7 @@ class Strategy(Section):
 class Stepwise(Strategy):
     """A strategy that has the model write something before it answers."""
 
-    #: For each intermediate step. The answer has ``eval.decoding``.
+    #: The most tokens in each intermediate step. The answer has ``eval.decoding``.
     max_new_tokens: int = Field(default=512, gt=0)
 
     def write(self, name: str, messages: Conversation) -> Generator[list[Call], list[Step], Conversation]:

@@ -56,6 +56,7 @@ class Paraphrase(Stepwise):
 
     needs_texts = True
 
+    #: Paraphrases of each input.
     count: int = Field(default=1, ge=1, le=10)
 
     def converse(self, question: Question) -> Dialogue:
@@ -80,6 +81,7 @@ class Paraphrase(Stepwise):
 class SelfReflection(Stepwise):
     """The model answers, criticises its answer, and answers again."""
 
+    #: How often the model criticises its answer and answers again.
     rounds: int = Field(default=1, ge=1, le=10)
 
     def converse(self, question: Question) -> Dialogue:
@@ -113,11 +115,13 @@ class TreeOfThoughts(Stepwise):
     """A breadth-first search over lines of reasoning (Yao et al. 2023): propose, judge, keep the best, and go on."""
 
     max_new_tokens: int = Field(default=128, gt=0)
+    #: Steps of reasoning before the answer.
     depth: int = Field(default=3, ge=1, le=10)
     #: Thoughts proposed after each path that is kept.
     branches: int = Field(default=3, ge=2, le=20)
+    #: The best paths that are kept after each step.
     keep: int = Field(default=2, ge=1, le=20)
-    #: Of the proposals, which would all be the same at 0.
+    #: The temperature of the proposals, which would all be the same at 0.
     temperature: float = Field(default=0.7, gt=0)
 
     def converse(self, question: Question) -> Dialogue:

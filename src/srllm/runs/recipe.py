@@ -51,14 +51,17 @@ RepoId = Annotated[str, AfterValidator(repo_id)]
 
 
 class HubConfig(Section):
-    """The ``hub`` section. The flags of ``srllm push`` have the same names."""
+    """Where a run is pushed when it ends. The flags of ``srllm push`` have the same names."""
 
+    #: The repo for the dataset, as ``owner/name``.
     dataset: RepoId | None = None
+    #: The repo for the model or its adapter, as ``owner/name``.
     model: RepoId | None = None
     #: Push whole weights, with the adapter merged into its base.
     merged: bool = False
     #: The Hub's id for a base model that the run read from a folder.
     base_model: Annotated[str, AfterValidator(_pinned_id)] | None = None
+    #: Make new repos public, and allow a push to a public one. A private repo stays private.
     public: bool = False
     #: Push rows, and files made from them, although their source may forbid it.
     allow_restricted: bool = False
@@ -128,20 +131,33 @@ def _slot(node: Any, key: str, dotted: str) -> Any:
 
 
 class Recipe(Section):
+    #: The run's folder.
     output_dir: str = Field(min_length=1)
+    #: Seeds the choice of rows, training and sampling.
     seed: int = Field(default=42, ge=0, lt=2**32)
-    #: What to do with a row that is longer than the model can take.
+    #: What to do with a row that is longer than the model can take. ``skip`` leaves it out of training and scores it as
+    #: wrong, and counts both. No row is ever cut.
     overlong: Literal["refuse", "skip"] = "refuse"
-    #: What to do with a training row whose answer the tokenizer cannot spell.
+    #: What to do with a training row whose answer the tokenizer cannot spell. ``skip`` leaves it out and counts it.
     unspellable: Literal["refuse", "skip"] = "refuse"
+    #: The dataset to build. Its ``builder`` names the job, and decides its other keys.
     data: DataSection
+    #: A folder, or a Hub id with an optional ``@revision``. As a mapping it takes the keys of TRL's ``ModelConfig`` and
+    #: ``trust_remote_code``, or those of a server, which cannot be trained.
     model: TrlModelSection | None = None
-    #: Continued pretraining on structures as plain text, before ``train`` or alone.
+    #: Continued pretraining on structures as plain text, before ``train`` or alone. It takes the keys of ``train``, and
+    #: ``files`` such as ``{amr: graphs.txt}``.
     pretrain: PretrainSection | None = None
+    #: The keys of TRL's ``SFTConfig``, or of ``Seq2SeqTrainingArguments`` for an encoder-decoder. ``{}`` trains with
+    #: the defaults, and without this section the model is only scored.
     train: TrainSection | None = None
+    #: Stop when the validation loss no longer falls. ``true`` takes the defaults.
     early_stopping: EarlyStopping | None = None
+    #: How the test rows are asked and scored.
     eval: EvalConfig = EvalConfig()
+    #: For ``camr``: unlabelled sentences to parse into a submission.
     predict: PredictSection | None = None
+    #: Repos to push to when the run ends.
     hub: HubConfig | None = None
 
     @field_validator("early_stopping", mode="before")

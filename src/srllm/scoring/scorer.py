@@ -26,14 +26,21 @@ _COUNTS = ("matched", "predicted", "gold")
 
 
 class EvalConfig(Section):
-    #: By default, likelihood where the task has labels and the model can score them.
+    """How the test rows are asked and scored."""
+
+    #: ``likelihood`` picks the likeliest label, and ``generate`` reads the answer from a reply. By default it is
+    #: ``likelihood`` where the task has labels and the model is local.
     mode: Literal["likelihood", "generate"] | None = None
-    #: By default, all that the dataset has; but a server is sent no grammar.
+    #: The conditions to score, such as ``[none, amr]``. By default it is all that the dataset has, but a server is sent
+    #: no grammar.
     conditions: Names | None = None
     #: Whether a run that trains also scores the model it started from.
     baseline: bool = True
+    #: Rows that a local model is given at once.
     batch_size: int = Field(default=16, gt=0)
+    #: How the model writes. Graphs and simplifications get 1,024 tokens unless ``max_new_tokens`` is set.
     decoding: Decoding = Decoding()
+    #: How each row is asked: a strategy's name, or a mapping with ``name`` and its options.
     prompting: StrategySection = ZERO_SHOT
 
     def way_of_asking(self, mode: str, seed: int) -> Any:

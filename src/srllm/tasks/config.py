@@ -62,11 +62,15 @@ RowCaps = Annotated[dict[Split, PositiveInt], BeforeValidator(_one_cap_is_for_ea
 
 
 class HubDataset(Section):
-    """What ``datasets.load_dataset`` needs. ``splits`` names the dataset's split for each of ours."""
+    """What ``datasets.load_dataset`` needs. An id alone stands for ``path``."""
 
+    #: The dataset's id on the Hub.
     path: str
+    #: Its configuration.
     name: str | None = None
+    #: A branch, a tag or a commit.
     revision: str | None = None
+    #: The dataset's split for each of ours, such as ``{train: train, test: dev}``.
     splits: dict[Split, str] | None = None
 
     @model_validator(mode="before")
@@ -113,31 +117,44 @@ def _held_dataset(value: Any, info: ValidationInfo) -> Any:
 
 
 class TaskConfig(Section):
+    """What the model is asked, and where the rows come from."""
+
+    #: The task's name. A built-in name brings that task's keys, and any others given here replace them.
     name: str = Field(pattern=r"^\w[\w-]*$")
+    #: What the model is asked to do with each row.
     instruction: str = Field(min_length=1)
+    #: The columns that the model reads. A list in a cell becomes one item a line.
     inputs: Names
     #: The inputs that get a structure. By default, all of them.
     structured_inputs: Names | None = None
     #: The inputs that a row may lack. By default none, but for ``input`` and ``context`` beside ``instruction``.
     optional_inputs: Annotated[list[str], BeforeValidator(as_list)] | None = None
+    #: The column that holds the answer.
     label: str = "label"
     #: Decides what the label is, how a reply is read, and how it is scored.
     metric: TaskMetric = "classification"
+    #: The tables. Without a ``test`` split, some training rows are held out.
     files: SplitFiles | None = None
+    #: In place of ``files``: a Hub dataset. From Python it may also be a ``Dataset`` or a ``DatasetDict``.
     dataset: Annotated[HubDataset | None, BeforeValidator(_held_dataset)] = None
     #: How to read a corpus that is not a flat table with a header.
     layout: Annotated[str, AfterValidator(LAYOUTS.known)] | None = None
     #: Spider's ``tables.json``. It gives each row a column ``schema``, by the row's ``db_id``.
     schemas: InputPath | None = None
-    #: The source's name for a column, to the name used here.
+    #: Renames columns, from the source's name to the one used here, such as ``{review_text: sentence}``.
     columns: dict[str, str] = Field(default_factory=dict)
-    #: The source's label, to the answer that the model gives; ``None`` marks a row as unlabelled.
+    #: A list of the labels, or renamings such as ``{0: negative, 1: positive, -1: null}``, where ``null`` marks a row
+    #: as unlabelled. Any other label is an error. By default they are those of the first split.
     labels: dict[str, str | None] | None = None
+    #: The share of rows to hold out, for a task without test rows of its own. By default it is 0.1.
     test_fraction: float | None = Field(default=None, gt=0, lt=1)
     #: What becomes of a training or validation row whose inputs are also a test row's. Built-in tasks drop it.
     overlap: Literal["keep", "drop"] = "keep"
+    #: A cap on each split, or caps such as ``{train: 10000, test: 500}``. The rows are a random sample.
     max_rows: RowCaps = Field(default_factory=dict)
+    #: Who made the corpus, for the dataset's card.
     credit: str | None = None
+    #: The corpus's licence, for the dataset's card.
     license: str | None = None
 
     @property

@@ -50,9 +50,11 @@ _OUR_MODEL_KEYS = {"trust_remote_code": bool}
 
 
 class EarlyStopping(Section):
-    """Stop after ``patience`` evaluations in which the validation loss fell by no more than ``threshold``."""
+    """Stops training when the validation loss no longer falls, and keeps the best step."""
 
+    #: Stop after this many evaluations without progress.
     patience: int = Field(default=2, gt=0)
+    #: The loss must fall by more than this to count as progress.
     threshold: float = Field(default=0.0, ge=0)
 
 

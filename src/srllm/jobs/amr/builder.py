@@ -38,17 +38,22 @@ class _Example:
 
 
 class Amr(CorpusBuilder):
+    """Trains a parser or a generator of English AMR, and scores it with Smatch or BLEU."""
+
+    #: ``parse`` goes from a sentence to its graph, and ``generate`` from a graph to its sentence.
     direction: Literal["parse", "generate"] = "parse"
+    #: The graphs, each with its ``# ::snt`` line.
     files: SplitFiles = Field(default_factory=dict)
     #: Plain text whose parses are added to the training rows.
     silver: Silver | None = None
     #: The share of the training sentences to hold out, if there are no test files.
     test_fraction: float = Field(default=0, ge=0, lt=1)
-    #: PENMAN, in place of the shorter form without variables.
+    #: Write graphs in PENMAN, in place of the shorter form without variables. AMRBART needs it.
     variables: bool = False
-    #: For ``parse``: keep the :wiki links.
+    #: For ``parse``: keep the ``:wiki`` links, in training and in the references. Published Smatch scores include them.
     wiki: bool = False
-    #: For ``generate``: put ENTITY1 and so on in place of names, in the graph and in the sentence.
+    #: For ``generate``: put ``ENTITY1`` and so on in place of names, in the graph and in the sentence. BLEU is then
+    #: measured on the masked sentences.
     mask_entities: bool = True
 
     @model_validator(mode="after")

@@ -29,13 +29,19 @@ _MARKUP = re.compile(r"</?(?:i|b|sup|sub|sc|bold|italic|underline|xref|ext-link|
 
 
 class Silver(Section):
+    """Plain English text, whose parses are added to the training rows."""
+
+    #: Text files or tables.
     files: InputPaths | None = None
+    #: In place of ``files``: a Hub dataset.
     dataset: HubDataset | None = None
     #: In place of text to parse: graphs that a parser has already made, with their sentences.
     graphs: InputPaths | None = None
-    #: Where a table or a dataset has its text.
+    #: The column in which a table or a dataset has its text.
     column: str | None = None
+    #: Take only the first so many sentences.
     max_sentences: int | None = Field(default=None, gt=0)
+    #: The parser that makes the graphs.
     parser: ParserConfig = ParserConfig()
 
     @model_validator(mode="after")

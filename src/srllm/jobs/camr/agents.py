@@ -79,13 +79,15 @@ class _Reasoning(LongDecoding):
 
 
 class AgentsConfig(ModelSection):
-    """A recipe's ``predict.agents``."""
+    """Two detectors and a corrector, which are one chat model with three prompts."""
 
+    #: The chat model. The sentences are sent to it, so see that your corpus's licence allows that.
     model: ModelRef
-    #: ``unsettled`` graphs have a finding that no rule can mend, or could not be read at all.
+    #: Which graphs to send. ``unsettled`` ones have a finding that no rule can mend, or could not be read at all.
     graphs: Literal["unsettled", "all"] = "unsettled"
-    #: In a round, both detectors read the graph, and the corrector answers what they report.
+    #: The most rounds. In each, both detectors read the graph, and the corrector answers what they report.
     rounds: int = Field(default=3, ge=1)
+    #: How the agents write.
     decoding: _Reasoning = _Reasoning()
 
 

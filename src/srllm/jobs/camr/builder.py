@@ -40,6 +40,9 @@ class _Example:
 
 
 class Camr(CorpusBuilder):
+    """Trains a parser of Chinese AMR, and scores it with Align-smatch."""
+
+    #: The graphs, in any CAMR format.
     files: SplitFiles = Field(min_length=1)
     #: For graphs that do not carry their sentences, such as tuples: a file for each file of graphs.
     sentences: SplitFiles = Field(default_factory=dict)

@@ -35,13 +35,18 @@ _ENOUGH_TO_JUDGE = 6
 
 
 class CamrParserConfig(ModelSection):
+    """A parser of Chinese AMR. A model's name alone stands for ``model``."""
+
+    #: An encoder parser, or a language model that writes graphs.
     model: ModelRef
-    #: By default, a local model keeps to the grammar and a server is sent none, since few take one.
+    #: Whether the model may write only graphs that fit the sentence. By default a local model keeps to this grammar,
+    #: and a server is sent none, since few take one.
     grammar: bool | None = None
-    #: By default, the checkpoint's own, if it has one.
+    #: The file of concepts and relations that the grammar allows. By default it is the checkpoint's own, if it has one.
     lexicon: InputPath | None = None
-    #: By default, the one that the checkpoint was trained with.
+    #: The system message. By default it is the one that the checkpoint was trained with.
     instruction: str | None = Field(default=None, min_length=1)
+    #: How a language model writes its graph.
     decoding: LongDecoding = LongDecoding()
 
 

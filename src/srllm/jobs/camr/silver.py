@@ -25,10 +25,15 @@ _CHARACTERS = range(4, 201)
 
 
 class CamrSilver(Section):
+    """Plain Chinese text, whose parses are added to the training rows."""
+
+    #: Text files or tables.
     files: InputPaths
-    #: Where a table has its text.
+    #: The column in which a table has its text.
     column: str | None = None
+    #: Take only the first so many sentences.
     max_sentences: int | None = Field(default=None, gt=0)
+    #: The parser that makes the graphs.
     parser: CamrParserConfig
 
     def fingerprints(self) -> list[str]:

@@ -146,13 +146,18 @@ def _agent_counts(reviews: Sequence[Review]) -> dict[str, Any]:
 
 
 class Submission(Predictor):
-    #: Sentences, split into words or not, with or without ids.
+    """Parses unlabelled Chinese sentences with the run's model, and writes the files of a CAMRP submission."""
+
+    #: The sentences to parse, split into words or not, with or without ids.
     input: InputPath
     #: Whether the run's own model keeps to the grammar. By default, a local one does and a server does not.
     grammar: bool | None = None
-    #: Further parsers, and files that other systems have written for the same input. All of them vote.
+    #: Further parsers, which vote with the run's own model.
     models: Annotated[list[CamrParserConfig], BeforeValidator(as_list)] = Field(default_factory=list)
+    #: Files that other systems wrote for the same sentences, in any CAMR format. They vote too, and pair by id or else
+    #: by position.
     outputs: InputPaths = Field(default_factory=list)
+    #: A chat model that detects and corrects the errors that are left after the vote.
     agents: AgentsConfig | None = None
 
     def check(self) -> str:

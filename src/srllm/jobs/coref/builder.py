@@ -110,10 +110,14 @@ class _Example:
 
 
 class Coref(CorpusBuilder, WindowSettings):
+    """Trains a model to link the mentions in a document's graphs, and scores its chains."""
+
+    #: The documents, as CAMR graphs or UMR.
     files: SplitFiles = Field(min_length=1)
     #: The chains of the documents in ``files``, which pair by id. UMR carries its own.
     chains: SplitFiles = Field(default_factory=dict)
-    #: The model, as a folder or a Hub id, in whose tokens the windows are measured.
+    #: The model to be trained, as a folder or a Hub id, in whose tokens the windows are measured. Training rows need
+    #: it.
     tokenizer: str | None = Field(default=None, min_length=1)
     #: The share of the training documents to hold out for testing, if there are no test files.
     test_fraction: float = Field(default=0, ge=0, lt=1)

@@ -133,15 +133,17 @@ def open_token_counter(tokenizer: str | None) -> TokenCounter:
 
 
 class WindowSettings(Section):
-    #: Tokens for a prompt and its answer together.
+    #: Tokens for a prompt and its answer together. Keep ``train.max_length`` at least as large.
     window: int = Field(default=8192, ge=16)
-    #: The part of them that is kept for the answer. By default, a quarter.
+    #: The part of ``window`` that is kept for the answer, by default a quarter. ``eval.decoding.max_new_tokens`` can
+    #: only lower it.
     answer_tokens: int | None = Field(default=None, gt=0)
     #: The most earlier entities that a window lists.
     carry: int = Field(default=32, ge=0)
-    #: The paper's method: one window a document.
+    #: Give each document one window, as the paper does. A longer document is refused, and never cut.
     whole_documents: bool = False
-    #: What to do with a sentence, or a whole document, that no window holds.
+    #: What to do with a sentence, or a whole document, that no window holds. ``skip`` leaves it out and counts it, and
+    #: in a test its mentions are missed.
     overlong: Literal["refuse", "skip"] = "refuse"
 
     @model_validator(mode="after")

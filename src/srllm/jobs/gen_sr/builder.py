@@ -324,11 +324,21 @@ def _place(example: Example) -> str:
 
 
 class GenSr(Builder):
+    """Mixes rows of plain text with rows that carry a structure, and scores each test row with and without it."""
+
+    #: The tasks. Each is the name of a built-in one, which ``srllm tasks`` lists, or a mapping.
     tasks: Annotated[list[TaskConfig], BeforeValidator(as_list)] = Field(min_length=1)
+    #: ``amr``, ``pst`` or ``fol``, read from a column such as ``sentence_amr`` or else made by ``parser``. ``amr_nld``
+    #: is its description in words, ``amr_shuffled`` is another row's graph as a control, and ``amr+fol`` puts two in
+    #: one prompt. The members of a list share the training rows equally.
     structure: list[str] = Field(default_factory=list, max_length=100)
+    #: The share of each task's training and validation rows that carry a structure.
     sr_ratio: float = Field(default=0.5, ge=0, le=1)
+    #: The share of training rows to hold out, for a task without validation rows of its own.
     validation_fraction: float = Field(default=0.05, ge=0, lt=1)
+    #: Makes the structures that the columns lack.
     parser: ParserConfig | None = None
+    #: A model that rewords the descriptions, which rules write.
     refiner: RefinerConfig | None = None
 
     @field_validator("structure", mode="before")

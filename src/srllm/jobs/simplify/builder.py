@@ -136,19 +136,35 @@ Method = Annotated[str, AfterValidator(_known_method)]
 class Variant(SimplifierConfig):
     """A method with some settings of its own. The rest are the section's."""
 
+    #: The method that these settings apply to.
     method: Method = "amrs3"
 
 
 class Simplify(Builder, SimplifierConfig):
+    """Splits long sentences by each of several methods, and scores them beside other systems' outputs."""
+
+    #: The task's name. ``websplit``, ``wikisplit``, ``bisect`` and ``hsplit`` bring their own ``credit`` and
+    #: ``license``.
     corpus: Name = "sentences"
+    #: The file of long sentences.
     sentences: InputPath
+    #: People's simplifications, in line with the sentences. SARI and BLEU are measured against them, and they are also
+    #: scored as the systems ``human``, ``human2`` and so on.
     references: InputPaths = Field(default_factory=list)
+    #: Use a sample of this size from all over the corpus. It is the same at every seed.
     max_rows: PositiveInt | None = None
+    #: The methods to run. All but ``syntax`` and ``amrs3`` prompt the recipe's ``model``.
     methods: Annotated[list[Method], BeforeValidator(as_list)] = Field(default_factory=list)
+    #: Further methods by name, each with settings of its own, such as ``{coarse: {method: amrs3, rule3: false}}``.
     variants: dict[Name, Variant] = Field(default_factory=dict)
+    #: Other systems to score, by name. A file has one output a line, or is a table with a column ``prediction``,
+    #: ``output``, ``text`` or ``sentence``.
     outputs: dict[Name, InputPath] = Field(default_factory=dict)
+    #: The encoder that measures how much of the meaning is kept.
     bertscore: BertScoreConfig = BertScoreConfig()
+    #: Who made the corpus, for the dataset's card.
     credit: str | None = None
+    #: The corpus's licence, for the dataset's card.
     license: str | None = None
 
     @model_validator(mode="after")

@@ -170,17 +170,24 @@ def _is_link(node: LinkedNode) -> bool:
 class SimplifierConfig(Section):
     """The defaults are the paper's. A method ignores what it does not use."""
 
+    #: Makes the AMR graphs, for the methods that use them.
     parser: ParserConfig = ParserConfig()
+    #: Puts each subgraph into words, for ``amrs3``.
     generator: GeneratorConfig = GeneratorConfig()
+    #: Rule 1 splits out a predicate that has more relations than this.
     sigma: int = Field(default=_PAPER.sigma, ge=0)
+    #: Whether Rule 3 applies, which splits out predicates under inverse roles such as ``:ARG0-of``.
     rule3: bool = _PAPER.rule3
+    #: Rule 3 applies only to a predicate with at least this many nodes below it.
     min_descendants: int = Field(default=_PAPER.min_descendants, ge=0)
+    #: Split nothing out of a negation, a condition, a wish or a report.
     keep_scope: bool = _PAPER.keep_scope
     #: How ``amrs3`` words its subgraphs: by the ``generator``, or with the source's own words.
     realiser: Literal["generator", "copy"] = "generator"
     #: Whether a sentence that lost or invented a fact comes back unchanged. It is flagged either way.
     guard: bool = False
-    #: A classifier of entailment, for a further check.
+    #: An entailment classifier, as a folder or a Hub id. It checks that the new sentences and their source follow from
+    #: each other.
     entailment: str | None = Field(default=None, min_length=1)
 
     def as_record(self) -> dict[str, Any]:
