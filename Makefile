@@ -4,14 +4,14 @@ INSTALLED := .venv/.installed
 # The tests' models are too small to gain from threads, so each core runs its own files.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: install demo test test-slow lint docs bench
+.PHONY: install demo test test-slow lint reference docs bench
 
 install: $(INSTALLED)
 
 $(INSTALLED): setup.cfg constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
-	$(BIN)/python scripts/install_spacy_model.py
+	-$(BIN)/srllm download
 	touch $@
 
 demo: install
@@ -28,6 +28,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: install
+	$(BIN)/python -m scripts.reference
 
 docs: install
 	$(BIN)/mkdocs build --strict

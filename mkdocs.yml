@@ -28,6 +28,8 @@ nav:
       - guides/hub.md
   - Reference:
       - reference/commands.md
+      - reference/python.md
+      - reference/recipes.md
       - reference/runs.md
       - reference/tasks.md
       - reference/statistics.md

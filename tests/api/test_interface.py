@@ -59,7 +59,7 @@ def test_a_function_has_types_and_explains_its_arguments(name):
 
 
 def test_every_name_is_listed_for_people_and_for_type_checkers():
-    source, manual = inspect.getsource(srllm), (ROOT / "docs/guides/python.md").read_text(encoding="utf-8")
+    source, manual = inspect.getsource(srllm), (ROOT / "docs/reference/python.md").read_text(encoding="utf-8")
     typed = source[source.index("if TYPE_CHECKING:") : source.index("_AREAS")].replace(",", " ").split()
     assert set(srllm._HOMES) == {*NAMES} - {"load_metric"} and set(srllm._HOMES) <= {*typed} & {*dir(srllm)}
     assert [name for name in NAMES if f"`{name}" not in manual and f"srllm.{name}" not in manual] == []

@@ -29,7 +29,7 @@ def through(server):
     return "--server", server.url, "--model", "stand-in"
 
 
-@pytest.mark.skipif(not importlib.util.find_spec(MODEL), reason="run scripts/install_spacy_model.py")
+@pytest.mark.skipif(not importlib.util.find_spec(MODEL), reason="run `srllm download`")
 def test_without_a_model_each_line_gets_its_trees(cli, texts):
     outcome = cli("parse", texts, "--structure", "pst")
     assert [line.count("(ROOT") for line in outcome.out.splitlines()] == [2, 0, 1]

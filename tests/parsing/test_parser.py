@@ -184,7 +184,7 @@ def test_alignments_are_the_parser_s_own_or_else_the_aligner_s(monkeypatch, repl
     assert "alignments" not in ParserConfig().model_dump()
 
 
-@pytest.mark.skipif(not importlib.util.find_spec(MODEL), reason="run scripts/install_spacy_model.py")
+@pytest.mark.skipif(not importlib.util.find_spec(MODEL), reason="run `srllm download`")
 def test_spacy_fails_a_text_that_is_not_english():
     done = []
     chinese, english = Parser("pst", ParserConfig()).parse(["渡船傍晚靠岸了。", "Bees hum."], done.append)
@@ -193,7 +193,7 @@ def test_spacy_fails_a_text_that_is_not_english():
     assert sum(done) == 2
 
 
-@pytest.mark.skipif(not importlib.util.find_spec(MODEL), reason="run scripts/install_spacy_model.py")
+@pytest.mark.skipif(not importlib.util.find_spec(MODEL), reason="run `srllm download`")
 def test_spacy_is_not_loaded_for_texts_that_it_has_parsed(monkeypatch):
     texts = ["The ferry left. We waited.", "x " * 60_000]
     results = Parser("pst", ParserConfig()).parse(texts)

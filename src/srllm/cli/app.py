@@ -2,48 +2,83 @@
 
 import copy
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
+from srllm.cli.help import rows_of, usage_of
 from srllm.cli.output import reporting_errors
 from srllm.core import distributed
 from srllm.core.errors import InputError, in_shell
 from srllm.core.package import VERSION
 from srllm.core.registry import Registry
 
+#: Each command under the heading that it has in the help and in the manual.
+GROUPS = {
+    "Run a recipe": {
+        "run": "srllm.cli.run:run",
+        "build": "srllm.cli.run:build",
+        "train": "srllm.cli.run:train",
+        "eval": "srllm.cli.run:eval",
+        "compare": "srllm.cli.compare:compare",
+        "push": "srllm.cli.push:push",
+        "tasks": "srllm.cli.tasks:tasks",
+        "synthesize": "srllm.cli.tasks:synthesize",
+    },
+    "Make structures, and put them into words": {
+        "parse": "srllm.cli.parse:parse",
+        "align": "srllm.cli.align:align",
+        "describe": "srllm.cli.describe:describe",
+        "generate": "srllm.cli.describe:generate",
+    },
+    "Split long sentences": {
+        "simplify": "srllm.cli.simplify:simplify",
+        "subgraphs": "srllm.cli.graphs:subgraphs",
+        "mine": "srllm.cli.simplify:mine",
+    },
+    "Score and inspect graphs": {
+        "score": "srllm.cli.score:score",
+        "draw": "srllm.cli.draw:draw",
+        "check": "srllm.cli.graphs:check",
+        "convert": "srllm.cli.graphs:convert",
+        "ensemble": "srllm.cli.graphs:ensemble",
+    },
+    "Look after the installation": {
+        "download": "srllm.cli.download:download",
+        "cache": "srllm.cli.cache:cache",
+    },
+}
 COMMANDS: Registry[Callable[..., None]] = Registry(
-    "command",
-    align="srllm.cli.align:align",
-    build="srllm.cli.run:build",
-    cache="srllm.cli.cache:cache",
-    check="srllm.cli.graphs:check",
-    compare="srllm.cli.compare:compare",
-    convert="srllm.cli.graphs:convert",
-    describe="srllm.cli.describe:describe",
-    draw="srllm.cli.draw:draw",
-    ensemble="srllm.cli.graphs:ensemble",
-    eval="srllm.cli.run:eval",
-    generate="srllm.cli.describe:generate",
-    mine="srllm.cli.simplify:mine",
-    parse="srllm.cli.parse:parse",
-    push="srllm.cli.push:push",
-    run="srllm.cli.run:run",
-    score="srllm.cli.score:score",
-    simplify="srllm.cli.simplify:simplify",
-    subgraphs="srllm.cli.graphs:subgraphs",
-    synthesize="srllm.cli.tasks:synthesize",
-    tasks="srllm.cli.tasks:tasks",
-    train="srllm.cli.run:train",
+    "command", **{name: place for group in GROUPS.values() for name, place in group.items()}
 )
 
 
+class _Group(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, COMMANDS))
+        for heading, names in GROUPS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), _first_sentence(self.commands[name].help)) for name in names])
+
+
+def _first_sentence(text: str | None) -> str:
+    return " ".join((text or "").split()).partition(". ")[0].rstrip(".") + "."
+
+
 class _Command(TyperCommand):
-    """Refuses two values for a flag that takes one, where typer would keep the last without a word."""
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [*usage_of(self), "[OPTIONS]"]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        for kind in ("argument", "option"):
+            if rows := rows_of(self, ctx, kind):
+                with formatter.section(f"{kind.title()}s"):
+                    formatter.write_dl(rows)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuses two values for a flag that takes one, where typer would keep the last without a word."""
         single = [param for param in self.params if isinstance(param, TyperOption) and not param.multiple]
         listing = copy.copy(self)
         listing.params = [_as_list(param) if param in single else param for param in self.params]
@@ -61,13 +96,26 @@ def _as_list(flag: Any) -> Any:
     return listed
 
 
+def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        cls=_Group,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"max_content_width": 120, "help_option_names": ["-h", "--help"]},
+        epilog="Start with `srllm run quickstart`. `srllm COMMAND --help` explains a command.",
+    )
+    app.callback()(_options)
+    for name in names:
+        app.command(name, cls=_Command)(COMMANDS[name])
+    return app
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.callback()(_options)
     # Only the command that was asked for is imported, so that quick commands start quickly.
-    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
-        app.command(name, cls=_Command)(COMMANDS[name])
+    app = application(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS)
     with in_shell(), distributed.launched(), reporting_errors():
         app(arguments, prog_name="srllm")
 
@@ -83,4 +131,4 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Structured representations (AMR, Chinese AMR, parse trees, first-order logic) for language models."""
+    """Test whether a sentence's structure helps a language model, and make, split and score such structures."""

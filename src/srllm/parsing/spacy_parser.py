@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 from srllm.core.errors import ModelError
 from srllm.core.reading import chunks, digest
 from srllm.parsing.phrase_structure import Token, phrase_structure
+from srllm.parsing.spacy_model import MODEL
 from srllm.structures.pst.codec import Tree
 
-MODEL = "en_core_web_sm"
 #: Raise it with any change to the trees, so that cached ones are made again.
 _RULES = 1
 #: spaCy's parser needs about 1 GB for this many.
@@ -35,10 +35,7 @@ class SpacyParser:
 
     def __init__(self) -> None:
         if importlib.util.find_spec(MODEL) is None:
-            raise ModelError(
-                f"spaCy's English model is not installed. Run `python -m spacy download {MODEL}`, "
-                f"or `conda install -c conda-forge spacy-model-{MODEL}`."
-            )
+            raise ModelError(f"spaCy's English model, {MODEL}, is not installed. Run `srllm download` to get it.")
 
     @functools.cached_property
     def fingerprint(self) -> str:

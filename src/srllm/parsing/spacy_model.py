@@ -1,7 +1,4 @@
-"""Install spaCy's small English model for the Python that runs this script. Warns, and exits 0, if it cannot.
-
-The model is not on PyPI. It comes from spaCy's own download, or else from conda-forge.
-"""
+"""Installing spaCy's small English model, which is not on PyPI, for the Python that is running."""
 
 import importlib.util
 import shutil
@@ -10,6 +7,8 @@ import sys
 import sysconfig
 import tempfile
 from pathlib import Path
+
+from srllm.core.errors import ModelError
 
 MODEL = "en_core_web_sm"
 # spaCy pairs each of its minor versions with the models of the same one; setup.cfg asks for 3.8.
@@ -51,18 +50,14 @@ def from_conda_forge(program: str) -> bool:
     return is_installed()
 
 
-def main() -> None:
-    if is_installed():
-        return
+def install() -> None:
     programs = filter(None, map(shutil.which, ("micromamba", "mamba", "conda")))
-    if from_spacy() or any(map(from_conda_forge, programs)):
-        sys.stderr.write(f"Installed {MODEL}.\n")
-    else:
-        sys.stderr.write(
-            f"warning: could not get {MODEL} from spaCy or conda-forge. Parsing with spaCy needs it: "
-            f"run `{sys.executable} -m spacy download {MODEL}` once you are online.\n"
-        )
-
-
-if __name__ == "__main__":
-    main()
+    try:
+        if is_installed() or from_spacy() or any(map(from_conda_forge, programs)):
+            return
+    except OSError as error:
+        raise ModelError(f"could not install {MODEL}: {error}. Use an environment that you can write to.") from None
+    raise ModelError(
+        f"could not download {MODEL}. Check the connection. If GitHub cannot be reached from here, install micromamba "
+        f"and run this again, to get it from conda-forge. `python -m spacy download {MODEL}` shows spaCy's own error."
+    )

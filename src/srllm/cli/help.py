@@ -1,0 +1,31 @@
+"""How a command's arguments and flags are written, in its help and in the manual."""
+
+import re
+from typing import Any
+
+#: In place of the Python types that typer shows, such as ``<list[Path]>``.
+_VALUES = {r"<(list\[)?path\]?>": "PATH", r"<(int|float)( range)?>": "N", r"<(list\[)?str\]?>": "NAME"}
+
+
+def usage_of(command: Any) -> list[str]:
+    """The arguments in order, with brackets round those that may be left out."""
+    arguments = [param for param in command.params if param.param_type_name == "argument"]
+    return [_argument(param) if param.required else f"[{_argument(param)}]" for param in arguments]
+
+
+def rows_of(command: Any, context: Any, kind: str) -> list[tuple[str, str]]:
+    """The name and the help of each ``argument``, or of each ``option``."""
+    rows = []
+    for param in command.get_params(context):
+        if param.param_type_name == kind and (record := param.get_help_record(context)):
+            name, text = record
+            for pattern, word in _VALUES.items():
+                name = re.sub(pattern, word, name, flags=re.IGNORECASE)
+            if kind == "argument":
+                name, text = _argument(param), param.help or ""
+            rows.append((re.sub("[<>]", "", name), re.sub(r"; x>=\d+(?=])| +\[x>=\d+]", "", text)))
+    return rows
+
+
+def _argument(param: Any) -> str:
+    return (param.metavar or param.name).strip("[].").upper() + ("" if param.nargs == 1 else "...")
