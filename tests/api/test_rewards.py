@@ -237,3 +237,25 @@ def test_skip_broken_gives_no_reward_for_a_broken_reference():
 def test_a_wrong_argument_of_a_reward_is_named(call, message):
     with pytest.raises(srllm.InputError, match=message):
         call()
+
+
+def test_a_graph_that_is_not_grounded_in_its_sentence_earns_less():
+    ida = '(p / person :name (n / name :op1 "Ida"))'
+    rows = {"completions": [ida, ida.replace("Ida", "Eve"), ida.replace("Ida", "Ada")], "reference": [ida] * 3}
+    plain = srllm.reward("smatch")(prompts=["eve's sister"] * 3, **rows)
+    assert srllm.reward("smatch", fault_penalty=0.5)(prompts=["eve's sister"] * 3, **rows) == [
+        1,
+        plain[1],
+        plain[2] / 2,
+    ]
+
+    gold = GRAPHS["船 象 叶子"]  # whose 像-01 is not in the sentence either
+    rows = {
+        "completions": [gold, gold.replace(":arg1", ":arg2"), gold.replace("叶子", "石头")],
+        "reference": [gold] * 3,
+    }
+    plain = srllm.reward("align_smatch")(prompts=["x1_船 x2_象 x3_叶子"] * 3, **rows)
+    strict = srllm.reward("align_smatch", fault_penalty=1)(prompts=["x1_船 x2_象 x3_叶子"] * 3, **rows)
+    assert strict == [1, plain[1], 0] and plain[2] > 0
+    with pytest.raises(srllm.InputError, match="only for smatch and align_smatch"):
+        srllm.reward("bleu", fault_penalty=0.5)

@@ -13,6 +13,7 @@ from srllm.core.errors import InputError, unknown
 from srllm.core.logging import public, warn
 from srllm.core.reading import well_formed
 from srllm.scoring.completions import JUDGES, Completion
+from srllm.scoring.rewards import FAULTS, Reward
 from srllm.structures.base import cell_as_text
 from srllm.structures.values import graph_text, is_missing
 from srllm.tasks.labels import MOST_LABELS
@@ -45,6 +46,14 @@ class _Judged:
 
 
 class _Reward(_Judged):
+    def __init__(self, metric: str, options: dict[str, Any], fault_penalty: float) -> None:
+        super().__init__(metric, options)
+        if not isinstance(fault_penalty, Real) or not 0 <= fault_penalty <= 1:
+            raise InputError(f"`fault_penalty` must be a share from 0 to 1, and is {fault_penalty!r}.")
+        if fault_penalty and metric not in FAULTS:
+            raise InputError(f"`fault_penalty` is only for {' and '.join(FAULTS)}. Leave it out.")
+        self._score = Reward(metric, options, fault_penalty)
+
     @public
     def __call__(
         self, completions: Iterable[Any], reference: Iterable[Any] | None = None, **columns: Any
@@ -66,7 +75,7 @@ class _Reward(_Judged):
         golds = _references(gold if is_missing(others) or not len(others) else others)
         row = Completion(_answer(completion), golds[0], _contents(prompt), golds[1:], database)
         try:
-            return float(next(iter(self._judge([row], **self._options).values())))
+            return self._score(row)
         except InputError as error:
             if self._options.get("skip_broken"):
                 warn(f"gave no reward where the `reference` cannot be read, as in {golds[0][:80]!r}.")
@@ -143,7 +152,7 @@ class _ComputeMetrics(_Judged):
         return [well_formed(text).strip() for text in texts]
 
 
-def reward(metric: str, **options: Any) -> Callable[..., list[float | None]]:
+def reward(metric: str, *, fault_penalty: float = 0.0, **options: Any) -> Callable[..., list[float | None]]:
     """A reward function for TRL's ``GRPOTrainer``, from 0 to 1. The gold is the dataset's column ``reference``.
 
     Completions may be text or chat messages, and are read as a run reads them. One that cannot be read gets 0. A row
@@ -152,6 +161,8 @@ def reward(metric: str, **options: Any) -> Callable[..., list[float | None]]:
     Args:
         metric: For graphs, ``smatch``, ``align_smatch`` or ``camr_coref``. For tasks, ``classification`` (also called
             ``accuracy``), ``exact_match``, ``numeric``, ``record``, ``entity_f1``, ``bleu`` or ``sql_match``.
+        fault_penalty: For ``smatch`` and ``align_smatch``, the share of its score that a graph loses if it had to be
+            mended, or has a name or a concept that neither its prompt nor its reference has.
         options: ``labels``, for ``classification`` and ``entity_f1``, if the prompts are not those of
             :func:`build_dataset`, which list them; ``schemas``, the ``tables.json`` of ``sql_match``; ``time_limit``,
             the seconds that a pair of graphs may take (1 by default); ``skip_broken``, to give ``None`` where the
@@ -160,8 +171,10 @@ def reward(metric: str, **options: Any) -> Callable[..., list[float | None]]:
     >>> smatch = srllm.reward("smatch")
     >>> smatch(completions=["( hunt-01 :ARG0 ( cat))", "No idea."], reference=["(h / hunt-01 :ARG0 (o / owl))"] * 2)
     [0.75, 0.0]
+    >>> srllm.reward("smatch", fault_penalty=0.5)(completions=["( owl)", "( owl"], reference=["(o / owl)"] * 2)
+    [1.0, 0.5]
     """
-    return _Reward(metric, options)
+    return _Reward(metric, options, fault_penalty)
 
 
 def compute_metrics(metric: str, tokenizer: Any, **options: Any) -> Callable[[Any], dict[str, float]]:

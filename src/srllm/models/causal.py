@@ -72,7 +72,7 @@ class CausalModel(LocalModel):
     def _draft(self, request: Request, prompt: Tokens, decoding: Decoding) -> Generation:
         return Generation(
             budget=min(decoding.max_new_tokens, self.context - len(prompt)),
-            random=torch.Generator().manual_seed(row_seed(request, prompt)),
+            seed=row_seed(request, prompt),
             constraint=Constraint(self._vocabulary, request.grammar) if request.grammar else None,
         )
 

@@ -13,7 +13,6 @@ import llguidance
 import llguidance.hf
 import numpy as np
 import torch
-from transformers import TopPLogitsWarper
 from transformers.cache_utils import DynamicCache, DynamicLayer
 
 from srllm.core.distributed import own_share
@@ -62,11 +61,12 @@ class Batch:
 
 
 def read_prompts(
-    network: Any, prompts: dict[int, Tokens], batch_size: int, pad_id: int
+    network: Any, prompts: dict[int, Tokens], batch_size: int, pad_id: int, *, alone: bool = False
 ) -> Iterator[tuple[Batch, torch.Tensor]]:
     """Give each batch with its next-token logits. The longest come first, so that memory runs out at once if at all.
 
-    Of several processes each gives its share of the batches that one would make, and so computes the same numbers.
+    Of several processes each gives its share of the batches that one would make, and so computes the same numbers,
+    unless the prompts are its ``alone``.
     """
     device = network.device
     order = sorted(prompts, key=lambda row: -len(prompts[row]))
@@ -74,7 +74,8 @@ def read_prompts(
     opening = Batch(network, [0], None, torch.zeros((1, 0), dtype=torch.long, device=device))
     if shared:
         opening.read(torch.tensor([prompts[order[0]][:shared]], device=device))
-    for start in own_share(range(0, len(order), batch_size)):
+    starts = range(0, len(order), batch_size)
+    for start in starts if alone else own_share(starts):
         rows = order[start : start + batch_size]
         batch = opening.fork()
         batch.select([0] * len(rows))
@@ -152,10 +153,16 @@ class Generation:
     """An answer being written."""
 
     budget: int
-    random: torch.Generator
+    seed: int
     constraint: Constraint | None = None
     tokens: list[int] = field(default_factory=list)
-    stopped: bool = False
+    #: The token with which the model ended it.
+    stop: int | None = None
+    random: torch.Generator | None = None
+
+    @property
+    def stopped(self) -> bool:
+        return self.stop is not None
 
     @property
     def done(self) -> bool:
@@ -167,11 +174,12 @@ def decode(
 ) -> Iterator[int]:
     """Write the draft of each row in the batch, and yield each row as it ends."""
     while True:
-        for row, scores in zip(batch.rows, logits.cpu(), strict=True):
-            draft = drafts[row]
-            token = _choose(scores, draft, decoding)
-            draft.stopped = token in stop_ids
-            if not draft.stopped:
+        own = [drafts[row] for row in batch.rows]
+        tokens = _sampled(logits, own, decoding) if decoding.temperature else _likeliest(logits, own)
+        for row, draft, token in zip(batch.rows, own, tokens, strict=True):
+            if token in stop_ids:
+                draft.stop = token
+            else:
                 draft.tokens.append(token)
                 if draft.constraint:
                     draft.constraint.advance(token)
@@ -186,18 +194,50 @@ def decode(
         logits = batch.read(latest)[:, 0]
 
 
-def _choose(scores: torch.Tensor, draft: Generation, decoding: Decoding) -> int:
-    if decoding.temperature == 0:
-        best = int(scores.numpy().argmax())
-        if draft.constraint and not draft.constraint.allows(best):
-            return int(draft.constraint.restrict(scores).numpy().argmax())
-        return best
-    if draft.constraint:
-        scores = draft.constraint.restrict(scores)
-    scores = scores / decoding.temperature
+def _likeliest(logits: torch.Tensor, drafts: Sequence[Generation]) -> list[int]:
+    best = _argmax(logits)
+    for at, draft in enumerate(drafts):
+        if draft.constraint and not draft.constraint.allows(best[at]):
+            best[at] = int(draft.constraint.restrict(logits[at].cpu()).numpy().argmax())
+    return best
+
+
+def _sampled(logits: torch.Tensor, drafts: Sequence[Generation], decoding: Decoding) -> list[int]:
+    """All rows at once, on the logits' device, and each as ``torch.multinomial`` would with its own generator."""
+    scores = logits / decoding.temperature
+    noise = torch.empty_like(scores)
+    for at, draft in enumerate(drafts):
+        if draft.constraint:
+            scores[at] = draft.constraint.restrict(scores[at].cpu())
+        draft.random = draft.random or torch.Generator(noise.device).manual_seed(draft.seed)
+        noise[at].exponential_(generator=draft.random)
+    shares = scores.softmax(-1)
     if decoding.top_p < 1:
-        scores = TopPLogitsWarper(decoding.top_p)(None, scores[None])[0]
-    return int(torch.multinomial(scores.softmax(-1), 1, generator=draft.random))
+        # The tokens that are rarer than this cannot together reach into the nucleus, so they need no sorting.
+        likely = int((shares >= (1 - decoding.top_p) / shares.shape[1]).sum(-1).max())
+        top, tokens = shares.topk(max(likely, 1))
+        shares = torch.zeros_like(shares).scatter_(-1, tokens, top * (top.cumsum(-1) - top < decoding.top_p))
+    return _argmax(shares / noise)
+
+
+def _argmax(scores: torch.Tensor) -> list[int]:
+    """On a CPU, numpy's is several times as fast as torch's."""
+    return (scores.numpy() if scores.is_cpu else scores).argmax(-1).tolist()
+
+
+def sample_tokens(
+    network: Any, prompts: Sequence[Tokens], decoding: Decoding, pad_id: int, stop_ids: Collection[int]
+) -> list[list[int]]:
+    """A reply to each prompt, with the token that ended it, seeded by torch's own generator. Repeats are read once."""
+    distinct = list(dict.fromkeys(map(tuple, prompts)))
+    ((batch, logits),) = read_prompts(network, dict(enumerate(distinct)), len(distinct), pad_id, alone=True)
+    members = [batch.rows.index(distinct.index(tuple(prompt))) for prompt in prompts]
+    batch.select(members)
+    batch.rows = list(range(len(prompts)))
+    seeds = torch.randint(2**31, (len(prompts),)).tolist()
+    drafts = [Generation(decoding.max_new_tokens, seed) for seed in seeds]
+    ended = [drafts[row] for row in sorted(decode(batch, logits[members], dict(enumerate(drafts)), decoding, stop_ids))]
+    return [draft.tokens + ([] if draft.stop is None else [draft.stop]) for draft in ended]
 
 
 def distinguish(answers: Sequence[Tokens], stop_id: int) -> list[list[int]]:

@@ -29,7 +29,7 @@ from srllm.training.methods import Group, Phase, grouped, length_stats
 
 UP_TO_DATE, TO_DO = "up to date", "to do"
 _NEEDS_A_MODEL = "to do, with a model"
-_SPLITS = ("pretraining", *SPLITS)
+_SPLITS = ("pretraining", "train", "grpo", *SPLITS[1:])
 
 
 @dataclass(frozen=True)

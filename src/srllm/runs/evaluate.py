@@ -28,9 +28,11 @@ from srllm.scoring.scorer import GRAMMAR, EvalJob
 from srllm.scoring.unanswered import WithheldError, unanswered
 
 UNTUNED, TUNED = "untuned", "tuned"
+#: In a run with GRPO, the tuned model before that stage.
+SUPERVISED = "supervised"
 #: The keys of ``data`` that only say how structures are made.
 PARSING = ("parser", "refiner")
-TRAINING = ("train", "pretrain", "early_stopping", "unspellable")
+TRAINING = ("train", "pretrain", "early_stopping", "grpo", "unspellable")
 _NO_MATTER = ("output_dir", "seed", "predict", "hub")
 _NO_MATTER_IN_EVAL = ("mode", "conditions", "baseline", "batch_size")
 _GREEDY = (("temperature", 0), ("top_p", 1))
@@ -177,6 +179,14 @@ def row_identities(dataset: BuiltDataset) -> dict[str, str]:
     return {name: digest(sorted(found.items())) for name, found in rows.items()}
 
 
+def own_records(folder: RunFolder) -> dict[str, dict[str, Any]]:
+    """By label, the records of the run's trained model and of the one from which GRPO made it."""
+    tuned, supervised = read_record(folder.model / MANIFEST), read_record(folder.supervised / MANIFEST)
+    return {TUNED: tuned} | (
+        {SUPERVISED: supervised} if supervised and supervised["key"] == tuned.get("follows") else {}
+    )
+
+
 def evaluate(
     recipe: Recipe,
     dataset: BuiltDataset,
@@ -191,17 +201,16 @@ def evaluate(
     unanswered, their scores are withheld, the rest are saved, and :class:`WithheldError` is raised.
     """
     require_structures(recipe, dataset)
-    record = read_record(folder.model / MANIFEST)
-    trained = record.get("key")
+    records = own_records(folder)
     prompting = _prompting(recipe, dataset)
     index = PredictionIndex(folder.predictions)
     current = set()
     for label, spec in models.items():
         model = open_model(spec) if spec else NoModel()
-        training = record.get("training") if label == TUNED else None
+        trained, training = (records.get(label, {}).get(key) for key in ("key", "training"))
         for name, task in dataset.manifest["tasks"].items():
             mode = scorer_of(task).mode(model, recipe.eval)
-            entry = eval_inputs(recipe, dataset, model.fingerprint, mode, str(trained) if label == TUNED else None)
+            entry = eval_inputs(recipe, dataset, model.fingerprint, mode, str(trained) if label in records else None)
             for condition, taken in chosen_conditions(recipe, task).items():
                 eval_name = EvalName(name, label, condition, mode)
                 current.add(eval_name)
@@ -217,12 +226,16 @@ def evaluate(
                         refuses = _refuses_overlong(recipe, spec, task)
                         write_predictions(scorer_of(task), job, rows, draft, title, refuse_overlong=refuses)
                     index.finish(eval_name, entry, key)
-                if as_trained or label != TUNED:
-                    system = System.of(recipe, label, condition, _version(task, condition))
+                if as_trained or label not in records:
+                    # To a comparison, the model before GRPO is the tuned model of a recipe without it.
+                    made = (recipe.without_grpo(), TUNED) if label == SUPERVISED else (recipe, label)
+                    system = System.of(*made, condition, _version(task, condition))
                     about = {"system": system.as_record(), "seed": recipe.seed}
                     index.describe(eval_name, about | {"training": _amount(training)})
     stale = index.outdated_by(current)
-    stale |= {name for name, entry in index.entries.items() if entry.get("trained", trained) != trained} - current
+    keys = {(label, record.get("key")) for label, record in records.items()}
+    own = {name: entry["trained"] for name, entry in index.entries.items() if "trained" in entry}
+    stale |= {name for name, key in own.items() if (name.model, key) not in keys} - current
     stale |= {name for name, entry in index.entries.items() if entry.get("prompting") != prompting.get("prompting")}
     shown = _asked_alike(index, [name for name in index.entries if name not in stale], current)
     results = _results(dataset, {name: index.file(name) for name in shown}, folder)
@@ -304,9 +317,13 @@ def _amount(training: Mapping[str, Any] | None) -> dict[str, int] | None:
     return {"steps": training["steps"], "rows": training["rows"]["train"]} if training else None
 
 
+def _controls_first(model: str) -> tuple[bool, bool]:
+    return model != UNTUNED, model != SUPERVISED
+
+
 def _results(dataset: BuiltDataset, files: Mapping[EvalName, Path], folder: RunFolder) -> dict[str, Any]:
     tasks = dataset.manifest["tasks"]
-    models = list(dict.fromkeys(sorted((name.model for name in files), key=lambda model: model != UNTUNED)))
+    models = list(dict.fromkeys(sorted((name.model for name in files), key=_controls_first)))
 
     def order(name: EvalName) -> tuple[int, str, int, int]:
         conditions = list(scorer_of(tasks[name.task]).conditions(tasks[name.task]))
@@ -319,6 +336,10 @@ def _results(dataset: BuiltDataset, files: Mapping[EvalName, Path], folder: RunF
         if lack := unanswered(lines):
             withheld[name] = asdict(name) | lack
     summary = summarise(tallies, withheld)
+    if {UNTUNED, SUPERVISED} <= set(models):  # what GRPO added is a comparison too
+        own = {name: tally for name, tally in tallies.items() if name.model in (SUPERVISED, TUNED)}
+        added = summarise(own, withheld.keys() & own)["comparisons"]
+        summary["comparisons"] += [one for one in added if one["model"] != one["against"]["model"]]
     for score in summary["scores"]:
         score |= _version(tasks.get(score["task"], {}), score["condition"])
     return {

@@ -14,14 +14,14 @@ from srllm.models.base import NoModel
 from srllm.models.config import LocalSpec, ModelSpec
 from srllm.models.loading import open_local, open_model, open_uncached, require_ready
 from srllm.runs.build import adopt_dataset, dataset_to_score, draft_dataset
-from srllm.runs.evaluate import TUNED, UNTUNED, chosen_conditions, evaluate, require_structures
+from srllm.runs.evaluate import SUPERVISED, TUNED, UNTUNED, chosen_conditions, evaluate, own_records, require_structures
 from srllm.runs.folder import RunFolder
 from srllm.runs.recipe import Recipe
 from srllm.runs.report.pages import write_run_report
-from srllm.runs.reuse import share_model
+from srllm.runs.reuse import keep_as_supervised, share_model
 from srllm.runs.servers import probe_servers
 from srllm.runs.tracking import logging_in, report_scores
-from srllm.runs.train import train_model, training_key
+from srllm.runs.train import check_grpo, is_supervised, is_trained, train_model, training_key
 from srllm.scoring.unanswered import WithheldError
 from srllm.training.config import inference_spec
 
@@ -143,11 +143,19 @@ def _evaluate(
 
 def _train(recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> BuiltDataset:
     require_structures(recipe, dataset)
-    key = training_key(recipe, dataset)
-    if folder.other_cells():
-        share_model(key, recipe, dataset, folder)
-    with logging_in(folder, key):
-        return train_model(recipe, dataset, folder, lambda: _adopt(recipe, dataset, folder))
+
+    def trained(stage: Recipe, rows: BuiltDataset) -> BuiltDataset:
+        key = training_key(stage, rows)
+        share_model(key, stage, rows, folder)
+        with logging_in(folder, key):
+            return train_model(stage, rows, folder, lambda: _adopt(recipe, rows, folder))
+
+    is_done = is_trained(training_key(recipe, dataset), folder)
+    if recipe.grpo is not None and not (is_done or is_supervised(recipe, dataset, folder)):
+        check_grpo(recipe, dataset, folder)
+        dataset = trained(recipe.without_grpo(), dataset)
+        keep_as_supervised(folder)
+    return trained(recipe, dataset)
 
 
 def _report(recipe: Recipe, results: Mapping[str, Any], folder: RunFolder) -> None:
@@ -178,6 +186,8 @@ def own_models(recipe: Recipe, folder: RunFolder) -> dict[str, ModelSpec | None]
     if recipe.trains:
         if (base := models.get(UNTUNED)) and getattr(open_uncached(base), "is_untrained", False):
             del models[UNTUNED]  # an encoder cannot answer until it is trained
+        if recipe.grpo is not None and SUPERVISED in own_records(folder):
+            models[SUPERVISED] = _other_spec(recipe, str(folder.supervised.absolute()))
         models[TUNED] = _other_spec(recipe, str(folder.model.absolute()))
     return models
 

@@ -16,7 +16,14 @@ from srllm.core.reading import read_text
 from srllm.jobs.base import Job
 from srllm.jobs.registry import JOBS, DataSection, PredictSection
 from srllm.scoring.scorer import EvalConfig
-from srllm.training.config import EarlyStopping, PretrainSection, TrainingJob, TrainSection, TrlModelSection
+from srllm.training.config import (
+    EarlyStopping,
+    GrpoSection,
+    PretrainSection,
+    TrainingJob,
+    TrainSection,
+    TrlModelSection,
+)
 
 #: A shipped name, a path, or the values themselves.
 RecipeSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
@@ -153,6 +160,9 @@ class Recipe(Section):
     train: TrainSection | None = None
     #: Stop when the validation loss no longer falls. ``true`` takes the defaults.
     early_stopping: EarlyStopping | None = None
+    #: Reinforcement learning after ``train``, rewarded by each task's metric. It takes the keys of TRL's
+    #: ``GRPOConfig``, and ``fault_penalty`` (0.5): the share of its score that an invalid or ungrounded graph loses.
+    grpo: GrpoSection | None = None
     #: How the test rows are asked and scored.
     eval: EvalConfig = EvalConfig()
     #: For ``camr``: unlabelled sentences to parse into a submission.
@@ -171,6 +181,8 @@ class Recipe(Section):
         if self.trains and "model_name_or_path" not in model:
             section = "pretrain" if self.train is None else "train"
             raise SettingError(section, "needs a `model` with `model_name_or_path`. A server cannot be trained.")
+        if self.grpo is not None and self.train is None:
+            raise SettingError("grpo", "follows supervised tuning. Add a `train` section, or remove this.")
         quantized = model.get("load_in_4bit") or model.get("load_in_8bit")
         if self.trains and quantized and not model.get("use_peft"):
             raise SettingError("model", "a quantized model trains only through an adapter. Add `use_peft: true`.")
@@ -189,6 +201,9 @@ class Recipe(Section):
     def trains(self) -> bool:
         return self.train is not None or self.pretrain is not None
 
+    def without_grpo(self) -> Self:
+        return self.model_copy(update={"grpo": None})
+
     def training_job(self) -> TrainingJob:
         return TrainingJob(
             self.model or {},
@@ -198,6 +213,7 @@ class Recipe(Section):
             skip_overlong=self.overlong == "skip",
             skip_unspellable=self.unspellable == "skip",
             pretrain=self.pretrain,
+            grpo=self.grpo,
         )
 
 

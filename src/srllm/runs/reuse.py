@@ -1,4 +1,4 @@
-"""Taking from the other cells of a study what they have already made from the same inputs."""
+"""Taking what is already made from the same inputs: by another cell of a study, or by a run before its GRPO."""
 
 import os
 import shutil
@@ -27,19 +27,27 @@ def share_dataset(key: str, folder: RunFolder, draft: Path) -> bool:
 
 
 def share_model(key: str, recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> None:
-    """Give the run another cell's model, if it has none with this training key and that cell has."""
+    """Give the run a model with this training key, if it lacks one and there is one: a cell's, or one before GRPO."""
     if is_trained(key, folder):
         return
-    for other in folder.other_cells():
-        record = read_record(other.model / MANIFEST)
+    for source in (part for run in (folder, *folder.other_cells()) for part in (run.model, run.supervised)):
+        record = read_record(source / MANIFEST)
         if record.get("key") == key:
-            inform(f"The model is that of {other.path.name}.")
+            is_own = source == folder.supervised
+            inform(f"The model is that of {'supervised tuning' if is_own else source.parent.name}.")
             draft = folder.scratch / "shared-model"
-            shutil.copytree(other.model, draft, copy_function=_link)
+            shutil.copytree(source, draft, copy_function=_link)
             settings = recipe.model_dump(mode="json", include=set(record["settings"]))
             write_record(draft / MANIFEST, record | {"tasks": dataset.manifest["tasks"], "settings": settings})
             replace_folder(draft, folder.model)
             return
+
+
+def keep_as_supervised(folder: RunFolder) -> None:
+    """Keep the run's model, which GRPO is about to replace."""
+    draft = folder.scratch / "supervised"
+    shutil.copytree(folder.model, draft, copy_function=_link)
+    replace_folder(draft, folder.supervised)
 
 
 def share_predictions(key: str, folder: RunFolder, draft: Path) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import datasets
+import peft
 import transformers
 import trl
 from transformers import TrainerCallback
@@ -22,12 +23,13 @@ from srllm.tasks.config import Split
 from srllm.training import saving
 from srllm.training.arguments import check_optimizer
 from srllm.training.config import TrainingJob
+from srllm.training.cpu_head import score_only_labels
 from srllm.training.data import Encode, Encoded, Limit, TokenisedSplit, tokenise
 
 Splits: TypeAlias = dict[Split, TokenisedSplit]
 #: How safetensors and tokenizers, and then torch.save, word a write that failed. None of them raises an OSError.
 _FAILED_WRITE = re.compile(r"\(os error \d+\)|PytorchStreamWriter failed|unexpected pos \d+ vs \d+")
-_SMALLER_BATCH = "Lower train.per_device_train_batch_size and raise train.gradient_accumulation_steps to match."
+_SMALLER_BATCH = "Lower {0}.per_device_train_batch_size and raise {0}.gradient_accumulation_steps to match."
 
 
 def last_whole_checkpoint(folder: Path, processes: int = 1) -> Path | None:
@@ -51,8 +53,8 @@ def _state(checkpoint: Path) -> dict[str, Any]:
 
 
 class Reporter(TrainerCallback):
-    def __init__(self, stack: ExitStack) -> None:
-        self._stack = stack
+    def __init__(self, stack: ExitStack, measures: Sequence[str]) -> None:
+        self._stack, self._measures = stack, measures
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self._advance = self._stack.enter_context(progress("Training", state.max_steps))
@@ -62,8 +64,9 @@ class Reporter(TrainerCallback):
         self._advance(1)
 
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
-        for key, name in (("loss", "loss"), ("eval_loss", "validation loss"), ("eval_accuracy", "validation accuracy")):
+        for key in self._measures:
             if key in logs:
+                name = key.replace("eval_", "validation ")
                 inform(f"Step {state.global_step:,} of {state.max_steps:,}: {name} {float(logs[key]):.4f}")
 
 
@@ -89,6 +92,11 @@ def require_training_rows(dataset: BuiltDataset) -> None:
 class TrainingMethod(ABC):
     """Making one checks the settings, the rows and the model, and writes nothing outside ``scratch``."""
 
+    #: The recipe's section that holds its settings.
+    section = "train"
+    #: What is shown and recorded of all that its trainer logs.
+    measures: tuple[str, ...] = ("loss", "eval_loss", "eval_accuracy")
+
     def __init__(
         self, job: TrainingJob, dataset: BuiltDataset, checkpoints: Path, scratch: Path, tokenised: Splits | None = None
     ) -> None:
@@ -103,7 +111,12 @@ class TrainingMethod(ABC):
             self.trainer = self._prepare(dataset, scratch)
         self.trainer.remove_callback(transformers.PrinterCallback)
         self.trainer.remove_callback(transformers.ProgressCallback)
-        check_optimizer(self.trainer.args, self.trainer.model)
+        check_optimizer(self.trainer.args, self.trainer.model, self.section)
+        is_on_cpu = self.trainer.args.device.type == "cpu" and not self.trainer.is_fsdp_enabled
+        if is_on_cpu and isinstance(self.trainer, trl.SFTTrainer | trl.GRPOTrainer):
+            model = self.trainer.model
+            temperature = getattr(self.trainer.args, "temperature", 1.0)
+            score_only_labels(model.get_base_model() if isinstance(model, peft.PeftModel) else model, temperature)
 
     @staticmethod
     @abstractmethod
@@ -159,7 +172,7 @@ class TrainingMethod(ABC):
         return "train_sampling_strategy" not in (self._job.train or {})
 
     def _trainer_settings(self) -> dict[str, Any]:
-        callbacks: list[Any] = [Reporter(self._stack)]
+        callbacks: list[Any] = [Reporter(self._stack, self.measures)]
         if stopping := self._job.early_stopping:
             callbacks.append(transformers.EarlyStoppingCallback(stopping.patience, stopping.threshold))
         return {
@@ -184,15 +197,19 @@ class TrainingMethod(ABC):
             self._stack,
             checkpoint.fast_matmul(),
             checkpoint.quiet_libraries(),
-            checkpoint.out_of_memory_as(ModelError(f"training ran out of memory. {_SMALLER_BATCH}")),
+            checkpoint.out_of_memory_as(
+                ModelError(f"training ran out of memory. {_SMALLER_BATCH.format(self.section)}")
+            ),
             _as_write_error(self._checkpoints),
         ):
             trainer.train(resume_from_checkpoint=str(resumed) if resumed else None)
         seconds = round(record.seconds, 4)
         if saving.has_diverged(trainer.model):
-            raise ModelError("training diverged: the weights are no longer finite. Lower train.learning_rate.")
+            raise ModelError(
+                f"training diverged: the weights are no longer finite. Lower {self.section}.learning_rate."
+            )
         with checkpoint.quiet_libraries(), _as_write_error(self._checkpoints.parent):
-            saving.save_model(trainer, target, dtype)
+            self._save(target, dtype)
         state = trainer.state
         return {
             "steps": state.global_step,
@@ -205,11 +222,14 @@ class TrainingMethod(ABC):
             "overlong": {split: found.overlong for split, found in self.splits.items()},
             "unspellable": {split: found.unspellable for split, found in self.splits.items()},
             "history": [
-                {key: entry[key] for key in ("step", "loss", "eval_loss", "eval_accuracy") if key in entry}
+                {key: entry[key] for key in ("step", *self.measures) if key in entry}
                 for entry in state.log_history
-                if "loss" in entry or "eval_loss" in entry
+                if entry.keys() & self.measures and "train_runtime" not in entry
             ],
         }
+
+    def _save(self, target: Path, dtype: Any) -> None:
+        saving.save_model(self.trainer, target, dtype)
 
 
 @contextmanager

@@ -46,6 +46,16 @@ _REFUSED = {
         _TOKENISED_HERE,
     ),
 }
+_REFUSED_IN_GRPO = _REFUSED | {
+    "chat_template_kwargs": _TOKENISED_HERE,
+    "log_completions_hub_repo": "it would publish the rows unchecked",
+    "remove_unused_columns": "the reward reads every column",
+    "reward_weights": "each row has one reward, its task's metric",
+}
+_COUNTS = (
+    *("per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"),
+    *("num_generations", "max_completion_length", "generation_batch_size", "steps_per_generation", "num_iterations"),
+)
 _OUR_MODEL_KEYS = {"trust_remote_code": bool}
 
 
@@ -84,14 +94,27 @@ def _check_train(section: dict[str, Any]) -> dict[str, Any]:
     from transformers import Seq2SeqTrainingArguments
     from trl import SFTConfig
 
-    if key := min(section.keys() & _REFUSED.keys(), default=""):
-        raise SettingError(key, f"cannot be set here: {_REFUSED[key]}.")
     # Which of the two applies is known only once the model is found.
-    values = _checked(section, _field_types(Seq2SeqTrainingArguments) | _field_types(SFTConfig))
-    for key in ("per_device_train_batch_size", "per_device_eval_batch_size", "gradient_accumulation_steps"):
-        if values.get(key, 1) < 1:
+    return _trainer_section(section, _field_types(Seq2SeqTrainingArguments) | _field_types(SFTConfig), _REFUSED)
+
+
+def _check_grpo(section: dict[str, Any]) -> dict[str, Any]:
+    from trl import GRPOConfig
+
+    values = _trainer_section(section, _field_types(GRPOConfig) | {"fault_penalty": float}, _REFUSED_IN_GRPO)
+    if not 0 <= values.get("fault_penalty", 0) <= 1:
+        raise SettingError("fault_penalty", "is a share of the reward, and should be from 0 to 1.")
+    return values
+
+
+def _trainer_section(section: dict[str, Any], types: Mapping[str, Any], refused: Mapping[str, str]) -> dict[str, Any]:
+    if key := min(section.keys() & refused.keys(), default=""):
+        raise SettingError(key, f"cannot be set here: {refused[key]}.")
+    values = _checked(section, types)
+    for key in _COUNTS:
+        if key in values and (values[key] or 0) < 1:
             raise SettingError(key, "should be at least 1.")
-    for key in ("learning_rate", "num_train_epochs", "max_length"):
+    for key in ("learning_rate", "num_train_epochs", "max_length", "temperature"):
         if values.get(key) is not None and values[key] <= 0:
             raise SettingError(key, "should be greater than 0.")
     return values
@@ -113,6 +136,7 @@ def _check_pretrain(section: dict[str, Any], info: ValidationInfo) -> dict[str, 
 TrlModelSection = Annotated[dict[str, Any], BeforeValidator(_check_model)]
 TrainSection = Annotated[dict[str, Any], AfterValidator(_check_train)]
 PretrainSection = Annotated[dict[str, Any], AfterValidator(_check_pretrain)]
+GrpoSection = Annotated[dict[str, Any], AfterValidator(_check_grpo)]
 
 
 def inference_spec(model: Mapping[str, Any], **changes: Any) -> ModelSpec:
@@ -166,5 +190,7 @@ class TrainingJob:
     skip_unspellable: bool = False
     #: The settings of continued pretraining on structures, which comes before ``train``.
     pretrain: dict[str, Any] | None = None
-    #: The weights, or the adapter, that pretraining left.
+    #: The settings of GRPO, which comes after ``train``.
+    grpo: dict[str, Any] | None = None
+    #: The weights, or the adapter, that the stage before left.
     start_from: Path | None = None

@@ -1,5 +1,6 @@
 """Dataset rows as tokens and labels, checked before training starts, and batched by length."""
 
+import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -31,6 +32,8 @@ class Limit:
     origin: str
     skip_overlong: bool
     skip_unspellable: bool
+    #: Under GRPO, the longest reply that is sampled. A row with a longer answer could never be answered well.
+    answer_tokens: int | None = None
 
     @classmethod
     def of(cls, job: TrainingJob, config: Any) -> Self:
@@ -39,7 +42,14 @@ class Limit:
         return cls(tokens, origin, job.skip_overlong, job.skip_unspellable)
 
     def fault(self, row: "Encoded") -> str | None:
-        return "unspellable" if row.unspelt else "overlong" if row.length > self.tokens else None
+        is_cut = self.answer_tokens and len(row.labels) - row.labels.count(IGNORED) > self.answer_tokens
+        return "unspellable" if row.unspelt else "overlong" if row.length > self.tokens or is_cut else None
+
+    def __str__(self) -> str:
+        whole = f"{self.origin}, {self.tokens:,} tokens"
+        if self.answer_tokens:
+            return f"{whole}, or have an answer longer than grpo.max_completion_length, {self.answer_tokens:,}"
+        return whole
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,12 +79,15 @@ def tokenise(
     encode: Encode,
     limit: Limit,
     scratch: Path,
+    *,
+    keep_rows: bool = False,
 ) -> TokenisedSplit:
-    """The rows are kept in a file in ``scratch``, not in memory."""
+    """The rows are kept in a file in ``scratch``, not in memory. ``keep_rows`` adds each as JSON, under ``row``."""
+    features = datasets.Features(_FEATURES | ({"row": datasets.Value("string")} if keep_rows else {}))
     file = scratch / f"{split}.arrow"
     overlong: list[tuple[int, str]] = []
     unspellable: list[tuple[str, str]] = []
-    with ArrowWriter(features=_FEATURES, path=str(file)) as writer, progress(f"Tokenising {split}", total) as advance:
+    with ArrowWriter(features=features, path=str(file)) as writer, progress(f"Tokenising {split}", total) as advance:
         for chunk in chunks:
             kept = []
             for row, found in zip(chunk, encode(chunk), strict=True):
@@ -84,8 +97,9 @@ def tokenise(
                 elif fault:
                     overlong.append((found.length, name))
                 else:
-                    kept.append(found)
-            writer.write_batch({name: [getattr(found, name) for found in kept] for name in _FEATURES})
+                    kept.append((row, found))
+            columns = {name: [getattr(found, name) for _, found in kept] for name in _FEATURES}
+            writer.write_batch(columns | ({"row": [json.dumps(row) for row, _ in kept]} if keep_rows else {}))
             advance(len(chunk))
         writer.finalize()
     is_empty = len(overlong) + len(unspellable) == total
@@ -99,7 +113,7 @@ def tokenise(
     if overlong:
         length, name = max(overlong)
         problem = (
-            f"{len(overlong):,} of {total:,} {split} rows are longer than {limit.origin}, {limit.tokens:,} tokens. "
+            f"{len(overlong):,} of {total:,} {split} rows are longer than {limit}. "
             f"The longest is {name}, with {length:,}."
         )
         _raise_or_warn(problem, "Raise the limit", "overlong", limit.skip_overlong, is_empty)
@@ -111,7 +125,7 @@ def _raise_or_warn(problem: str, fix: str, key: str, skip: bool, leaves_none: bo
         raise InputError(f"{problem} {fix} or change the rows.")
     if not skip:
         raise InputError(f"{problem} {fix}, or set `{key}: skip` to leave them out.")
-    warn(f"{problem} They are left out.")
+    warn(f"{problem} They are left out.", once=True)
 
 
 class LengthBuckets(Sampler, TrainerCallback):

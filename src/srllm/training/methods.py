@@ -19,6 +19,7 @@ from srllm.tasks.config import Split
 from srllm.training.base import TrainingMethod, base_checkpoint, require_training_rows
 from srllm.training.config import TrainingJob
 from srllm.training.data import Encode, Limit
+from srllm.training.grpo import Grpo, TaskRewards, grpo_config, grpo_limit, rewarded_rows
 from srllm.training.pretraining import Pretraining, PretrainingFirst, documents, encode_documents, pretraining_job
 
 Training: TypeAlias = TrainingMethod | PretrainingFirst
@@ -40,11 +41,23 @@ def check_arguments(job: TrainingJob, folder: str) -> None:
         method.arguments(job, folder, has_validation=True)
     if job.pretrain is not None:
         method.arguments(pretraining_job(job), folder, has_validation=False)
+    if job.grpo is not None:
+        grpo_config(job, folder, has_validation=True)
+
+
+def check_grpo(job: TrainingJob, dataset: BuiltDataset, scratch: Path) -> None:
+    """Raise now whatever would otherwise stop GRPO once supervised tuning is done."""
+    method_for(job)
+    require_training_rows(dataset)
+    TaskRewards(job, dataset)
+    rewarded_rows(job, dataset, grpo_config(job, scratch, has_validation=bool(dataset.file("validation"))), scratch)
 
 
 def prepare(job: TrainingJob, dataset: BuiltDataset, checkpoints: Path, scratch: Path) -> Training:
-    """Check the settings, the rows and the model, and give what trains it."""
+    """Check the settings, the rows and the model, and give what trains it. With GRPO, that is the last stage alone."""
     method = method_for(job)
+    if job.grpo is not None:
+        return Grpo(job, dataset, checkpoints, scratch)
     if job.pretrain is None:
         return method(job, dataset, checkpoints, scratch)
     return (Pretraining if job.train is None else PretrainingFirst)(job, dataset, checkpoints, scratch)
@@ -66,7 +79,7 @@ class Group:
 
 @dataclass(frozen=True)
 class Phase:
-    #: ``pretrain`` or ``train``.
+    #: ``pretrain``, ``train`` or ``grpo``, whose rows of a step are the replies that it samples.
     name: str
     #: Its training rows, and then any validation rows.
     groups: list[Group]
@@ -96,6 +109,11 @@ def length_stats(job: TrainingJob, dataset: BuiltDataset, folder: str) -> list[P
         for split in splits:
             groups += grouped(split, dataset.chunks(split), dataset.count(split), _within(limit, encode))
         phases.append(_phase("train", job, dataset, groups, limit, args))
+    if job.grpo is not None:
+        TaskRewards(job, dataset)
+        args, limit = grpo_config(job, folder, has_validation=bool(dataset.file("validation"))), grpo_limit(job, config)
+        groups = grouped("grpo", dataset.chunks("train"), dataset.count("train"), _within(limit, encode))
+        phases.append(_phase("grpo", job, dataset, groups, limit, args))
     return phases
 
 
@@ -127,7 +145,7 @@ def _within(limit: Limit, encode: Encode) -> Measure:
 
 def _phase(name: str, job: TrainingJob, dataset: BuiltDataset, groups: list[Group], limit: Limit, args: Any) -> Phase:
     rows = sum(one.rows - one.overlong - one.unspellable for one in groups if one.split != "validation")
-    rows = method_for(job).rows_an_epoch(rows, dataset, args)
+    rows = (Grpo if name == "grpo" else method_for(job)).rows_an_epoch(rows, dataset, args)
     at_once = args.train_batch_size * args.world_size
     batches = rows // at_once if args.dataloader_drop_last else math.ceil(rows / at_once)
     an_epoch = math.ceil(batches / args.gradient_accumulation_steps)
@@ -138,8 +156,8 @@ def _phase(name: str, job: TrainingJob, dataset: BuiltDataset, groups: list[Grou
 
 def method_for(job: TrainingJob) -> type[TrainingMethod]:
     architecture = checkpoint.architecture(checkpoint.load_config(base_checkpoint(job)))
-    if job.pretrain is not None and architecture != "causal":
-        raise RecipeError(
-            "pretrain: is for causal models, and this one is an encoder-decoder or an encoder. Remove it."
-        )
+    for name, section in (("pretrain", job.pretrain), ("grpo", job.grpo)):
+        if section is not None and architecture != "causal":
+            problem = "is for causal models, and this one is an encoder-decoder or an encoder. Remove it."
+            raise RecipeError(f"{name}: {problem}")
     return TRAINING_METHODS[architecture]
