@@ -59,7 +59,7 @@ def test_the_manual_s_tables_were_found():
         ("Rees was born in Hay and moved to Usk.", "Rees was born in Hay. Rees moved to Usk."),
         ("A stranger opened the gate and fed the horses.", "A stranger opened the gate. The stranger fed the horses."),
         ("The pumps can lift water and drive a wheel.", "The pumps can lift water. They can drive a wheel."),
-        ("The mill (built in 1820) closed, and the town shrank.", "The mill (built in 1820) closed. The town shrank."),
+        ("The mill (see map) closed, and the town shrank.", "The mill (see map) closed. The town shrank."),
         ("She moved to the U.S., and he stayed in Wales.", "She moved to the U.S. He stayed in Wales."),
         ("Tyto, who hunts mice, woke and hooted at dusk.", "Tyto hunts mice. Tyto woke and hooted at dusk."),
         (

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, supplied, trimmed, written
+from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, length, supplied, trimmed, written
 from srllm.jobs.simplify.splitting.scope import ends_in_report, is_event, is_plain, is_specific
-from srllm.jobs.simplify.splitting.wording import be, is_past, lowered, mention, tells_result, with_tense
+from srllm.jobs.simplify.splitting.wording import be, is_past, lemma, lowered, mention, tells_result, with_tense
+from srllm.structures.english import word_set
 
 #: What opens the main clause when the other clause came first, and what opens that clause when it comes last.
 _CONNECTIVES = {
@@ -23,6 +24,10 @@ _CONNECTIVES = {
     "until": ("", "this lasted until"),
     "where": ("", "there ,"),
 }
+#: "As the name suggests, ..." gives neither a reason nor a time.
+_REMARKS = word_set("say suggest imply indicate show note put write explain state see know expect mention recall")
+#: "The owl woke. This was before ..." is no easier than the one sentence.
+_SHORTEST_MAIN = 4
 _TIMES = ("after", "before", "when", "until")
 #: What opens the main clause after a participle that has one of these before it.
 _BEFORE_PARTICIPLES = {
@@ -49,17 +54,27 @@ def clauses(clause: Clause) -> Iterator[Cut]:
             continue
         if not _is_detachable(link.lower, verb, root, is_first, is_set_off=before == ","):
             continue
+        if not is_first and before != "," and length(main) < _SHORTEST_MAIN:
+            continue
         leading, trailing = _CONNECTIVES[link.lower]
+        leading = _after_as(verb) if link.lower == "as" else leading
         # A pronoun must not come a sentence before its name.
         if is_first and leading and (_has_pronoun(root) or not _has_pronoun(verb)):
             leading = "" if main[0].lower in ("however", "yet", "then", "nevertheless") else leading
             yield Cut("adverbial clause", trimmed(own), [*supplied(leading), *lowered(main)], verb)
-        elif not is_first or (link.lower != "so" and (_has_pronoun(verb) or not _has_pronoun(root))):
+        elif not is_first or (link.lower not in ("so", "as") and (_has_pronoun(verb) or not _has_pronoun(root))):
             trailing = (
                 "this {be} while" if link.lower.startswith("whil") and before != "," and is_past(root) else trailing
             )
             trailing = trailing.format(be="was" if is_past(root) else "is")
             yield Cut("adverbial clause", main, [*supplied(trailing), *trimmed(own)], verb)
+
+
+def _after_as(verb: Word) -> str:
+    """A state gives a reason. An event may give a time too, and "as this happened" leaves that open."""
+    if verb.negator or verb.is_modal or lemma(verb) in ("be", "have"):
+        return "so"
+    return "" if verb.auxiliaries else "as this happened ," if is_past(verb) else "as this happens ,"
 
 
 def _has_pronoun(verb: Word) -> bool:
@@ -73,6 +88,8 @@ def _is_detachable(link: str, verb: Word, root: Word, is_first: bool, is_set_off
         return True
     if root.negator and not (is_first or is_set_off):
         return False  # "did not leave because it rained" may deny the reason
+    if link == "after" and is_first:
+        return not (root.is_modal or root.negator)
     if link in _TIMES:  # in the present, these state a rule and not an event
         is_state = link == "when" and bool(root.below("attr", "acomp"))
         is_entangled = not is_first and (root.child("cc") or any(not one.subject for one in verb.below("conj")))
@@ -80,10 +97,11 @@ def _is_detachable(link: str, verb: Word, root: Word, is_first: bool, is_set_off
     if link == "since":  # with a perfect, it tells the time
         return not any(word.lower in ("has", "have", "had") for word in root.auxiliaries)
     if link == "as":
-        return is_set_off and bool(verb.below("dobj", "attr", "acomp"))
+        is_remark = verb.subject is None or verb.subject.position > verb.position or lemma(verb) in _REMARKS
+        return (is_set_off and bool(verb.below("dobj", "attr", "acomp"))) or (is_first and not is_remark)
     if link == "where":
         return is_set_off
-    return link == "because" or is_set_off or is_first or (link in ("while", "whilst") and not root.is_modal)
+    return link == "because" or is_set_off or is_first or (link in ("while", "whilst") and is_event(root))
 
 
 def participles(clause: Clause) -> Iterator[Cut]:
@@ -104,7 +122,7 @@ def participles(clause: Clause) -> Iterator[Cut]:
         ):
             continue
         if top.start == 0 and top.head is root and clause.text_at(subject.start - 1) == ",":
-            if not link or (link in _BEFORE_PARTICIPLES and (is_event(root) or link not in ("after", "while"))):
+            if not link or (link in _BEFORE_PARTICIPLES and not (link and (root.is_modal or root.negator))):
                 yield from _opening_participle(clause, verb, phrase, subject, _BEFORE_PARTICIPLES.get(link, ""))
         elif top.end == len(words) and link in ("", "before") and _is_last_said(top, clause, has_link=bool(link)):
             is_result = not link and tells_result(verb)
@@ -128,6 +146,8 @@ def _is_last_said(top: Word, clause: Clause, *, has_link: bool) -> bool:
         for word in clause.words[root.position : start]
     )
     is_rivalled = is_rivalled or (top.tag == "VBG" and root.child("agent") is not None and not tells_result(top))
+    is_rivalled = is_rivalled or (top.lower == "using" and root.child("auxpass") is not None)
+    is_rivalled = is_rivalled or (top.tag == "JJ" and lemma(root) != "be")
     is_rivalled = is_rivalled or (top.tag == "VBN" and root.child("dobj") is not None and not tells_result(top))
     return (has_link or clause.text_at(start - 1) == ",") and not (root.negator or is_rivalled or is_in_list)
 

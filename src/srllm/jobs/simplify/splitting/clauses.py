@@ -11,13 +11,18 @@ from srllm.parsing.spacy_parser import SpacyParser
 from srllm.structures.english import NEGATIONS, word_set
 
 SUBJECTS = ("nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
-#: A sentence of fewer words and marks keeps its phrases, and its clauses that have no commas.
-LONG = 12
+#: A sentence of fewer words keeps its phrases, and its clauses that have no commas.
+LONG = 10
 _FINITE = ("VBD", "VBZ", "VBP", "MD")
 #: Brackets that follow a word, with at most one more pair inside them.
 _ASIDE = re.compile(r"(?<=\S)(?: \((?:[^()]|\([^()]*+\))*+\)(?!\w)| ?\[[^\[\]]*+\])+")
 _QUOTATION = re.compile(r"\"[^\"]*+\"|“[^”]*+”|(?<!\w)['‘](?:[^'’]|['’]\w)*+['’]")
 _MARK_IN_QUOTES = re.compile(r"(,|\.(?=.$))([\"”])(?!\w)")
+#: A title in quotes, whose longer words all have capitals.
+_TITLE = r"""(?<!\S)["“](?=[A-Z\d])(?:(?:[A-Z\d][^\s"“”]*+|[^\s"“”]{1,4}+(?![^\s"“”])) ?){1,10}+(?<! )["”]"""
+#: A title is one word here, and so are words that hyphens join, so that no cut runs through them.
+_UNIT = re.compile(rf"{_TITLE}|\b\w++(?:[-/]\w++|(?<=\d)–\d++)++")
+_PREFIX = re.compile(r"^(?:co|re)-(?=[a-z])")
 _SEPARATORS = word_set(", ; : - -- – —")
 
 
@@ -64,6 +69,10 @@ class Word:
     @property
     def is_name(self) -> bool:
         return self.tag.startswith("NNP")
+
+    @property
+    def is_title(self) -> bool:
+        return len(self.text) > 2 and self.text[0] in '"“'
 
     @property
     def is_verb(self) -> bool:
@@ -118,6 +127,10 @@ class Clause:
     words: list[Word]
     root: Word
 
+    @property
+    def is_long(self) -> bool:
+        return length(self.words) >= LONG
+
     def phrase(self, head: Word) -> list[Word]:
         return trimmed(self.words[head.start : head.end])
 
@@ -147,6 +160,13 @@ class Cut:
     shared: Word | None = None
     #: The syntax allows this reading but cannot vouch for it, so it is taken only if a graph has it too.
     needs_graph: bool = False
+    #: The second sentence names what it speaks of, so it can wait until the rest has been told.
+    is_note: bool = False
+
+
+def length(words: Iterable[Word]) -> int:
+    """In words as a reader counts them."""
+    return sum(any(map(str.isalnum, part)) for part in written(words).split())
 
 
 def bare(words: Iterable[Word]) -> list[Word]:
@@ -175,16 +195,21 @@ def words_of(sentence: str, parser: SpacyParser, offset: int = 0) -> list[Word]:
     asides = {found.start(): found[0] for found in _ASIDE.finditer(sentence)}
     bare = _ASIDE.sub(lambda found: " " * len(found[0]), sentence)
     quoted = {at for found in _QUOTATION.finditer(bare) for at in range(*found.span())}
+    inside = {at for found in _UNIT.finditer(bare) for at in range(found.start() + 1, found.end())}
+    spans: list[tuple[int, int]] = []
+    for at, text in parser.tokens(bare):
+        spans.append((spans.pop()[0] if at in inside and spans else at, at + len(text)))
     words = [
-        Word(text, not at or sentence[at - 1] == " ", offset + at, asides.get(at + len(text), ""), at in quoted)
-        for at, text in parser.tokens(bare)
+        Word(sentence[at:end], not at or sentence[at - 1] == " ", offset + at, asides.get(end, ""), at in quoted)
+        for at, end in spans
     ]
+    words = [replace(word, is_quoted=False) if word.is_title else word for word in words]
     return words[:-1] if len(words) > 1 and words[-1].text == "." and not words[-1].aside else words
 
 
 def parse(sentences: Sequence[Sequence[Word]], parser: SpacyParser) -> Iterator[Clause]:
     """Each as one sentence, with copies of its words. None may be empty."""
-    texts = ([capitalised(words[0].text), *(word.text for word in words[1:]), "."] for words in sentences)
+    texts = ([capitalised(_plain(words[0])), *map(_plain, words[1:]), "."] for words in sentences)
     for words, tokens in zip(sentences, parser.dependencies(texts), strict=True):
         copies = [
             Word(
@@ -208,6 +233,11 @@ def parse(sentences: Sequence[Sequence[Word]], parser: SpacyParser) -> Iterator[
         yield clause
 
 
+def _plain(word: Word) -> str:
+    """What the parser is shown. It knows "wrote" better than "co-wrote", and any name better than a title."""
+    return "Hamlet" if word.is_title else _PREFIX.sub("", word.text)
+
+
 def _mend(clause: Clause) -> None:
     """Put right what the parser often gets wrong, and give each word its children."""
     words, root = clause.words, clause.root
@@ -215,6 +245,8 @@ def _mend(clause: Clause) -> None:
         is_closing = word.text in '"”' and not word.is_spaced and word.position > 0 and word.head is not None
         if is_closing and word not in words[word.position - 1].lineage():
             word.head = words[word.position - 1]
+        if word.is_title:
+            word.tag = "NNP"
         if word.head:
             word.head.children.append(word)
     if words[0].tag in ("NN", "NNS") and words[0].text.istitle() and not is_known(words[0].lower):

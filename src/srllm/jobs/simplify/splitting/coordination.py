@@ -4,11 +4,13 @@ import itertools
 from collections.abc import Iterator
 
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, bare, supplied, trimmed, written
+from srllm.jobs.simplify.splitting.nouns import is_calling
 from srllm.jobs.simplify.splitting.scope import REPORTING, ends_in_report, is_plain, is_specific, is_wished
 from srllm.jobs.simplify.splitting.wording import ORIGINS, forms, is_past, is_plural, lowered, mention
 from srllm.structures.english import word_set
 
 _CONJUNCTIONS = ("and", "but", "yet", "so")
+_FOLLOWING = ("prep", "acl", "relcl")
 _COPULAS = ("is", "are", "was", "were")
 #: After a passive, "and moved to Oslo" is still active, and "and raised in Oslo" is not.
 _SELDOM_PASSIVE = word_set(
@@ -40,6 +42,8 @@ def at_marks(clause: Clause) -> Iterator[Cut]:
             continue
         before, after = words[: mark.position], words[mark.position + 1 :]
         verb = root if root in after else next((word for word in after if word.is_clause), None)
+        if mark.text == "," and any(word.tag == "WRB" for word in before):
+            continue  # the comma may close "and when ..."
         if verb and after[0].lower not in ("or", "nor") and is_plain(before) and not ends_in_report(before):
             yield Cut("clause", before, after[after[0].lower == "and" :], verb)
 
@@ -88,6 +92,27 @@ def missed_clauses(clause: Clause) -> Iterator[Cut]:
             yield Cut("clause", trimmed(words[: link.position]), words[link.position + (link.lower == "and") :], second)
 
 
+def missed_verbs(clause: Clause) -> Iterator[Cut]:
+    """At an "and" before a tensed verb that only the main subject can have, wherever the parser has hung it."""
+    root, words = clause.root, clause.words
+    if not is_plain(words) or root.lower in REPORTING:
+        return
+    for link in words[root.position + 1 : -3]:
+        if link.tag[0] == "W" or link.relation == "mark" or link.lower in ("that", "both") or link.subject:
+            return
+        first = words[link.position + 1 + (words[link.position + 1].tag == "RB")]
+        verb = first.head if first.head and first.relation in ("aux", "auxpass") else first
+        if link.lower not in ("and", "but") or link.is_quoted or verb.tensed is not first or verb.subject:
+            continue
+        before = words[: link.position]
+        # In "a song written by Rees and recorded by Huw", the verb only looks as if it had a tense.
+        is_rivalled = _may_be_participle(first) and any(word.tag == "VBN" for word in before[root.position + 1 :])
+        is_joined = before[-1].is_verb or before[-1].tag in ("IN", "TO")
+        if not (is_rivalled or is_joined) and (own := _predicated(clause, verb, words[link.position + 1 :])):
+            opening = supplied("but" if link.lower == "but" else "")
+            yield Cut("verb phrase", trimmed(before), [*opening, *own], verb, root.subject)
+
+
 def _link_before(verb: Word, clause: Clause) -> Word | None:
     start = clause.phrase(verb)[0].position
     near = [
@@ -116,6 +141,8 @@ def _predicated(clause: Clause, verb: Word, phrase: list[Word]) -> list[Word] | 
     # An opening phrase stays before the subject: "and in 1990 left" gives "In 1990 she left."
     own = (verb.auxiliaries or [verb])[0].position - phrase[0].position
     is_phrase = any(not word.tag.startswith("RB") for word in phrase[:own])
+    if is_phrase and phrase[0].is_name:
+        return None  # the parser has missed a subject
     at = own if is_phrase or phrase[0].lower in ("then", "thus", "therefore", "so", "hence") else 0
     return [*phrase[:at], *again, *bare(shared), *phrase[at:]]
 
@@ -156,7 +183,8 @@ def complements(clause: Clause) -> Iterator[Cut]:
     prepositions = [word for word in root.below("prep", "agent") if word.position == root.position + 1]
     objects = [one for word in prepositions for one in word.below("pobj")]
     for first in [*root.below("attr", "dobj", "acomp"), *prepositions, *objects]:
-        link, other = first.child("cc"), first.child("conj")
+        joined = root if first.relation == "attr" and not first.child("conj") else first
+        link, other = joined.child("cc"), joined.child("conj")
         if link is None or other is None or first.position < root.position or not _are_parallel(first, other, clause):
             continue
         is_too = [word.lower for word in words[link.position - 2 : link.position + 1]] == ["as", "well", "as"]
@@ -183,8 +211,10 @@ def _are_parallel(first: Word, other: Word, clause: Clause) -> bool:
     if clause.text_at(other.start - 2) == "well":  # "as well as" seldom joins anything smaller
         return other.is_noun
     is_alike = own[0].tag == opening.tag and own[0].tag in ("DT", "CD", "PRP$", "JJ")
-    is_closed = bool(first.below("prep", "acl", "relcl")) or not other.below("prep", "acl", "relcl")
-    is_rivalled = any(word.lower == own[0].lower for word in between) or (
+    is_alike = other.is_noun and (is_alike or (first.relation == "attr" and own[0].lower in ("a", "an")))
+    # In "a founder and a director of the firm", the last phrase goes with both.
+    is_closed = is_calling(first) or bool(first.below(*_FOLLOWING)) or not other.below(*_FOLLOWING)
+    is_rivalled = any(word.lower == own[0].lower or word.is_verb for word in between) or (
         between and own[0].lower == "the" and not other.child("prep")
     )
     return is_alike and is_closed and not is_rivalled

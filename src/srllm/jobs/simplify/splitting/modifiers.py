@@ -3,21 +3,18 @@
 import itertools
 from collections.abc import Iterator
 
-from srllm.jobs.simplify.splitting.clauses import LONG, Clause, Cut, Word, bare, supplied, trimmed, written
+from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, bare, supplied, trimmed, written
+from srllm.jobs.simplify.splitting.nouns import DATES, PLACES, RELATIONS, YEAR, is_calling, is_place, may_be_person
 from srllm.jobs.simplify.splitting.relatives import relative_pronoun, relative_sentence
 from srllm.jobs.simplify.splitting.scope import is_asserted, is_plain, is_specific, stands_without_modifier
 from srllm.jobs.simplify.splitting.wording import (
-    DATES,
     ORIGINS,
-    PLACES,
     STATES,
-    YEAR,
     be,
     is_past,
     is_plural,
     lemma,
     lowered,
-    may_be_person,
     mention,
     tells_result,
     topic_of,
@@ -32,6 +29,7 @@ _STATIVE = word_set(
     "contain consist feature involve cover span total belong date range comprise serve connect link run measure "
     "depict describe lead"
 )
+_FREQUENCIES = word_set("often usually sometimes typically generally normally commonly")
 _CAUSING = ("have", "get", "see", "find", "keep", "leave")
 _SETTING_OFF = (",", "–", "—", "--")
 
@@ -76,17 +74,19 @@ def _parsed(clause: Clause) -> Iterator[_Modifier]:
 
 
 def _missed(clause: Clause) -> Iterator[_Modifier]:
-    """From a comma to the end of the sentence, known by its first word where the parser has it wrong."""
-    for comma in clause.words[clause.root.position + 1 : -3]:
-        rest = clause.words[comma.position + 1 :]
-        if comma.text != ",":
+    """From a comma or "is a ..." to the end of the sentence, known by its first word where the parser has it wrong."""
+    kind = clause.root.child("attr")
+    for last in clause.words[clause.root.position + 1 : -3]:
+        rest = clause.words[last.position + 1 :]
+        if last.text != "," and not (kind and last.is_noun and _is_same_thing(last, kind)):
             continue
         verbs = [word for word in rest if word.tensed and word.relation not in ("aux", "auxpass")]
         free = [
             word for word in verbs[1:] if word.relation not in ("relcl", "ccomp", "advcl") and word.head not in verbs
         ]
         opening = rest[rest[0].tag == "RB"]
-        if rest[0].lower in ("which", "who", "whose", "where") and verbs and verbs[0].is_clause and not free:
+        is_relative = rest[0].lower in ("which", "who", "whose", "where") or rest[0].tag == "WDT"
+        if is_relative and verbs and verbs[0].is_clause and not free:
             yield "relative clause", verbs[0], rest
         elif (
             opening.lower in ORIGINS | STATES
@@ -95,6 +95,11 @@ def _missed(clause: Clause) -> Iterator[_Modifier]:
             and not any(word.tag == "CC" for word in rest)
         ):
             yield "participle", opening, rest
+
+
+def _is_same_thing(noun: Word, kind: Word) -> bool:
+    """As the critic and the poet are in "is a poet and critic"."""
+    return noun is kind or (noun.relation == "conj" and noun.head is not None and _is_same_thing(noun.head, kind))
 
 
 def swallowed_verbs(clause: Clause) -> Iterator[Cut]:
@@ -135,8 +140,8 @@ def _antecedents(modifier: Word, start: int, clause: Clause) -> list[Word]:
 
 
 def _is_region(word: Word, clause: Clause) -> bool:
-    """As Wales is in "Hay, Wales"."""
-    is_after_name = word.relation == "appos" and word.head is not None and word.head.is_name
+    """As Wales is in "Hay, Wales", and the Duke in "Arthur, Duke of Usk"."""
+    is_after_name = word.relation == "appos" and clause.words[word.start - 2].is_name
     return is_after_name and word.is_name and clause.text_at(word.start - 1) == "," and not word.child("det")
 
 
@@ -157,7 +162,9 @@ def _set_off(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word], c
     # A graph may settle what the syntax leaves open, and never overrules it.
     for noun in [likely] if likely else [] if is_result else readings:
         if likely or not vague or noun is modifier.head:
-            yield Cut(rule, *_ordered(main, readings[noun], noun, clause), modifier, noun, needs_graph=not likely)
+            first, second = _ordered(main, readings[noun], noun, clause)
+            is_note = first is main and noun.is_name and rule == "apposition"
+            yield Cut(rule, first, second, modifier, noun, needs_graph=not likely, is_note=is_note)
     if vague and likely is None:
         yield Cut(rule, main, vague, modifier)
 
@@ -186,12 +193,16 @@ def _restrictive(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word
     kind, subject = root.child("attr"), root.subject
     if subject is None or (kind and (subject.is_supplied or (subject.lower == "it" and kind.is_name))):
         return  # "It was Ida who ..." picks her out
+    if kind and any(word.lower in _FREQUENCIES for word in root.below("advmod")):
+        return
     if kind and kind.lower == subject.lower and not subject.is_name:
         return  # "A barn owl is an owl" says nothing
     # In "is a book of poems that sold well", the clause goes with the book if it can.
     is_after_name = bool(nouns) and nouns[0].is_name
-    goes_with_kind = phrase[0].lower in ("that", "which") or (
-        is_after_name and (rule == "participle" or _is_setting(nouns[0], nouns))
+    goes_with_kind = (
+        phrase[0].lower in ("that", "which")
+        or (is_after_name and (rule == "participle" or _is_setting(nouns[0], nouns)))
+        or (kind is not None and bool(nouns) and _is_same_thing(nouns[0], kind))
     )
     for noun in [one for one in (kind if goes_with_kind else None, modifier.head) if one and one in nouns]:
         is_last = end == len(clause.words) and noun.position > root.position
@@ -215,7 +226,7 @@ def _restrictive(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word
                 *halves,
                 modifier,
                 noun,
-                needs_graph=not is_new or len(clause.words) < LONG,
+                needs_graph=not is_new or not clause.is_long,
             )
 
 
@@ -240,15 +251,17 @@ def _ordered(main: list[Word], said: list[Word], noun: Word, clause: Clause) -> 
 def _said_of(noun: Word, rule: str, modifier: Word, phrase: list[Word], clause: Clause) -> list[Word] | None:
     """A modifier as a sentence about that noun. None if the two do not agree."""
     topic = topic_of(noun, clause)
-    if not is_specific(noun) or (noun.child("conj") and not (modifier.subject and is_plural(modifier.subject))):
+    is_one_of_several = noun.child("conj") and not (modifier.subject and is_plural(modifier.subject))
+    if not is_specific(noun) or (is_one_of_several and (topic is noun or rule == "apposition")):
         return None
     if not (again := mention(topic, clause, pointing=topic is noun and noun is not clause.root.subject)):
         return None
     if rule == "apposition":
         return _apposition(noun, modifier, phrase, again, clause)
     if rule == "relative clause":
-        return relative_sentence(noun, modifier, phrase, again)
-    is_loose = not modifier.is_verb or (modifier.tag == "VBG" and clause.text_at(phrase[0].position - 1) == ",")
+        return relative_sentence(topic if noun.child("conj") else noun, modifier, phrase, again)
+    is_in_ing = any(word.tag == "VBG" for word in (modifier, *modifier.auxiliaries))
+    is_loose = not modifier.is_verb or (is_in_ing and clause.text_at(phrase[0].position - 1) == ",")
     if is_loose and topic is not clause.root.subject:
         return None  # it may as well be said of the subject, or of the whole clause
     said = with_tense(modifier, phrase, topic, clause)
@@ -292,9 +305,14 @@ def _apposition(noun: Word, other: Word, phrase: list[Word], again: list[Word], 
         is_next = noun.position == phrase[0].position - 2 and noun is other.head
         owner = lowered(bare(clause.words[noun.start : noun.position + 1]))
         owner = again if written(again) == written(owner) else owner
-        return [*owner, *copula, *phrase] if is_role and is_definite and is_next and len(owner) > 2 else None
+        is_worth_it = len(owner) > 2 and len(phrase) > 1
+        return [*owner, *copula, *phrase] if is_role and is_definite and is_next and is_worth_it else None
     if is_plural(noun) != (other.tag in ("NNS", "NNPS")) or (may_be_person(other) and not may_be_person(noun)):
         return None
+    is_counted = any(word.position < noun.position for word in noun.below("nummod"))
+    is_somewhere = noun.head is not None and noun.head.lower in ("in", "at", "near")
+    if is_counted or (is_somewhere and (other.lower in RELATIONS or is_calling(other))):
+        return None  # "was born in Hay, the son of a smith"
     is_title = noun.is_name and may_be_person(other) and clause.text_at(other.position + 1) in ("of", "for", "at")
     is_described = has_article and (noun.is_name or noun is clause.root.subject) and len(phrase) > 2
     return [*again, *copula, *phrase] if is_title or is_described else None
@@ -303,7 +321,8 @@ def _apposition(noun: Word, other: Word, phrase: list[Word], again: list[Word], 
 def _is_told_as_past(description: Word, clause: Clause) -> bool:
     """A town is still a town, whatever happened there."""
     is_current = any(word.tag in ("VBZ", "VBP") for word in clause.phrase(description))
-    return is_past(clause.root) and description.lower not in PLACES and not is_current
+    members = [one for word in description.below("prep") for one in word.below("pobj") if description.lower == "one"]
+    return is_past(clause.root) and not any(map(is_place, [description, *members])) and not is_current
 
 
 def _is_listed(other: Word, clause: Clause) -> bool:
@@ -346,7 +365,7 @@ def examples(clause: Clause) -> Iterator[Cut]:
         is_bare = (
             main[-1].position + 1 == word.position - is_such
             and not is_list
-            and (len(words) < LONG or not nouns[0].below("amod", "nummod", "det", "compound"))
+            and (not clause.is_long or not nouns[0].below("amod", "nummod", "det", "compound"))
         )
         if is_bare or (not is_many and word.lower != "including") or (not is_list and word.end < len(words)):
             continue

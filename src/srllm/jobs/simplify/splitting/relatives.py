@@ -1,7 +1,8 @@
 """A relative clause as a sentence, with its noun in the place of its pronoun."""
 
 from srllm.jobs.simplify.splitting.clauses import Word, supplied, trimmed
-from srllm.jobs.simplify.splitting.wording import is_plural, may_be_person
+from srllm.jobs.simplify.splitting.nouns import may_be_person
+from srllm.jobs.simplify.splitting.wording import is_plural
 
 _POSSESSIVES = {"it": "its", "he": "his", "she": "her", "they": "their"}
 _SETTINGS = {"where": "there ,", "when": "at that time ,", "whereupon": "then", "whereby": "in this way ,"}
@@ -31,6 +32,8 @@ def relative_sentence(noun: Word, verb: Word, phrase: list[Word], again: list[Wo
     if pronoun is verb.subject and not before:
         is_marked = verb.tensed and (verb.tensed.tag in ("VBZ", "VBP") or verb.tensed.lower in ("was", "were"))
         return None if is_marked and is_plural(pronoun) != is_plural(noun) else [*again, *rest]
+    if pronoun.lower == "whom" and before and before[-1].lower == "of" and not is_plural(noun):
+        return None
     if again[0].tag == "PRP" or again[0].lower == "they":
         return None
     return _after_preposition(verb, before, again, rest) if before else _as_object(pronoun, verb, again, rest)

@@ -85,10 +85,15 @@ def is_wished(noun: Word) -> bool:
     )
 
 
+def is_ranked(word: Word) -> bool:
+    """Whether it is a word such as "first" or "largest", which holds only within what follows its noun."""
+    return word.lower in _RANKS or word.tag in ("JJS", "RBS")
+
+
 def stands_without_modifier(noun: Word) -> bool:
     """Whether the sentence stays true, and still says something, when the noun loses the clause that follows it."""
     before = [word for word in noun.children if word.position < noun.position]
-    is_ranked = any(word.lower in _RANKS or word.tag in ("JJS", "RBS") or word.child("advmod") for word in before)
+    is_compared = any(is_ranked(word) or word.child("advmod") for word in before)
     is_described = bool(noun.below("amod", "compound", "prep", "nummod")) or noun.is_name
     is_definite = any(word.lower in ("the", "those") for word in before)
     is_among = noun.head is not None and noun.head.lower == "of" and is_definite and noun.tag == "NNS"
@@ -97,7 +102,7 @@ def stands_without_modifier(noun: Word) -> bool:
     is_argument = noun.relation in ("attr", "dobj", "pobj", "nsubj", "nsubjpass") or (
         noun.relation == "appos" and noun.is_name
     )
-    return noun.is_noun and is_argument and not (is_ranked or is_among or is_thin or is_kind or is_wished(noun))
+    return noun.is_noun and is_argument and not (is_compared or is_among or is_thin or is_kind or is_wished(noun))
 
 
 def is_event(verb: Word) -> bool:

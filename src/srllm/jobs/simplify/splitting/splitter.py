@@ -6,14 +6,22 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from srllm.core.reading import digest
-from srllm.jobs.simplify.splitting import adverbials, coordination, modifiers, phrases
+from srllm.jobs.simplify.splitting import (
+    adverbials,
+    brackets,
+    circumstances,
+    coordination,
+    descriptions,
+    modifiers,
+    names,
+)
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, parse, words_of
 from srllm.jobs.simplify.splitting.wording import sentences_of
 from srllm.parsing.sentence_replies import split_sentences
 from srllm.parsing.spacy_parser import SpacyParser
 
 #: Raise it with any change to the sentences, so that runs are scored again.
-_VERSION = 1
+_VERSION = 3
 #: A longer sentence is left whole. The parser is not to be trusted on it, and each cut would parse it again.
 MAX_WORDS = 150
 _FEWEST_WORDS = 3
@@ -23,15 +31,18 @@ Judge = Callable[[Cut, Clause], bool]
 _RULES = (
     coordination.clauses,
     coordination.missed_clauses,
+    coordination.missed_verbs,
     adverbials.clauses,
     adverbials.absolutes,
     adverbials.participles,
     modifiers.modifiers,
     modifiers.examples,
     coordination.complements,
-    phrases.brackets,
-    phrases.descriptions,
-    phrases.circumstances,
+    brackets.brackets,
+    names.titles,
+    descriptions.descriptions,
+    descriptions.distances,
+    circumstances.circumstances,
 )
 _spacy = functools.cache(SpacyParser)
 
@@ -55,8 +66,9 @@ class _Part:
 
     clause: Clause
     judge: Judge
-    #: The rule that made it. One "This was ..." must not follow another.
-    made_by: str = ""
+    #: The cut whose second sentence follows this one and points back at it, as "This was ..." does.
+    followed_by: Cut | None = None
+    is_note: bool = False
     halves: list["_Part"] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -64,15 +76,33 @@ class _Part:
             cut
             for cut in cuts_of(self.clause)
             if min(len(cut.first), len(cut.second)) >= _FEWEST_WORDS
-            and not cut.rule == self.made_by == "phrase"
+            and self._keeps_reference(cut)
             and self.judge(cut, self.clause)
         )
 
-    def leaves(self) -> Iterator[Clause]:
+    def _keeps_reference(self, cut: Cut) -> bool:
+        """Whether the "this" of the next sentence would still find what it points at."""
+        if self.followed_by is None or cut.is_note or cut.rule in ("clause", "verb phrase"):
+            return True
+        return any(word.at == self.clause.root.at for word in cut.second)
+
+    def divide(self, cut: Cut, first: Clause, second: Clause) -> None:
+        opening = cut.second[0]
+        is_pointing = opening.is_supplied and opening.lower in ("this", "these", "there")
+        self.halves = [
+            _Part(first, self.judge, self.followed_by if cut.is_note else cut if is_pointing else None, self.is_note),
+            _Part(second, self.judge, None if cut.is_note else self.followed_by, self.is_note or cut.is_note),
+        ]
+
+    def leaves(self) -> Iterator["_Part"]:
         if not self.halves:
-            yield self.clause
+            yield self
         for half in self.halves:
             yield from half.leaves()
+
+    def sentences(self) -> list[str]:
+        """Notes come last, where they part no pronoun from its noun."""
+        return sentences_of([part.clause for part in sorted(self.leaves(), key=lambda part: part.is_note)])
 
 
 class Splitter:
@@ -96,7 +126,7 @@ class Splitter:
         clauses = parse(list(words.values()), self._parser)
         parts = {place: _Part(clause, judges[place[0]]) for place, clause in zip(words, clauses, strict=True)}
         self._cut(list(parts.values()))
-        made = {place: sentences_of(list(part.leaves())) for place, part in parts.items() if part.halves}
+        made = {place: part.sentences() for place, part in parts.items() if part.halves}
         return [
             [new for at, sentence in enumerate(own) for new in made.get((number, at), [sentence])]
             for number, own in enumerate(sentences)
@@ -110,7 +140,7 @@ class Splitter:
             for part, cut in tried:
                 halves = [next(clauses), next(clauses)]
                 if all(_stands_alone(half, cut, part.clause) for half in halves):
-                    part.halves = [_Part(half, part.judge, cut.rule) for half in halves]
+                    part.divide(cut, *halves)
                 parts += part.halves or [part]
 
 

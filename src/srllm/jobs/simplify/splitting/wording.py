@@ -5,35 +5,32 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from srllm.jobs.simplify.splitting.clauses import Clause, Word, capitalised, is_known, supplied, trimmed, written
+from srllm.jobs.simplify.splitting.nouns import YEAR, is_calling, may_be_person
 from srllm.structures.english import word_set
 
-YEAR = re.compile(r"(?:1\d|20)\d\d")
-PLACES = word_set(
-    "town village city commune municipality district county province region suburb hamlet parish borough township "
-    "settlement community island river lake mountain park station airport school college university museum church "
-    "castle building stadium country state port capital department canton valley"
-)
-DATES = word_set(
-    "january february march april may june july august september october november december monday tuesday wednesday "
-    "thursday friday saturday sunday"
-)
 #: These tell how a thing came to be, which is past even in a sentence about the present.
 ORIGINS = word_set(
     "born built founded established created written released published produced directed developed designed formed "
     "recorded invented discovered introduced launched opened constructed completed painted named adapted filmed "
-    "elected originally formerly previously first"
+    "elected originally formerly previously first co-written co-founded composed made commissioned inspired"
 )
 #: After a comma, the subject of these is all that went before: "It rained, causing floods."
 _RESULTS = word_set(
     "make cause result lead allow give leave create force enable bring mean prompt mark prevent reduce increase "
     "indicate suggest reflect ensure render put raise spark trigger help end limit offend anger annoy surprise shock "
-    "upset"
+    "upset signify signal represent demonstrate imply confirm necessitate contribute"
 )
 STATES = word_set("located situated known based called used found considered owned bordered surrounded composed set")
+#: A noun after these is what their subject is called, and no object.
+_NAMING = word_set("born considered named called dubbed nicknamed titled entitled elected appointed")
 #: These look like participles or adjectives, and do the work of prepositions.
 _PREPOSITIONS = word_set(
     "according including excluding following regarding concerning considering depending given compared provided "
     "assuming supposing speaking judging owing pending barring granted combined coupled taken due such prior"
+)
+_VOWEL_SOUND = re.compile(
+    r"[FHLMNRSX](?![a-z]|[A-Z]{3})|8|1[18](?:\d\d)?(?!\d)|[Hh](?:on[oe]|our|eir)"
+    r"|(?![Ee]u|[Oo]ne\b)[AEIOaeio]|[Uu](?!ni|kr|[brst][aeiou])[a-z]"
 )
 #: A phrase of up to this many words is said again in full.
 _SHORT = 5
@@ -45,27 +42,6 @@ _POINTING = word_set("the this that these those")
 _MEASURES = word_set(
     "number lot couple variety range series majority total percent % half part rest kind type sort form amount pair "
     "dozens hundreds thousands millions"
-)
-_PERSON = re.compile(
-    r".*(?:[^w]er|or|ist|[ai]an|man|ess|ee|ant|ent|wright|smith|ive|crat|eur|aire|arch|path|naut|boy|girl|wife|mate|"
-    r"friend|child|person|back|lord|master|maid)"
-)
-_OTHER_PEOPLE = word_set(
-    "son husband king queen prince duke earl baron count knight chief head poet judge pope priest bishop monk nun "
-    "saint rabbi cardinal coach captain general colonel admiral marshal pilot chef cook nurse maid guard guide host "
-    "star model critic academic architect athlete diplomat attorney deputy secretary official principal professional "
-    "expert veteran champion hero heroine icon legend figure scholar fellow colleague graduate pupil candidate "
-    "nominee advocate surgeon lady baby kid youth adult citizen individual human victim suspect criminal spy thief "
-    "rebel rival ally enemy heir widow uncle aunt cousin nephew niece twin sibling spouse bride guest clerk aide "
-    "chair boss tycoon god deity soprano forward dj mp ceo alumnus emeritus viewer interviewer reviewer lawyer one "
-    "mom dad guy teen employee"
-)
-#: These only end as the words for people do.
-_THINGS = word_set(
-    "river water number paper newspaper center chapter computer order matter winter summer border letter quarter "
-    "disorder cancer weather theater crater cluster layer color sector error motor reactor plant restaurant event "
-    "government department development movement settlement agreement instrument element document tournament treatment "
-    "component continent monument environment parliament experiment process business tree committee degree list"
 )
 
 
@@ -80,12 +56,6 @@ def is_plural(noun: Word) -> bool:
     return is_joined or noun.tag in ("NNS", "NNPS") or noun.lower in _PLURAL_WORDS
 
 
-def may_be_person(noun: Word) -> bool:
-    return noun.lower not in _THINGS and (
-        noun.is_name or noun.lower in _OTHER_PEOPLE or bool(_PERSON.fullmatch(noun.lower))
-    )
-
-
 def is_past(verb: Word) -> bool:
     tensed = verb.tensed
     return tensed is not None and (tensed.tag == "VBD" or tensed.lower in ("would", "could"))
@@ -95,6 +65,11 @@ def be(subject: Word | None, *, past: bool) -> list[Word]:
     if subject and is_plural(subject):
         return supplied("were" if past else "are")
     return supplied("was" if past else "am" if subject and subject.lower == "i" else "is")
+
+
+def article(words: Sequence[Word]) -> list[Word]:
+    """The indefinite one, by the sound that the words are likely to open with."""
+    return supplied("an" if _VOWEL_SOUND.match(words[0].text) else "a")
 
 
 def lemma(verb: Word) -> str:
@@ -132,8 +107,12 @@ def with_tense(verb: Word, phrase: list[Word], subject: Word | None, clause: Cla
         return None
     is_dated = any(YEAR.fullmatch(word.text) for word in phrase) and verb.lower not in STATES
     past = past or (is_dated and (first.tag != "VBG" or not clause.root.child("attr")))
-    if first.tag in ("VBN", "VBD", "JJ") and not verb.child("dobj"):
-        told = {word.lower for word in phrase[: at + 1]}
+    if first.tag in ("VBN", "VBD", "JJ") and (verb.lower in _NAMING or not verb.child("dobj")):
+        told = {
+            word.lower
+            for word in phrase[: at + 1]
+            if word.lower not in STATES or clause.text_at(word.position + 1) == "by"
+        }
         return [*be(subject, past=past or bool(told & ORIGINS)), *lowered(phrase)]
     verbs = [first, *(word for word in phrase if word.relation == "conj" and word.head is verb)]
     verbs += [word for word in phrase if word.relation == "conj" and word.head in verbs[1:]]
@@ -168,7 +147,8 @@ def topic_of(noun: Word, clause: Clause) -> Word:
     subject = clause.root.subject
     if noun is not clause.root.child("attr") or subject is None or subject.relation != "nsubj":
         return noun
-    is_same = is_plural(subject) == is_plural(noun) and (subject.is_name or not noun.is_name)
+    # "A poet and critic" is one person.
+    is_same = is_plural(subject) == (noun.tag in ("NNS", "NNPS")) and (subject.is_name or not noun.is_name)
     return subject if is_same and (subject.is_noun or subject.tag in ("PRP", "DT")) else noun
 
 
@@ -183,13 +163,17 @@ def mention(noun: Word, clause: Clause, *, pointing: bool = False) -> list[Word]
     return [replace(word, aside="", repeats=_referent(noun)) for word in lowered(words)]
 
 
-def _mention(noun: Word, clause: Clause, article: str) -> list[Word] | None:
+def _mention(noun: Word, clause: Clause, determiner: str) -> list[Word] | None:
     if noun.tag == "PRP" and not noun.child("conj"):
         return [replace(noun, text=_AS_SUBJECT.get(noun.lower, noun.text))]
-    if noun.is_quoted and noun.text[0].isupper() and not noun.child("conj"):
-        return _title(noun, clause)
+    if noun.is_title and not noun.child("conj"):
+        return [noun]
+    if noun.is_quoted:
+        return None
     core = _core(noun, clause)
-    opening = core[0]
+    opening, before = core[0], clause.words[noun.start - 1]
+    if noun.start and before.tag == "IN" and not before.children and before.relation != "mark":
+        return None  # the parser has run an opening phrase into the subject
     if noun.child("conj"):
         whole = clause.phrase(noun)
         is_whole = len(whole) <= _SHORT and noun.is_name and whole[-1].is_name
@@ -197,7 +181,7 @@ def _mention(noun: Word, clause: Clause, article: str) -> list[Word] | None:
         return whole if is_whole else supplied("they") if is_plural(noun) and is_third else None
     other = next((word for word in noun.below("appos") if word.start == noun.position + 1 and word.is_name), None)
     if other and not noun.is_name:
-        return _mention(other, clause, article)
+        return _mention(other, clause, determiner)
     if noun.is_name:
         # "the Welsh poet Ida Rees" is "Ida Rees".
         titles = [word.position for word in core if word.tag in ("NN", "NNS") and word.text.islower()]
@@ -206,8 +190,11 @@ def _mention(noun: Word, clause: Clause, article: str) -> list[Word] | None:
     if not noun.is_noun or (noun.lower in _MEASURES and noun.child("prep")):
         is_alone = noun.lower in _POINTING and len(core) == 1
         return core if is_alone else supplied("they") if is_plural(noun) else None
-    is_definite = (opening.lower in _POINTING and article == "the") or noun.child("poss") is not None
+    is_definite = (opening.lower in _POINTING and determiner == "the") or noun.child("poss") is not None
     is_generic = noun.relation.startswith("nsubj") and not noun.below("det", "nummod", "relcl", "acl")
+    # "A glider is a plane" speaks of any glider.
+    is_defined = opening.lower in ("a", "an") and clause.root.lower == "is" and noun is clause.root.subject
+    is_generic = is_generic or (is_defined and clause.root.child("attr") is not None)
     is_counted = opening.lower in ("many", "several", "most", "few", "other", "various", "numerous")
     if len(core) <= _SHORT and (is_definite or (is_generic and not is_counted)):
         return core
@@ -216,11 +203,11 @@ def _mention(noun: Word, clause: Clause, article: str) -> list[Word] | None:
         start -= 1
     if core[-1].tag == "CD" and core[-1].head is noun and not noun.below("det"):
         return core  # "Route 9"
-    return [*supplied(article), *lowered(clause.words[start : noun.position + 1])]
+    return [*supplied(determiner), *lowered(clause.words[start : noun.position + 1])]
 
 
 def _is_compound(word: Word, following: Word) -> bool:
-    return (word.relation == "compound" and not word.is_name) or not following.is_spaced
+    return (word.relation == "compound" and not word.is_name and not word.children) or not following.is_spaced
 
 
 def _core(noun: Word, clause: Clause) -> list[Word]:
@@ -239,21 +226,10 @@ def _core(noun: Word, clause: Clause) -> list[Word]:
     return trimmed(clause.words[max(commas, default=start) : end])
 
 
-def _title(noun: Word, clause: Clause) -> list[Word]:
-    start = end = noun.position
-    while start and clause.words[start - 1].is_quoted:
-        start -= 1
-    while end < len(clause.words) and clause.words[end].is_quoted:
-        end += 1
-    is_nickname = end < len(clause.words) and clause.words[end].is_name
-    return clause.phrase(noun) if is_nickname else clause.words[start:end]
-
-
 def sentences_of(clauses: Sequence[Clause]) -> list[str]:
     """As text. A subject that was said again is shortened where the sentence before has the same subject."""
     texts, topic, short = [], None, None
-    # Whoever was born is a person, whose surname will do.
-    people = {_referent(clause.root.subject) for clause in clauses if clause.root.lower in ("born", "lived")}
+    people = {_referent(clause.root.subject) for clause in clauses if _tells_of_person(clause)}
     for clause in clauses:
         words, subject = clause.words, clause.root.subject
         own = _referent(subject)
@@ -266,6 +242,12 @@ def sentences_of(clauses: Sequence[Clause]) -> list[str]:
         short = short or (_surname(subject) if subject and own in people else _pronoun(clause))
         texts.append(_as_text(words))
     return texts
+
+
+def _tells_of_person(clause: Clause) -> bool:
+    """Whether the subject is surely a person, whose surname will do."""
+    kind = clause.root.child("attr")
+    return clause.root.lower in ("born", "lived", "married", "graduated") or (kind is not None and is_calling(kind))
 
 
 def _referent(noun: Word | None) -> int | None:
@@ -290,6 +272,6 @@ def _pronoun(clause: Clause) -> str | None:
 
 
 def _as_text(words: Sequence[Word]) -> str:
-    first = next((word for word in words if word.text[0].isalnum()), None)
+    first = next((word for word in words if word.text[0].isalnum() or word.is_title), None)
     text = written(replace(word, text=capitalised(word.text)) if word is first else word for word in words)
     return text if text.rstrip('"”').endswith((".", "?", "!")) else f"{text}."

@@ -1,0 +1,77 @@
+"""Cuts at a description that stands before a name: "the Welsh poet Ida Rees". It becomes a note on that name."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, length, supplied
+from srllm.jobs.simplify.splitting.nouns import DATES, RELATIONS, WORKS, is_person
+from srllm.jobs.simplify.splitting.scope import is_asserted, is_ranked
+from srllm.jobs.simplify.splitting.wording import article, is_past, lowered
+from srllm.structures.english import word_set
+
+_SHORTEST_SENTENCE = 14
+_PARTICLES = word_set("de van von der da di del la le bin al")
+#: These describe a person only beside someone else, or at that moment.
+_RELATIVE = word_set("fellow then late debut lead new main current future")
+
+
+def titles(clause: Clause) -> Iterator[Cut]:
+    """A description of two words or more, with no comma between it and a person's name or a work's title."""
+    words = clause.words
+    for noun in words[1:-1] if length(words) >= _SHORTEST_SENTENCE else ():
+        name = _name_at(noun.position + 1, clause)
+        if noun.tag != "NN" or not noun.text.islower() or noun.aside or noun.is_quoted or not name:
+            continue
+        is_work = name[0].is_title and noun.lower in WORKS
+        if not (is_work or (is_person(noun) and noun.lower not in RELATIONS and len(name) > 1)):
+            continue
+        head = noun if any(word.head is noun and word.relation == "appos" for word in name) else noun.head
+        if head is None or (head is not noun and (head not in name or noun.relation not in ("compound", "nmod"))):
+            continue
+        start = head.start
+        said = _as_predicate(words[start : noun.position + 1])
+        if said and _stands_for_phrase(head, name, clause) and is_asserted(head, start):
+            # A book is still a book, whatever happened to it.
+            verb = supplied("was" if is_past(clause.root) and not is_work else "is")
+            again = [replace(word, aside="", is_spaced=True, repeats=name[-1].at) for word in name]
+            main = [*words[:start], *words[name[0].position :]]
+            yield Cut("name", main, [*again, *verb, *said], noun, is_note=True)
+
+
+def _name_at(start: int, clause: Clause) -> list[Word]:
+    """The name that starts there, with any "van" or "de" inside it."""
+    end = start
+    for word in clause.words[start:]:
+        if word.is_title or (word.text[0].isupper() and word.is_noun and word.lower not in DATES):
+            end = word.position + 1
+        elif word.lower not in _PARTICLES or end == start:
+            break
+        if word.is_title or word.aside:
+            break
+    return clause.words[start:end]
+
+
+def _stands_for_phrase(head: Word, name: list[Word], clause: Clause) -> bool:
+    """Whether the name could take the phrase's place, and is whole."""
+    for after in clause.words[name[-1].position + 1 :][:1]:
+        if after.tag in ("POS", "CD", "CC") or after.is_noun or after.lower in ("of", ":") or after.is_quoted:
+            return False
+    if any(word.below("conj", "cc") for word in (head, *name)):
+        return False
+    before = clause.words[head.start - 1]
+    is_object = head.relation in ("dobj", "pobj") and before.tag[:2] in ("IN", "TO", "VB") and before.lower != "as"
+    return is_object or head.relation.startswith("nsubj")
+
+
+def _as_predicate(described: list[Word]) -> list[Word] | None:
+    own = described[described[0].lower == "the" :]
+    is_simple = not any(
+        word.tag in ("IN", "TO", ",", "CC", "DT", "POS", "PRP$", "SYM")
+        or word.is_quoted
+        or word.is_title
+        or word.aside
+        or word.lower in _RELATIVE
+        or is_ranked(word)
+        for word in own
+    )
+    return [*article(own), *lowered(own)] if is_simple and len(own) > 1 else None
