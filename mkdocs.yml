@@ -33,6 +33,8 @@ nav:
       - reference/runs.md
       - reference/tasks.md
       - reference/statistics.md
+      - reference/parsers.md
+      - reference/descriptions.md
       - reference/models.md
       - reference/splitting.md
       - reference/tables.md
