@@ -3,12 +3,13 @@
     python benchmarks/parser_speed.py [CHINESE_MODEL ENGLISH_MODEL]
 
 Without two trained encoder parsers, each is first trained for a few steps, which hardly changes its speed. A peer
-needs no training: it writes as many tokens as the gold graphs have, in batches of 32, and nothing is read back.
+needs no training: it writes as many tokens as the gold graphs have, in its recipe's batches, and nothing is read back.
 """
 
 import multiprocessing
 import os
 import resource
+import statistics
 import sys
 import tempfile
 import time
@@ -22,7 +23,7 @@ import srllm
 from srllm.models.checkpoint import fast_matmul
 from srllm.training.seq2seq import add_symbols
 
-BATCH, MOST_GB = 32, 4
+MOST_GB = 4
 #: By structure: its corpus, the training file, the test file, the peer, and the least ratio.
 JOBS = {
     "camr": ("camr-little-prince/blj_", "train.txt", "dev.txt", "HuggingFaceTB/SmolLM2-135M-Instruct", 50),
@@ -43,21 +44,27 @@ def encoder_speed(structure, model, texts):
 
 @torch.inference_mode()
 def peer_speed(name, rows):
-    """One batch of the rows of median length, for as many steps as a graph has tokens on average."""
+    """The rows go in batches of like length, as srllm sends them, and every second batch is timed."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, padding_side="left")
     is_causal = tokenizer.chat_template is not None
     kind = transformers.AutoModelForCausalLM if is_causal else transformers.AutoModelForSeq2SeqLM
     network = kind.from_pretrained(name, dtype="bfloat16" if is_causal else "float32")
-    graphs = [row["completion"][0]["content"] for row in rows]
-    texts = sorted((row["prompt"][-1]["content"] for row in rows), key=len)
-    inputs = tokenizer(texts[(len(texts) - BATCH) // 2 :][:BATCH], padding=True, return_tensors="pt")
+    pairs = [(row["prompt"][-1]["content"], row["completion"][0]["content"]) for row in rows]
+    pairs.sort(key=lambda pair: len(pair[0]))
     if not is_causal:  # training gives each role one token
-        add_symbols(tokenizer, sorted({word for graph in graphs for word in graph.split() if word.startswith(":")}))
-    steps = round(sum(map(len, tokenizer(graphs)["input_ids"])) / len(graphs))
+        add_symbols(tokenizer, sorted({word for _, graph in pairs for word in graph.split() if word.startswith(":")}))
+    size = 32 if is_causal else 16
+    batches = [pairs[at : at + size] for at in range(0, len(pairs), size)][1::2]
     start = time.process_time()
-    with fast_matmul():
-        network.generate(**inputs, min_new_tokens=steps, max_new_tokens=steps, do_sample=False)
-    return BATCH / (time.process_time() - start)
+    for batch in batches:
+        texts, graphs = map(list, zip(*batch, strict=True))
+        lengths = list(map(len, tokenizer(graphs)["input_ids"]))
+        # srllm drops a causal model's finished rows. An encoder-decoder's batch goes on until its last row ends.
+        steps = round(statistics.mean(lengths)) if is_causal else max(lengths)
+        with fast_matmul():
+            inputs = tokenizer(texts, padding=True, return_tensors="pt")
+            network.generate(**inputs, min_new_tokens=steps, max_new_tokens=steps, do_sample=False)
+    return sum(map(len, batches)) / (time.process_time() - start)
 
 
 def main():

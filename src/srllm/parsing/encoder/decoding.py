@@ -44,9 +44,10 @@ def predict_layouts(
     ]
     batch = placed(unit_tensors(vocabulary, units))
     vectors = layers.units(vectors, batch)
-    labels, extras = _array(layers.labels(vectors, batch).log_softmax(-1)), _array(layers.extras(vectors).sigmoid())
+    labels, extras = _array(layers.labels(vectors, batch)), _array(layers.extras(vectors).float().sigmoid())
     slots = [_slots(vocabulary, *own) for own in zip(units, labels, extras, strict=True)]
     pairs = layers.pairs(vectors, placed(slot_tensors(vocabulary, list(zip(units, slots, strict=True)))))
+    pairs = PairScores._make(scores.float() for scores in pairs)
     return [
         _related(vocabulary, units[at], own, PairScores(*(scores[at, : len(own), : len(own)] for scores in pairs)))
         for at, own in enumerate(slots)
@@ -85,8 +86,9 @@ def _slots(vocabulary: Vocabulary, units: Units, labels: Scores, extras: Scores)
 
 
 def _best_concept(vocabulary: Vocabulary, text: str, scores: Scores) -> str | None:
-    concepts = (vocabulary.concept(text, label) for label in np.argsort(-scores, kind="stable"))
-    return next(concept for concept in concepts if concept is not None) or None
+    while (concept := vocabulary.concept(text, best := int(scores.argmax()))) is None:
+        scores[best] = -np.inf
+    return concept or None
 
 
 def _related(vocabulary: Vocabulary, units: Units, slots: Sequence[Slot], pairs: PairScores) -> Layout:
@@ -167,9 +169,9 @@ def spanning_tree(scores: Scores) -> list[int]:
 def _chu_liu_edmonds(scores: Scores) -> NDArray[np.intp]:
     """The best parents under node 0: take each node's best, and contract a cycle among them until there is none."""
     parents = scores.argmax(1)
-    ends = np.arange(len(scores))
-    for _ in range(len(scores)):
-        ends = parents[ends]
+    ends = parents
+    for _ in range(len(scores).bit_length()):
+        ends = ends[ends]
     if not ends.any():
         return parents
     cycle = [ends[ends > 0][0]]
