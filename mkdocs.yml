@@ -13,6 +13,9 @@ validation:
   anchors: warn
 nav:
   - README.md
+  - Get started:
+      - concepts.md
+      - tutorial.md
   - Guides:
       - guides/own-task.md
       - guides/study.md
@@ -39,6 +42,8 @@ nav:
       - reference/splitting.md
       - reference/tables.md
       - reference/formats.md
+      - reference/metrics.md
+      - reference/checks.md
       - reference/limits.md
   - Evidence:
       - evidence/README.md

@@ -89,7 +89,7 @@ def blocks() -> Iterator[str]:
         yield from map(prose, filter(None, inspect.cleandoc(section.__doc__ or "").split("\n\n")))
         own = inspect.get_annotations(section)  # which come before the inherited ones
         rows = [
-            [f"`{key}`", _type(field.rebuild_annotation()), _default(field), description(section, key)]
+            [f"`{key}`", _type(field.rebuild_annotation()) + _most(field), _default(field), description(section, key)]
             for key, field in sorted(section.model_fields.items(), key=lambda item: item[0] not in own)
             if key != chooser
         ]
@@ -127,6 +127,10 @@ def _annotated(kind: Any, *notes: Any) -> str:
         if isinstance(names := getattr(getattr(note, "func", None), "__self__", None), Registry):
             return _type(Literal[tuple(names)])
     return _type(kind)
+
+
+def _most(field: FieldInfo) -> str:
+    return "".join(f", up to {note.le:,}" for note in field.metadata if hasattr(note, "le"))
 
 
 def _default(field: FieldInfo) -> str:

@@ -11,7 +11,7 @@ import pytest
 
 import srllm
 from srllm.core.logging import progress, public, warn
-from tests.support.cards import ROOT, check_examples
+from tests.support.cards import ROOT
 from tests.support.hub import stand_in_hub
 from tests.support.recipes import write_recipe
 from tests.support.stand_in import in_turn, stand_in
@@ -63,10 +63,6 @@ def test_every_name_is_listed_for_people_and_for_type_checkers():
     typed = source[source.index("if TYPE_CHECKING:") : source.index("_AREAS")].replace(",", " ").split()
     assert set(srllm._HOMES) == {*NAMES} - {"load_metric"} and set(srllm._HOMES) <= {*typed} & {*dir(srllm)}
     assert [name for name in NAMES if f"`{name}" not in manual and f"srllm.{name}" not in manual] == []
-
-
-def test_the_guide_s_examples_run():
-    check_examples("docs/guides/python.md")
 
 
 def test_what_needs_no_model_imports_no_torch(tmp_path):

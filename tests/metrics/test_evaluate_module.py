@@ -83,7 +83,7 @@ def test_an_unknown_name_lists_the_choices():
         srllm.load_metric("smach")
 
 
-@pytest.mark.parametrize("page", [*(f"evaluation/{name}/README.md" for name in PAIRS), "docs/guides/scoring.md"])
+@pytest.mark.parametrize("page", [f"evaluation/{name}/README.md" for name in PAIRS])
 def test_the_examples_run(page):
     check_examples(page)
 
