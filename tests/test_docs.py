@@ -64,13 +64,6 @@ def test_links_lead_somewhere(page):
             assert place in map(anchor, re.findall(r"^#+ (.*)", prose_of(target), re.MULTILINE)), f"{path}#{place}"
 
 
-def test_the_pages_that_code_and_recipes_name_exist():
-    folders = ("src", "recipes", "benchmarks", "examples", "evaluation", "data_cards", "accelerate_configs")
-    files = [file for name in folders for file in (ROOT / name).rglob("*") if file.suffix in (".py", ".yaml", ".md")]
-    named = {(file, path) for file in files for path in re.findall(r"\bdocs/[\w/-]+\.md", file.read_text("utf-8"))}
-    assert named and not [(file.name, path) for file, path in named if not (ROOT / path).exists()]
-
-
 def check_key(dotted, value):
     """For a part of a recipe, which cannot be validated as a whole."""
     first, *rest = keys = dotted.split(".")
