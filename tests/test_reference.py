@@ -39,3 +39,17 @@ def test_the_help_groups_the_commands_by_job_and_cuts_no_summary_short(cli):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_s_help_shows_no_python_types(cli, name):
     assert not {"<path>", "<str>", "<int>", "<int", "<list[Path]>", "<float>"} & set(cli(name, "--help").out.split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["draw"], "`srllm draw` needs FILE. AMR graphs"),
+        (["convert", "graphs.amr"], "`srllm convert` needs --to camr|"),
+        (["run", "coref"], "has that name. Did you mean 'coref/cpu' or "),
+        (["run", "quickstrat"], "Did you mean 'quickstart'?"),
+    ],
+)
+def test_a_first_mistake_is_told_what_to_give(cli, arguments, message):
+    refused = cli(*arguments)
+    assert refused.status == 2 and message in refused.err

@@ -5,12 +5,13 @@ import json
 import re
 import types
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
 from scripts.reference.markdown import anchor, prose, table
-from srllm.core.config import InputPath, Section
+from srllm.core.config import InputPath, Section, load_yaml
 from srllm.core.registry import Registry
 from srllm.data.builder import Builder
 from srllm.jobs.base import Predictor
@@ -18,7 +19,7 @@ from srllm.jobs.registry import JOBS
 from srllm.models.base import Decoding
 from srllm.prompting.base import Strategy
 from srllm.prompting.strategies import STRATEGIES
-from srllm.runs.recipe import Recipe
+from srllm.runs.recipe import Recipe, shipped_recipes
 
 _OPENING = """\
 # Recipe keys
@@ -95,6 +96,14 @@ def blocks() -> Iterator[str]:
         ]
         if rows:
             yield table(["Key", "Takes", "Default", "Meaning"], rows + [_GRID] * (section is Recipe))
+    yield "## Shipped recipes"
+    yield "`srllm run NAME` runs each of these. Its file in `recipes/` opens with the hardware and data that it needs."
+    yield table(["Name", "Model"], [(f"`{name}`", _model(path)) for name, path in shipped_recipes().items()])
+
+
+def _model(recipe: Path) -> str:
+    model = load_yaml(recipe.read_text(encoding="utf-8")).get("model") or ""
+    return model if isinstance(model, str) else model.get("model_name_or_path", model.get("name", ""))
 
 
 def _heading(section: type[Section]) -> str:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup, TyperOption
 
-from srllm.cli.help import rows_of, usage_of
+from srllm.cli.help import row_of, rows_of, usage_of
 from srllm.cli.output import reporting_errors
 from srllm.core import distributed
 from srllm.core.errors import InputError, in_shell
@@ -78,7 +78,7 @@ class _Command(TyperCommand):
                     formatter.write_dl(rows)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Refuses two values for a flag that takes one, where typer would keep the last without a word."""
+        """Says what a missing argument is for, and refuses two values for a flag, of which typer keeps the last."""
         single = [param for param in self.params if isinstance(param, TyperOption) and not param.multiple]
         listing = copy.copy(self)
         listing.params = [_as_list(param) if param in single else param for param in self.params]
@@ -87,6 +87,11 @@ class _Command(TyperCommand):
             if len(set(values.get(str(flag.name), ()))) > 1:
                 names = " or ".join(flag.opts + flag.secondary_opts)
                 raise InputError(f"{names} is given more than once, and takes one value. Keep one.")
+        missing = [param for param in self.params if param.required and not values.get(str(param.name))]
+        if missing and "help" not in values:
+            name, text = row_of(missing[0], ctx)
+            meaning = text.removesuffix("[required]").strip()
+            raise InputError(f"`{ctx.command_path}` needs {name}. {meaning}")
         return super().parse_args(ctx, args)
 
 

@@ -15,16 +15,17 @@ def usage_of(command: Any) -> list[str]:
 
 def rows_of(command: Any, context: Any, kind: str) -> list[tuple[str, str]]:
     """The name and the help of each ``argument``, or of each ``option``."""
-    rows = []
-    for param in command.get_params(context):
-        if param.param_type_name == kind and (record := param.get_help_record(context)):
-            name, text = record
-            for pattern, word in _VALUES.items():
-                name = re.sub(pattern, word, name, flags=re.IGNORECASE)
-            if kind == "argument":
-                name, text = _argument(param), param.help or ""
-            rows.append((re.sub("[<>]", "", name), re.sub(r"; x>=\d+(?=])| +\[x>=\d+]", "", text)))
-    return rows
+    params = command.get_params(context)
+    return [row_of(param, context) for param in params if param.param_type_name == kind and not param.hidden]
+
+
+def row_of(param: Any, context: Any) -> tuple[str, str]:
+    if param.param_type_name == "argument":
+        return _argument(param), param.help or ""
+    name, text = param.get_help_record(context)
+    for pattern, word in _VALUES.items():
+        name = re.sub(pattern, word, name, flags=re.IGNORECASE)
+    return re.sub("[<>]", "", name), re.sub(r"; x>=\d+(?=])| +\[x>=\d+]", "", text)
 
 
 def _argument(param: Any) -> str:

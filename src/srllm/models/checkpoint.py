@@ -78,9 +78,11 @@ def find_checkpoint(name: str, revision: str | None = None, *, trust_remote_code
     adapter = _file(name, revision, "adapter_config.json")
     config = adapter or _file(name, revision, "config.json")
     if config is None:
+        if folder.is_dir():
+            raise ModelError(f"{name} has no config.json or adapter_config.json. In a run's folder, name its model/.")
         raise ModelError(
-            f"found no config.json or adapter_config.json in {name}. "
-            "Check the name and the connection; in a run folder, the model is in model/."
+            f"could not download {name}, and no folder has that name. Check the name and the connection. "
+            "A private or gated model also needs `hf auth login`."
         )
     base = None
     if adapter:

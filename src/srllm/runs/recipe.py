@@ -1,5 +1,6 @@
 """A recipe as a whole: finding it, overriding its dotted keys, and validating it before any work starts."""
 
+import difflib
 import os
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
@@ -309,7 +310,9 @@ def _find(name: str) -> Path:
     recipes = shipped_recipes()
     short = name.removeprefix("recipes/").removesuffix(".yaml")
     if short not in recipes:
-        raise RecipeError(f"no such file, and an {unknown('shipped recipe', short, recipes)}", name)
+        near = [one for one in recipes if one.startswith(f"{short}/")] or difflib.get_close_matches(short, recipes, n=1)
+        advice = f"Did you mean {' or '.join(map(repr, near))}?" if near else "Check the path, or try the recipe quickstart."
+        raise RecipeError(f"no such file, and no recipe that comes with srllm has that name. {advice}", name)
     return recipes[short]
 
 
