@@ -15,7 +15,7 @@ $(INSTALLED): setup.cfg constraints.txt
 	touch $@
 
 demo: install
-	$(BIN)/srllm run quickstart
+	$(BIN)/srllm run demo
 
 test: install
 	$(PYTEST) -m 'not slow'

@@ -1,4 +1,4 @@
-"""How often ``srllm compare`` finds a difference in simulated studies, without one and with one planted.
+"""How often a run or a study finds a difference in simulated studies, without one and with one planted.
 
 Usage: python benchmarks/study_level.py [STUDIES]
 """
@@ -11,12 +11,15 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from srllm.cli.output import print_table
-from tests.support.studies import compared, is_found, simulate, true_gain
+from tests.support.studies import compared, is_found, simulate, simulate_labels, true_gain
 
 TABLE = {"structures": ("amr", "pst", "fol"), "tasks": ("a", "b")}
 RESAMPLES = 200
 #: Rows, seeds, and the seeds' standard deviation in logits.
-SIZES = [(100, 1, 0), (100, 3, 0.1), *((1000, seeds, spread) for spread in (0.1, 0.5) for seeds in (2, 3, 5))]
+SIZES = [(24, 1, 0), (100, 1, 0), (1000, 1, 0), (100, 3, 0.1), (1000, 3, 0.1), (1000, 3, 0.5), (1000, 5, 0.1)]
+#: The labels' shares of the rows, under macro-F1.
+SHARES = [(0.9, 0.1), (0.6, 0.2, 0.1, 0.05, 0.05)]
+GAINS = (0.3, 1)
 
 
 def bootstrap_finds(observations, random):
@@ -29,25 +32,31 @@ def bootstrap_finds(observations, random):
     return low > 0 or high < 0
 
 
+def false_findings(random, size):
+    null = simulate(random, **size)
+    others = [*(simulate_labels(random, **size, shares=shares) for shares in SHARES), simulate(random, **size, **TABLE)]
+    return [bootstrap_finds(null, random), *(any(map(is_found, compared(study))) for study in (null, *others))]
+
+
+def true_findings(random, size):
+    return [compared(simulate(random, **size, gain=gain))[0]["verdict"] == "better" for gain in GAINS]
+
+
 def main(studies):
     random = np.random.default_rng(0)
     lines = []
     for rows, seeds, spread in SIZES:
         size = {"rows": rows, "seeds": seeds, "seed_spread": spread}
-        found = np.zeros(5)
-        for _ in range(studies):
-            null = simulate(random, **size)
-            found[:3] += [
-                bootstrap_finds(null, random),
-                is_found(compared(null)[0]),
-                any(map(is_found, compared(simulate(random, **size, **TABLE)))),
-            ]
-            found[3:] += [compared(simulate(random, **size, gain=gain))[0]["verdict"] == "better" for gain in (0.3, 1)]
-        lines.append([f"{rows:,}", str(seeds), str(spread), *(f"{100 * count / studies:.1f}" for count in found)])
-    gains = [f"+{100 * true_gain(gain, 0.1):.0f} points" for gain in (0.3, 1)]
-    header = ["rows", "seeds", "seed spread", "bootstrap", "1 test", "12 tests", *gains]
-    print_table(header, lines, sys.stdout, names=0)
+        rates = [
+            *np.mean([false_findings(random, size) for _ in range(studies)], axis=0),
+            *np.mean([true_findings(random, size) for _ in range(studies // 5)], axis=0),
+            np.median([compared(simulate(random, **size))[0]["detectable"] for _ in range(studies // 5)]),
+        ]
+        lines.append([f"{rows:,}", str(seeds), str(spread), *(f"{100 * rate:.1f}" for rate in rates)])
+    nulls = ["bootstrap", "accuracy", *(f"macro-F1 of {len(shares)}" for shares in SHARES), "12 tests"]
+    gains = [f"+{100 * true_gain(gain, 0.1):.0f} points" for gain in GAINS]
+    print_table(["rows", "seeds", "seed spread", *nulls, *gains, "detectable"], lines, sys.stdout, names=0)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 200)
+    main(int(sys.argv[1]) if sys.argv[1:] else 1000)

@@ -32,6 +32,12 @@ def own_process():
         yield
 
 
+@pytest.fixture
+def every_message(monkeypatch):
+    """A study shows all that its cells do, and not a line a minute."""
+    monkeypatch.setattr("srllm.core.logging._SECONDS_BETWEEN_DETAILS", 0)
+
+
 @dataclass
 class Outcome:
     status: int

@@ -12,7 +12,7 @@ import pytest
 
 from srllm.cli.app import main
 from srllm.runs.compare import tabulate
-from srllm.runs.evaluate import System
+from srllm.runs.systems import System
 from tests.support.recipes import record, reviews, write_recipe
 from tests.support.stand_in import stand_in
 from tests.support.studies import simulate
@@ -36,7 +36,7 @@ def study(server, tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     models = {NAME: {"model": server.spec}, "other": {"model": server.spec | {"name": "other"}}}
     grid = {"model": models, "data.structure": ["fol", "pst"], "shuffled_control": True}
-    recipe = write_recipe(folder, test_rows=reviews(24, 100), grid=grid)
+    recipe = write_recipe(folder, test_rows=reviews(40, 100), grid=grid)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit, match="0"):
         patch.setenv("SRLLM_CACHE", str(folder / "cache"))
         main(["run", recipe])
@@ -75,7 +75,9 @@ def test_every_format_has_the_figures_and_escapes_names(cli, study, tmp_path):
     text, markdown, latex, table = (
         cli("compare", study, "--format", form).out for form in ("text", "markdown", "latex", "csv")
     )
-    assert all("+50.0 [+26.8, +73.2]" in form for form in (text, markdown, latex))
+    low, high = record(study / "comparison.json")["tests"][0]["interval"]
+    shown = f"+50.0 [{100 * low:+.1f}, {100 * high:+.1f}]"
+    assert all(shown in form for form in (text, markdown, latex))
     assert NAME in text
     assert r"| =a\|b\_\*c\* \& 5% \<i\>\\ |" in markdown
     assert r"& =a\textbar{}b\_*c* \& 5\% \textless{}i\textgreater{}\textbackslash{} &" in latex
@@ -111,7 +113,7 @@ def test_other_prompts_on_the_same_rows_are_compared_and_named(cli, cell, tmp_pa
 
 @pytest.mark.parametrize("change", [{"text": "n100 is fine"}, {"label": "up"}, None])
 def test_other_test_rows_are_refused(cli, cell, server, tmp_path, change):
-    first, *rest = reviews(24, 100)
+    first, *rest = reviews(40, 100)
     recipe = write_recipe(tmp_path, test_rows=[first | change, *rest] if change else [first, *rest[:-1]])
     assert cli("run", recipe, f"model={server.spec}", "eval.conditions=none").status == 0
     outcome = cli("compare", cell, tmp_path / "run")

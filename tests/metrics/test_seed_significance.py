@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.optimize import brentq
 
-from srllm.metrics.seed_significance import Estimate, mean
+from srllm.metrics.seed_significance import Estimate, judge, mean
 from srllm.metrics.verdict import holm
-from tests.support.studies import compared, is_found, share_right, simulate, true_gain
+from tests.support.studies import compared, is_found, share_right, simulate, simulate_labels, true_gain
 
 
 def estimate(*by_seed, task="task"):
@@ -34,7 +35,7 @@ def test_other_seeds_are_not_paired():
 
 
 def test_a_mean_over_tasks_is_narrower_and_a_mean_of_copies_is_not():
-    right = np.arange(400) % 2
+    right = np.arange(1000) % 2
     alone, copies = estimate(right), mean([estimate(right)] * 4)
     tasks = mean([estimate(right, task=name) for name in "abcd"])
     assert copies.interval(0) == pytest.approx(alone.interval(0))
@@ -73,6 +74,34 @@ def test_a_whole_table_holds_that_level_although_its_single_tests_would_not():
     studies = [compared(simulate(random, **size)) for _ in range(120)]
     assert np.mean([any(map(is_found, tests)) for tests in studies]) <= 0.07
     assert np.mean([any(test["p_value"] < 0.05 for test in tests) for tests in studies]) > 0.2
+
+
+def test_macro_f1_holds_that_level_with_a_rare_label():
+    random = np.random.default_rng(0)
+    size = {"rows": 60, "seeds": 1, "seed_spread": 0, "shares": (0.9, 0.1)}
+    assert np.mean([is_found(compared(simulate_labels(random, **size))[0]) for _ in range(500)]) <= 0.05
+
+
+@pytest.mark.parametrize(("fixed", "is_better"), [(5, False), (6, True)])
+def test_rows_that_all_go_one_way_count_as_in_the_sign_test(fixed, is_better):
+    (finding,) = judge([estimate(np.arange(200) < 100 + fixed) - estimate(np.arange(200) < 100)])
+    assert (finding.verdict == "better") == is_better == (stats.binomtest(fixed, fixed).pvalue < 0.05)
+
+
+def test_an_interval_leaves_out_zero_just_where_the_corrected_verdict_does():
+    random = np.random.default_rng(0)
+    size = {"rows": 200, "seeds": 1, "seed_spread": 0, "structures": ("amr", "pst"), "tasks": ("a", "b"), "gain": 0.6}
+    tests = [test for _ in range(40) for test in compared(simulate(random, **size))]
+    assert all(is_found(test) != (test["interval"][0] <= 0 <= test["interval"][1]) for test in tests)
+    assert all(is_found(test) == (test["p_holm"] < 0.05) and test["confidence"] >= 0.95 for test in tests)
+    assert {is_found(test) for test in tests if test["p_value"] < 0.05} == {True, False}
+
+
+def test_the_detectable_difference_is_found_about_four_times_in_five():
+    random, size = np.random.default_rng(0), {"rows": 500, "seeds": 1, "seed_spread": 0}
+    detectable = np.median([compared(simulate(random, **size))[0]["detectable"] for _ in range(20)])
+    gain = brentq(lambda gain: true_gain(gain, 0) - detectable, 0, 3)
+    assert 0.7 < np.mean([is_found(compared(simulate(random, **size, gain=gain))[0]) for _ in range(200)]) < 0.9
 
 
 def test_a_planted_difference_is_found_and_measured():

@@ -1,9 +1,9 @@
 import pytest
 
 from srllm import RecipeError
-from srllm.runs.evaluate import TUNED, UNTUNED, System
 from srllm.runs.grid import load_plan
 from srllm.runs.recipe import load_recipe
+from srllm.runs.systems import TUNED, UNTUNED, System
 from tests.support.recipes import write_recipe
 
 

@@ -31,7 +31,8 @@ def lines(path):
 def test_a_run_learns_its_task_and_records_it(cli, recipe, tmp_path):
     outcome = succeed(cli, "run", recipe, "train.max_steps=80")
     run = tmp_path / "run"
-    assert scores(run)["tuned", "none", "likelihood"]["metrics"]["accuracy"] == {"score": 1, "interval": [1, 1]}
+    accuracy = scores(run)["tuned", "none", "likelihood"]["metrics"]["accuracy"]
+    assert accuracy == {"score": 1, "interval": [pytest.approx(0.49, abs=0.01), 1]}  # eight rows prove little
     assert scores(run)["untuned", "none", "likelihood"]["metrics"]["accuracy"]["score"] < 1
     compared = [
         (row["model"], row["condition"], *row["against"].values())

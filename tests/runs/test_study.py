@@ -12,6 +12,7 @@ from tests.support.cards import ROOT
 from tests.support.recipes import contents, record, reviews, rows_of, write_recipe
 from tests.support.stand_in import stand_in
 
+pytestmark = pytest.mark.usefixtures("every_message")
 GRID = {"data.structure": ["amr", "fol"], "data.sr_ratio": [0, 1]}
 
 

@@ -2,34 +2,49 @@
 
 import io
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 from srllm.api.printing import WRITERS, as_html
 from srllm.core.config import home_path
 from srllm.core.errors import InputError
 from srllm.core.logging import public, warn
+from srllm.runs.report.answers import paragraphs
+from srllm.runs.report.paper import paper_tables
 from srllm.runs.report.tables import Table, system_columns, systems_table, tests_table, verdict
+from srllm.runs.report.wording import capitalised, listed, system_names
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from srllm.runs.analysis import Analysis
 
 _VALUES = ("task", "metric", "mode", "rows", "against", "control", "value", "low", "high", "p", "p_holm", "verdict")
 
 
 class Comparison:
-    """What :func:`compare` gives: each system's scores, and its tests. It shows them as tables in a notebook.
+    """What :func:`compare` gives: the answer, each system's scores, and its tests. It shows them in a notebook.
 
     Attributes:
         results: All of it, as ``srllm compare --format json`` writes it. Its ``notes`` say what to beware of.
 
     >>> sorted(srllm.compare("runs/reviews").results)
-    ['confidence', 'notes', 'settings', 'systems', 'tasks', 'tests', 'version']
+    ['answer', 'confidence', 'notes', 'settings', 'systems', 'tasks', 'tests', 'version']
     """
 
-    def __init__(self, results: Mapping[str, Any]) -> None:
-        self.results = dict(results)
+    def __init__(self, results: Mapping[str, Any], folders: Sequence[Path] = ()) -> None:
+        self.results, self._folders = dict(results), folders
+
+    @property
+    def answer(self) -> str:
+        """What was compared and what was found, in a few sentences, with any caveats.
+
+        >>> "Caveat: The text-only control is missing" in srllm.compare("runs/reviews").answer
+        True
+        """
+        return "\n\n".join(paragraphs(self.results.get("answer")))
 
     @public
     def to_pandas(self) -> "pd.DataFrame":
@@ -47,7 +62,7 @@ class Comparison:
         return pd.DataFrame(lines, columns=header).astype({"row": int, "against": "Int64"})
 
     def to_latex(self) -> str:
-        """The tables for a paper, in booktabs.
+        """The tables for a paper, in booktabs: mean and spread, the best in bold, and marks for differences found.
 
         >>> print(srllm.compare("runs/reviews").to_latex())
         % Needs \\usepackage{booktabs}
@@ -56,22 +71,81 @@ class Comparison:
         return self._written("latex")
 
     def to_markdown(self) -> str:
-        """The tables in Markdown.
+        """The same tables in Markdown, and then the answer.
 
-        >>> "| row |" in srllm.compare("runs/reviews").to_markdown()
+        >>> "| System |" in srllm.compare("runs/reviews").to_markdown()
         True
         """
         return self._written("markdown")
 
+    @public
+    def confusion(self) -> "pd.DataFrame":
+        """How many ``rows`` with each ``reference`` got each ``prediction``, as a mean over seeds.
+
+        >>> list(srllm.compare("runs/reviews").confusion())
+        ['task', 'system', 'reference', 'prediction', 'rows']
+        """
+        return _frame(self._analysis().confusion())
+
+    @public
+    def changed_rows(self) -> "pd.DataFrame":
+        """The test rows that a system has ``fixed`` or ``broken``, against each of its controls, with most seeds.
+
+        >>> set(srllm.compare("runs/reviews").changed_rows().change) <= {"fixed", "broken"}
+        True
+        """
+        from srllm.runs.analysis import OF_A_CHANGE
+
+        return _frame(self._analysis().changed_rows()).reindex(columns=OF_A_CHANGE)
+
+    @public
+    def scores_by(self, column: str) -> "pd.DataFrame":
+        """Each system's score on each part of the test rows, with its uncorrected 95% interval.
+
+        Args:
+            column: A column of the task's table, ``label``, or ``length`` for the number of words in the inputs.
+
+        >>> sorted(set(srllm.compare("runs/reviews").scores_by("label").value))
+        ['down', 'up']
+        """
+        return _frame(self._analysis().scores_by(column))
+
+    def _analysis(self) -> "Analysis":
+        from srllm.runs.analysis import Analysis
+
+        return Analysis.of(self.results["answer"], self._folders)
+
     def _written(self, form: str) -> str:
-        WRITERS[form](comparison_tables(self.results), self.results["notes"], stream := io.StringIO())
+        write_tables(self.results, form, stream := io.StringIO())
         return stream.getvalue()
 
     def __repr__(self) -> str:
         return self._written("text").rstrip()
 
     def _repr_html_(self) -> str:
-        return as_html(comparison_tables(self.results), self.results["notes"])
+        return as_html(comparison_tables(self.results), self.results["notes"], paragraphs(self.results.get("answer")))
+
+
+def _frame(records: Sequence[Mapping[str, Any]]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(records)
+
+
+def write_tables(comparison: Mapping[str, Any], form: str, stream: TextIO) -> None:
+    """``form`` is ``text``, or ``markdown`` or ``latex`` for a paper."""
+    shown = comparison_tables(comparison) if form == "text" else paper_tables(comparison)
+    # A paper's table has no numbers on its rows.
+    names = system_names(comparison)
+    notes = [note if form == "text" else _with_names(note, names) for note in comparison["notes"]]
+    WRITERS[form](shown, notes, stream, paragraphs(comparison.get("answer")))
+
+
+def _with_names(note: str, names: Mapping[int, str]) -> str:
+    def named(rows: re.Match[str]) -> str:
+        return capitalised(listed([names[int(number)] for number in rows[1].split(",")]))
+
+    return re.sub(r"^Rows? ([\d, ]+)(?=:)", named, note)
 
 
 def withheld(results: Mapping[str, Any]) -> list[str]:
@@ -115,7 +189,7 @@ def compare(
     Args:
         runs: Each a ``Run``, or the folder of a run or a study.
         metric: Such as ``macro_f1``, for the tasks that have it. By default, each task's first.
-        baseline: A run to test the others against, in place of their controls.
+        baseline: A run or a study to test the others against, in place of their controls.
 
     >>> srllm.compare("runs/reviews", metric="macro_f1")
     Scores in percent, with 95% intervals over test rows and seeds, and tokens a row (reviews: macro_f1 ...
@@ -125,7 +199,8 @@ def compare(
     if not runs:
         raise InputError("`runs` is empty. Give one or more runs, or their folders.")
     folders = [_folder(one, "each of `runs`") for one in runs]
-    return Comparison(compare.compare(folders, metric, None if baseline is None else _folder(baseline, "`baseline`")))
+    against = None if baseline is None else _folder(baseline, "`baseline`")
+    return Comparison(compare.compare(folders, metric, against), [*folders, *filter(None, [against])])
 
 
 def _folder(run: Any, name: str) -> Path:

@@ -2,18 +2,21 @@
 
 import html
 import re
-from collections.abc import Mapping, Sequence
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TextIO
 
 from srllm.core.logging import visible
 from srllm.core.templates import as_text
-from srllm.runs.report import tables
+from srllm.runs.report import answers, tables
 from srllm.runs.report.tables import Table, submission_table
 
 _BREAKS = str.maketrans({"\n": r"\n", "\t": r"\t"})
 _LATEX = {"\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum"}
 _LATEX |= {"<": "textless", ">": "textgreater", "|": "textbar"}
+_LATEX_SIGNS = {"±": r"$\pm$", "†": r"$^\dagger$", "‡": r"$^\ddagger$", "§": r"$^\S$"}
 _METRICS_ON_A_LINE = 4
+_WIDTH = 100
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], stream: TextIO, *, names: int = 1) -> None:
@@ -28,33 +31,55 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], stream: Te
         print("  ".join(cells).rstrip(), file=stream)
 
 
-def _write_text(shown: Sequence[Table], notes: Sequence[str], stream: TextIO) -> None:
+def _write_text(shown: Sequence[Table], notes: Sequence[str], stream: TextIO, answer: Sequence[str] = ()) -> None:
     for number, table in enumerate(shown):
         print("\n" * bool(number) + table.caption, end="\n\n", file=stream)
         header, *rows = ([_one_line(cell) for cell in row] for row in [table.header, *table.rows])
         print_table(header, rows, stream, names=table.names)
     if notes:
         print("", *notes, sep="\n", file=stream)
+    _print_answer(answer, stream)
 
 
-def _write_markdown(shown: Sequence[Table], notes: Sequence[str], stream: TextIO) -> None:
+def _print_answer(paragraphs: Sequence[str], stream: TextIO) -> None:
+    """An interval stays on one line, and so does a command."""
+    for paragraph in paragraphs:
+        prose, *commands = visible(paragraph).split("\n")
+        prose = re.sub(r"(\[[-+\d.e]+,) ", "\\1\0", prose)
+        lines = textwrap.wrap(prose, _WIDTH, break_long_words=False, break_on_hyphens=False)
+        print(
+            "", *(line.replace("\0", " ") for line in lines), *(f"  {one}" for one in commands), sep="\n", file=stream
+        )
+
+
+def _write_markdown(shown: Sequence[Table], notes: Sequence[str], stream: TextIO, answer: Sequence[str] = ()) -> None:
     blocks = []
     for table in shown:
-        header, *rows = (f"| {' | '.join(map(as_text, row))} |" for row in [table.header, *table.rows])
+        header, *rows = (f"| {' | '.join(row)} |" for row in _marked_up(table, as_text, "**{}**"))
         rule = "|" + "---|" * table.names + "--:|" * (len(table.header) - table.names)
-        blocks += [as_text(table.caption), "\n".join([header, rule, *rows])]
-    print(*blocks, *map(as_text, notes), sep="\n\n", file=stream)
+        blocks += [as_text(f"{table.caption}."), "\n".join([header, rule, *rows])]
+    print(*blocks, *map(as_text, [*notes, *answer]), sep="\n\n", file=stream)
 
 
-def _write_latex(shown: Sequence[Table], notes: Sequence[str], stream: TextIO) -> None:
+def _write_latex(shown: Sequence[Table], notes: Sequence[str], stream: TextIO, answer: Sequence[str] = ()) -> None:
+    """What is said to the author, and not to the paper's reader, is in comments."""
     print(r"% Needs \usepackage{booktabs}", file=stream)
-    for number, table in enumerate(shown):
-        header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in [table.header, *table.rows])
+    for table in shown:
+        header, *rows = (" & ".join(row) + r" \\" for row in _marked_up(table, _latex, r"\textbf{{{}}}"))
         columns = "l" * table.names + "r" * (len(table.header) - table.names)
-        caption = _latex(" ".join([f"{table.caption}.", *([] if number else notes)]))
         body = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
-        lines = [r"\begin{table*}", r"\centering", r"\small", *body, r"\end{tabular}", rf"\caption{{{caption}}}"]
-        print(*lines, r"\end{table*}", sep="\n", file=stream)
+        lines = [r"\begin{table*}", r"\centering", r"\small", *body, r"\end{tabular}"]
+        print(*lines, rf"\caption{{{_latex(table.caption)}.}}", r"\end{table*}", sep="\n", file=stream)
+    for remark in [*notes, *answer]:
+        print(f"% {_one_line(remark)}", file=stream)
+
+
+def _marked_up(table: Table, escaped: Callable[[str], str], bold: str) -> list[list[str]]:
+    """The header and the rows. Of a bold cell, it is the first figure that is stressed."""
+    rows = [[escaped(cell) for cell in row] for row in table.rows]
+    for at, column in table.bold:
+        rows[at][column] = re.sub(r"[\d.,]+", lambda figure: bold.format(figure[0]), rows[at][column], count=1)
+    return [list(map(escaped, table.header)), *rows]
 
 
 WRITERS = {"text": _write_text, "markdown": _write_markdown, "latex": _write_latex}
@@ -65,20 +90,23 @@ def _one_line(text: str) -> str:
 
 
 def _latex(text: str) -> str:
-    return re.sub(
+    escaped = re.sub(
         r"[\\~^<>|&%$#_{}]",
         lambda sign: rf"\{_LATEX[sign[0]]}{{}}" if sign[0] in _LATEX else rf"\{sign[0]}",
         _one_line(text),
     )
+    signed = re.sub(r"(?:^|(?<=[ \[]))-(?=\d)", "$-$", escaped)  # a minus, not a hyphen
+    return signed.translate(str.maketrans(_LATEX_SIGNS))
 
 
-def as_html(shown: Sequence[Table], notes: Sequence[str] = ()) -> str:
+def as_html(shown: Sequence[Table], notes: Sequence[str] = (), answer: Sequence[str] = ()) -> str:
     """For a notebook, which styles it. The classes keep MathJax from reading a ``$`` in a user's text."""
 
     def line(tag: str, cells: Sequence[str]) -> str:
         return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
-    blocks = [
+    blocks = [f"<p>{html.escape(paragraph)}</p>" for paragraph in answer]
+    blocks += [
         f"<p>{html.escape(table.caption)}</p><table><thead>{line('th', table.header)}</thead>"
         f"<tbody>{''.join(line('td', row) for row in table.rows)}</tbody></table>"
         for table in shown
@@ -119,6 +147,7 @@ def print_results(results: Mapping[str, Any], stream: TextIO) -> None:
         differences = tables.differences_table(results["comparisons"], names)
         print(f"\n{differences.caption}\n", file=stream)
         print_whole(differences, stream)
+    _print_answer(answers.paragraphs(results.get("answer")), stream)
 
 
 def print_whole(table: tables.Table, stream: TextIO) -> None:

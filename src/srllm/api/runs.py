@@ -20,6 +20,7 @@ from srllm.runs import pipeline, study
 from srllm.runs.folder import RUN, STUDY, PredictionIndex, RunFolder
 from srllm.runs.grid import Study, load_plan
 from srllm.runs.recipe import Overrides, RecipeSource, one_recipe, read_recipe
+from srllm.runs.report.answers import paragraphs
 from srllm.scoring.loop import read_predictions
 
 if TYPE_CHECKING:
@@ -50,6 +51,15 @@ class Run:
         reports = self._folder.submissions.glob("[!.]*/report.json")
         latest = max(reports, key=lambda file: file.stat().st_mtime, default=None)
         return read_record(self._folder.results) | ({"submission": read_record(latest)} if latest else {})
+
+    @property
+    def answer(self) -> str:
+        """What was compared and what was found, in a few sentences. A cell of a study leaves that to the study.
+
+        >>> "The text-only control is missing" in srllm.load_run("runs/reviews").answer
+        True
+        """
+        return "\n\n".join(paragraphs(self.results.get("answer")))
 
     @property
     def model(self) -> Path:
@@ -138,7 +148,8 @@ class Run:
         return "\n\n".join([self._heading, *withheld(self.results), stream.getvalue()]).rstrip()
 
     def _repr_html_(self) -> str:
-        return as_html(run_tables(self.results), [self._heading, *withheld(self.results)])
+        answer = paragraphs(self.results.get("answer"))
+        return as_html(run_tables(self.results), [self._heading, *withheld(self.results)], answer)
 
     @property
     def _heading(self) -> str:

@@ -2,42 +2,56 @@
 
 import csv
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, TextIO, TypeAlias
 
 import typer
 
 from srllm.api import comparing
-from srllm.api.comparing import comparison_tables, long_table
+from srllm.api.comparing import long_table, write_tables
 from srllm.api.printing import WRITERS
 from srllm.cli.output import Output, results_to
+from srllm.core.config import home_path
+from srllm.core.errors import InputError
 from srllm.core.logging import warn
 from srllm.core.writing import FORMAT
+from srllm.runs.report import answers
+from srllm.runs.report.tables import Table
 
 TableFormat: TypeAlias = Literal["text", "markdown", "latex", "csv", "json", "html"]
 _Record: TypeAlias = Mapping[str, Any]
 
 
 def write_comparison(comparison: _Record, output: Path | None, form: TableFormat = "text") -> None:
+    """In any format but ``html``."""
     with results_to(output) as stream:
         if form == "json":
-            print(json.dumps({"format": FORMAT, **comparison}, ensure_ascii=False, indent=2), file=stream)
-        elif form == "html":
-            from srllm.runs.report.pages import comparison_page
-
-            print(comparison_page(comparison), file=stream)
+            _write_json({"format": FORMAT, **comparison}, stream)
         elif form == "csv":
-            _write_csv(comparison, stream)
+            _write_csv(long_table(comparison), stream)
+            for remark in [*comparison["notes"], *comparison["answer"]["caveats"]]:
+                warn(remark)
         else:
-            WRITERS[form](comparison_tables(comparison), comparison["notes"], stream)
+            write_tables(comparison, form, stream)
 
 
-def _write_csv(comparison: _Record, stream: TextIO) -> None:
-    """A line for each score and each test, with numbers from 0 to 1. A score has nothing under ``against``."""
-    csv.writer(stream, lineterminator="\n").writerows([map(_not_a_formula, line) for line in long_table(comparison)])
-    for note in comparison["notes"]:
-        warn(note)
+def _write_analysis(records: Sequence[_Record], shown: Sequence[Table], output: Path | None, form: TableFormat) -> None:
+    with results_to(output) as stream:
+        if form == "json":
+            _write_json(records, stream)
+        elif form == "csv":
+            _write_csv([*records[:1], *(record.values() for record in records)], stream)
+        else:
+            WRITERS[form](shown, [] if records else ["No row was fixed or broken."], stream)
+
+
+def _write_json(value: object, stream: TextIO) -> None:
+    print(json.dumps(value, ensure_ascii=False, indent=2), file=stream)
+
+
+def _write_csv(lines: Iterable[Iterable[Any]], stream: TextIO) -> None:
+    csv.writer(stream, lineterminator="\n").writerows([map(_not_a_formula, line) for line in lines])
 
 
 def _not_a_formula(cell: Any) -> Any:
@@ -52,14 +66,41 @@ def compare(
         str | None, typer.Option(help="Such as macro_f1, for the tasks that have it. By default, each task's first.")
     ] = None,
     baseline: Annotated[
-        Path | None, typer.Option(metavar="RUN", help="Test the other runs against this one, not their controls.")
+        Path | None, typer.Option(metavar="RUN", help="Test the others against this run or study, not their controls.")
+    ] = None,
+    confusion: Annotated[bool, typer.Option("--confusion", help="Show confusion matrices instead.")] = False,
+    changed_rows: Annotated[
+        bool, typer.Option("--changed-rows", help="Show the rows that were fixed and broken instead.")
+    ] = False,
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Show the scores by `length`, `label` or a column instead.")
     ] = None,
     output: Output = None,
 ) -> None:
     """Compare runs on the same test rows: each structure against its text-only and shuffled controls."""
-    comparison = comparing.compare(*runs, metric=metric, baseline=baseline).results
-    write_comparison(comparison, output, form)
-    if "withheld" in comparison:
-        from srllm.scoring.unanswered import WithheldError
+    from srllm.runs.analysis import LENGTH, Analysis
+    from srllm.scoring.unanswered import WithheldError
 
+    if confusion + changed_rows + bool(by) > 1 and form != "html":
+        raise InputError("--confusion, --changed-rows and --by each give a table. Keep one, or use --format html.")
+    comparison = comparing.compare(*runs, metric=metric, baseline=baseline).results
+    folders = [home_path(str(folder)) for folder in filter(None, [*runs, baseline])]
+    if form == "html":
+        from srllm.runs.report.pages import comparison_page
+
+        page = comparison_page(comparison, folders=folders, by=by or LENGTH)
+        with results_to(output) as stream:
+            print(page, file=stream)
+    elif confusion or changed_rows or by:
+        analysis = Analysis.of(comparison["answer"], folders)
+        if by:
+            shown = answers.slice_tables(records := analysis.scores_by(by))
+        elif confusion:
+            shown = answers.confusion_tables(records := analysis.confusion())
+        else:
+            shown = answers.changed_tables(records := analysis.changed_rows())
+        _write_analysis(records, shown, output, form)
+    else:
+        write_comparison(comparison, output, form)
+    if "withheld" in comparison:
         raise WithheldError(comparison["withheld"])

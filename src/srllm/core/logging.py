@@ -26,6 +26,7 @@ Result = TypeVar("Result")
 
 log = logging.getLogger("srllm")
 _SECONDS_BETWEEN_LINES = 20
+_SECONDS_BETWEEN_DETAILS = 60
 #: Control codes but the tab and the newline, halves of surrogate pairs, and marks that reorder the text after them.
 _UNSHOWN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -41,6 +42,8 @@ class _Call:
 
 _call: ContextVar[_Call | None] = ContextVar("call", default=None)
 _outside_any_call = _Call(None)
+#: Under a heading, the time at which a line was last shown.
+_shown_at: ContextVar[float | None] = ContextVar("shown_at", default=None)
 
 
 @contextmanager
@@ -77,8 +80,23 @@ def is_main_process() -> bool:
 
 
 def inform(message: str) -> None:
+    shown_at = _shown_at.get()
+    is_due = shown_at is None or time.monotonic() - shown_at >= _SECONDS_BETWEEN_DETAILS
+    if is_due and shown_at is not None:
+        _shown_at.set(time.monotonic())
     if is_main_process():
-        log.info("%s", message)
+        log.log(logging.INFO if is_due else logging.DEBUG, "%s", message)
+
+
+@contextmanager
+def under_heading(heading: str) -> Iterator[None]:
+    """Show one line for a piece of work, and one of its own messages a minute. The rest are logged at ``DEBUG``."""
+    inform(heading)
+    token = _shown_at.set(time.monotonic())
+    try:
+        yield
+    finally:
+        _shown_at.reset(token)
 
 
 def warn(message: str, *, once: bool = False) -> None:

@@ -17,11 +17,15 @@ from scipy.optimize import brentq
 from scipy.special import stdtrit
 
 from srllm.metrics.significance import Array, Score
-from srllm.metrics.verdict import CONFIDENCE
+from srllm.metrics.verdict import CONFIDENCE, NO_DIFFERENCE, holm, verdict_of
 
 #: Above this many rows, the jackknife leaves out a group of rows at a time.
 _GROUPS = 1000
 _SMALLEST_P = 1e-12
+#: With three, six rows that all go one way are the fewest that show a difference, as in the exact sign test.
+_UNSEEN_ROWS = 3
+_LEVEL = 1 - CONFIDENCE
+_POWER = 0.8
 
 Source = TypeVar("Source", bound=Hashable)
 
@@ -55,10 +59,19 @@ class Estimate:
     def __sub__(self, other: "Estimate") -> "Estimate":
         return _weighted([(1, self), (-1, other)])
 
-    def interval(self, lowest: float) -> tuple[float, float]:
+    @property
+    def spread(self) -> float:
+        """The standard deviation between seeds."""
+        return math.sqrt(sum(len(errors) * errors @ errors for errors in self.seed_errors.values()))
+
+    def interval(self, lowest: float, highest: float = 1.0, level: float = _LEVEL) -> tuple[float, float]:
         """``lowest`` is the least that the value can be: 0 for a score, and -1 for a difference."""
-        reach = _reach(1 - CONFIDENCE, *self._variances())
-        return max(lowest, self.value - reach), min(1.0, self.value + reach)
+        reach = _reach(level, *self._variances())
+        return max(lowest, self.value - reach), min(highest, self.value + reach)
+
+    def detectable(self, level: float) -> float:
+        """About the smallest true value that a test at ``level`` finds four times in five, given these errors."""
+        return sum(_reach(tails, *self._variances()) for tails in (level, 2 * (1 - _POWER)))
 
     def p_value(self) -> float:
         """Two-sided, for a true value of 0: the level at which the interval just reaches it."""
@@ -75,14 +88,55 @@ class Estimate:
     def _variances(self) -> tuple[Array, Array]:
         """Each source's variance and degrees of freedom."""
         sources = [*self.row_errors.values(), *self.seed_errors.values()]
-        # Where few rows differ, or none, right-or-wrong rows show too little variance. One row's worth is added.
+        # Where few rows decide the value, or none, right-or-wrong rows show too little variance. So a few more are
+        # added, each as weighty as the weightiest: under macro-F1, a row of a rare label counts for far more than 1/n.
         rows = sum(self.rows.values())
-        variances = [*(errors @ errors for errors in sources), self.is_coarse / rows**2]
+        weightiest = max(1 / rows, *(np.abs(errors).max() for errors in self.row_errors.values()))
+        variances = [*(errors @ errors for errors in sources), self.is_coarse * _UNSEEN_ROWS * weightiest**2]
         return np.array(variances), np.maximum([*(len(errors) - 1 for errors in sources), rows - 1], 1).astype(float)
 
 
-def mean(estimates: Sequence[Estimate]) -> Estimate:
-    return _weighted([(1 / len(estimates), estimate) for estimate in estimates])
+@dataclass(frozen=True)
+class Finding:
+    """One of several differences that were tested together. Its interval leaves out 0 just if its verdict does."""
+
+    difference: float
+    interval: tuple[float, float]
+    p_value: float
+    p_holm: float
+    verdict: str
+    #: That of the interval, which is 95% or more.
+    confidence: float
+    detectable: float
+
+
+def judge(differences: Sequence[Estimate]) -> list[Finding]:
+    """Test them by Holm's method, and give each the interval of the level to which the method held it.
+
+    Holm's method starts from the clearest difference, at the strictest level, and relaxes the level after each finding.
+    The first that it does not find sets the level of all that remain.
+    """
+    p_values = [difference.p_value() for difference in differences]
+    corrected, findings, remaining = holm(p_values), {}, len(differences)
+    for at in sorted(range(len(differences)), key=p_values.__getitem__):
+        gap, level = differences[at], _LEVEL / remaining
+        verdict = verdict_of(gap.value, corrected[at])
+        findings[at] = Finding(
+            gap.value,
+            gap.interval(-1, 1, level),
+            p_values[at],
+            corrected[at],
+            verdict,
+            1 - level,
+            gap.detectable(level),
+        )
+        remaining -= verdict != NO_DIFFERENCE
+    return [findings[at] for at in range(len(differences))]
+
+
+def mean(estimates: Sequence[Estimate], weights: Sequence[float] | None = None) -> Estimate:
+    weights = weights or [1] * len(estimates)
+    return _weighted([(weight / sum(weights), estimate) for weight, estimate in zip(weights, estimates, strict=True)])
 
 
 def _reach(level: float, variances: Array, freedom: Array) -> float:

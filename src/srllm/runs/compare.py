@@ -1,90 +1,29 @@
 """Comparing runs from their saved predictions: every system's scores, and its tests against its controls."""
 
-import itertools
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from srllm.core.errors import InputError, option, unknown
 from srllm.core.package import VERSION
-from srllm.data.dataset import PLAIN
-from srllm.metrics.seed_significance import Estimate, mean
-from srllm.metrics.verdict import CONFIDENCE, holm, verdict_of
-from srllm.runs.evaluate import PARSING, TRAINING, TUNED, System
+from srllm.metrics.seed_significance import Estimate, judge, mean
+from srllm.metrics.verdict import CONFIDENCE
+from srllm.runs import pairs
+from srllm.runs.answer import answer_of
+from srllm.runs.doubts import doubts_of
+from srllm.runs.headings import headings
 from srllm.runs.observations import Observation, read_observations
+from srllm.runs.report.tables import MEAN, POOLED
+from srllm.runs.systems import TUNED, System
 from srllm.scoring.unanswered import WithheldError, why_withheld
 
-#: By system, its value. A system to which the setting does not apply has none.
-_Column: TypeAlias = dict[System, str]
-#: Rows have columns of their own for these, or are averaged over them.
-_SHOWN_ANYWAY = ("seed", "data.structure", "data.sr_ratio", "eval.conditions")
-_TRAINING = (*TRAINING, "model.use_peft", "model.lora_")
-#: The name of the mean over tasks. No task can be called so.
-MEAN = "(mean)"
 _ANY = "*"
-
-
-def stage(system: System) -> str:
-    settings = json.loads(system.settings)
-    if "pretrain" not in settings:
-        return system.model
-    return f"pretrained, {TUNED}" if "train" in settings else "pretrained"
-
-
-def headings(observations: Sequence[Observation]) -> dict[str, _Column]:
-    """A study's own axes come first, and then whichever recipe keys it takes."""
-    systems = list(dict.fromkeys(one.system for one in observations))
-    pairs = list(itertools.combinations(systems, 2))
-    pairs = [(first, second) for first, second in pairs if stage(first) == stage(second)]
-    kept = {}
-    for name, column in itertools.chain(_axes(observations), _settings(systems)):
-        alike = [pair for pair in pairs if len({column[system] for system in pair if system in column}) < 2]
-        if len(alike) < len(pairs):
-            kept[name + "'" * (name in kept)], pairs = column, alike
-    return kept
-
-
-def _axes(observations: Sequence[Observation]) -> Iterator[tuple[str, _Column]]:
-    for axis in dict.fromkeys(axis for one in observations for axis in one.labels if axis not in _SHOWN_ANYWAY):
-        labels: dict[System, dict[str, None]] = {}
-        for one in observations:
-            if axis in one.labels:
-                labels.setdefault(one.system, {})[one.labels[axis]] = None
-        every = {label for found in labels.values() for label in found}
-        yield axis, {system: ", ".join(found) for system, found in labels.items() if found.keys() != every}
-
-
-def _settings(systems: Sequence[System]) -> Iterator[tuple[str, _Column]]:
-    flat = {system: dict(_flattened(json.loads(system.settings))) for system in systems}
-    keys = dict.fromkeys(key for settings in flat.values() for key in settings)
-    for key in sorted(keys, key=lambda key: not key.endswith("name")):
-        yield key, {system: flat[system].get(key, "default") for system in systems if _applies(key, system)}
-
-
-def _applies(key: str, system: System) -> bool:
-    if key.startswith(tuple(f"data.{name}" for name in PARSING)):
-        return system.is_parsed or not system.is_structural
-    return system.model == TUNED or not key.startswith(_TRAINING)
-
-
-def _flattened(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
-    if isinstance(value, list) and any(isinstance(member, dict) for member in value):
-        value = dict(enumerate(value))
-    if isinstance(value, Mapping):
-        if not value and key.endswith(("early_stopping", *PARSING)):
-            yield key, "on"
-        for name, member in value.items():
-            # A local model and a served one share a column.
-            yield from _flattened(member, f"{key}.{'name' if name == 'model_name_or_path' else name}".lstrip("."))
-    else:
-        yield key, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 @dataclass(frozen=True)
@@ -107,6 +46,10 @@ class _Row:
     def lacks_seeds(self) -> bool:
         return self.members[0].model == TUNED and self.seeds == 1
 
+    @property
+    def examples(self) -> set[str]:
+        return {one.examples for one in self.observations if one.examples}
+
     def amounts(self, of: str) -> list[int]:
         return sorted({one.training[of] for one in self.observations if one.training})
 
@@ -125,35 +68,45 @@ def compare(paths: Sequence[Path], metric: str | None = None, baseline: Path | N
 def tabulate(
     observations: Sequence[Observation], metric: str | None, notes: list[str], baseline: Path | None = None
 ) -> dict[str, Any]:
+    """The comparison, as it is saved. Its tests are corrected together, and a run's own results are taken from it."""
     tasks = _tasks(observations, metric)
-    observations, withheld = _answered(observations)
-    if not observations:
+    answered, withheld = _answered(observations)
+    if not answered:
         raise WithheldError(withheld)
-    rows = _with_means(_rows(_distinct(observations, notes), tasks))
-    columns = headings(observations)
+    pooled = _pooled_tasks(tasks) if _is_one_run(observations) else []
+    rows = _with_means(_rows(_distinct(answered, notes), tasks, pooled))
+    columns = headings(answered)
     numbers = {system: number for number, system in enumerate(rows, 1)}
-    tests: list[dict[str, Any]] = []
-    for system, kind, control in _pairs(rows) if baseline is None else _baseline_pairs(rows, observations, baseline):
-        row, other = rows[system], rows[control]
-        for task in (task for task in row.estimates if task in other.estimates):
-            gap = row.estimates[task] - other.estimates[task]
-            tests.append(
-                {"system": numbers[system], "against": numbers[control], "control": kind, "task": task}
-                | {"difference": gap.value, "interval": gap.interval(-1), "p_value": gap.p_value()}
-                | {"one_seed": row.lacks_seeds or other.lacks_seeds}
-            )
-    for test, corrected in zip(tests, holm([test["p_value"] for test in tests]), strict=True):
-        test |= {"p_holm": corrected, "verdict": verdict_of(test["difference"], corrected)}
-    return {
+    tested = [
+        (pair, task, estimate - rows[pair.against].estimates[task])
+        for pair in _pairs(rows, observations, baseline)
+        for task, estimate in rows[pair.system].estimates.items()
+        if task in rows[pair.against].estimates
+    ]
+    tests = [
+        {"system": numbers[system], "against": numbers[against], "control": control, "task": task}
+        | asdict(finding)
+        | {"one_seed": rows[system].lacks_seeds or rows[against].lacks_seeds}
+        for ((system, control, against), task, _), finding in zip(
+            tested, judge([gap for *_, gap in tested]), strict=True
+        )
+    ]
+    comparison = {
         "version": VERSION,
         "confidence": CONFIDENCE,
         "tasks": list(tasks.values()),
         "settings": list(columns),
-        "systems": [{"id": numbers[system], **_described(row, columns)} for system, row in rows.items()],
+        "systems": [
+            {"id": numbers[system], **_described(row, columns)}
+            | {"lacks_control": system.has_structure and system.text_only() not in rows}
+            for system, row in rows.items()
+        ],
         "tests": tests,
         "notes": [*map(why_withheld, withheld), *notes, *_caveats(rows, numbers)],
         **({"withheld": withheld} if withheld else {}),
     }
+    descriptions = dict.fromkeys(one.description for one in answered if one.description)
+    return comparison | {"answer": {"description": " ".join(descriptions), **answer_of(comparison)}}
 
 
 def _answered(observations: Sequence[Observation]) -> tuple[list[Observation], list[Mapping[str, Any]]]:
@@ -196,7 +149,15 @@ def _distinct(observations: Sequence[Observation], notes: list[str]) -> list[Obs
     return list(first.values())
 
 
-def _rows(observations: Sequence[Observation], tasks: Mapping[str, Mapping[str, Any]]) -> dict[System, _Row]:
+def _pooled_tasks(tasks: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """Those over whose rows one accuracy is also given."""
+    modes = {name: task["mode"] for name, task in tasks.items() if task["metric"] == "accuracy"}
+    return list(modes) if len(modes) > 1 and len(set(modes.values())) == 1 else []
+
+
+def _rows(
+    observations: Sequence[Observation], tasks: Mapping[str, Mapping[str, Any]], pooled: Sequence[str]
+) -> dict[System, _Row]:
     rows = {}
     for system in dict.fromkeys(one.system for one in observations):
         own = [one for one in observations if one.system == system]
@@ -207,6 +168,8 @@ def _rows(observations: Sequence[Observation], tasks: Mapping[str, Mapping[str, 
                 estimates[task] = Estimate.of(task, {one.seed: one.tally.counts for one in found}, score)
         if len(estimates) == len(tasks) > 1:
             estimates[MEAN] = mean(list(estimates.values()))
+        if pooled and estimates.keys() >= set(pooled):
+            estimates[POOLED] = mean([estimates[task] for task in pooled], [tasks[task]["rows"] for task in pooled])
         rows[system] = _Row([system], own, estimates)
     return rows
 
@@ -241,40 +204,21 @@ def _mean_row(rows: Sequence[_Row]) -> _Row:
     return _Row([row.members[0] for row in rows], [one for row in rows for one in row.observations], estimates)
 
 
-def _pairs(rows: Mapping[System, _Row]) -> Iterator[tuple[System, str, System]]:
-    """Each system with what it is tested against. Every test makes the others harder to pass, so they are few."""
-    for at, system in enumerate(rows):
-        earlier = list(rows)[:at]
-        if not system.has_structure:
-            peers = [other for other in earlier if (stage(other), other.condition) == (stage(system), system.condition)]
-            peers = [other for other in peers if not other.has_structure]
-            peers += [] if any(other.has_structure for other in rows) else earlier
-            yield from ((system, "first", other) for other in peers[:1])
-        elif not system.is_shuffled:
-            if system.text_only() in rows:
-                yield system, "text", system.text_only()
-            shuffled = rows.get(system.shuffled()) if system.is_parsed else None
-            if shuffled and set(shuffled.members) == {member.shuffled() for member in rows[system].members}:
-                yield system, "shuffled", system.shuffled()
-            unparsed = {member.without_parser() for member in rows[system].members}
-            peers = [other for other in earlier if {one.without_parser() for one in rows[other].members} == unparsed]
-            yield from ((system, "parser", other) for other in peers[:1])
+def _pairs(rows: Mapping[System, _Row], observations: Sequence[Observation], baseline: Path | None) -> list[pairs.Pair]:
+    members = {system: row.members for system, row in rows.items()}
+    if baseline:
+        found = list(pairs.with_baseline(members, observations, baseline))
+    else:
+        found = [*pairs.with_controls(members), *(pairs.within_run(observations) if _is_one_run(observations) else ())]
+    distinct: dict[frozenset[System], pairs.Pair] = {}
+    for pair in found:
+        if pair.system != pair.against and pair.system in rows and pair.against in rows:
+            distinct.setdefault(frozenset([pair.system, pair.against]), pair)
+    return sorted(distinct.values(), key=lambda pair: list(rows).index(pair.system))
 
 
-def _baseline_pairs(
-    rows: Mapping[System, _Row], observations: Sequence[Observation], baseline: Path
-) -> Iterator[tuple[System, str, System]]:
-    """Each other system with the baseline's that is most like it: by stage, then by what its test rows carry."""
-    own = [one.system for one in observations if one.file.parents[1].resolve() == baseline.resolve()]
-    if not own:
-        problem = f"is not one run with scores. Give {option('baseline')} a run, or one cell of a study."
-        raise InputError(problem, baseline)
-    for system in (system for system in rows if system not in own):
-        likeness = {
-            other: (stage(other) == stage(system), other.condition == system.condition, other.condition != PLAIN)
-            for other in own
-        }
-        yield system, "baseline", max(likeness, key=likeness.__getitem__)
+def _is_one_run(observations: Sequence[Observation]) -> bool:
+    return len({one.file.parent.resolve() for one in observations}) == 1
 
 
 def _described(row: _Row, columns: Mapping[str, Mapping[System, str]]) -> dict[str, Any]:
@@ -286,7 +230,11 @@ def _described(row: _Row, columns: Mapping[str, Mapping[System, str]]) -> dict[s
         faults.update(one.tally.faults)
     return {
         "settings": {name: found.pop() if len(found) == 1 else None for name, found in settings.items()},
-        "model": stage(first),
+        "model": first.stage,
+        "model_name": first.model_name,
+        "is_structural": first.is_structural,
+        "has_structure": first.has_structure,
+        "is_shuffled": first.is_shuffled,
         "is_mean": len(row.members) > 1,
         "trained_on": list(dict.fromkeys(", ".join(member.trained_on) for member in row.members if member.trained_on)),
         "sr_ratio": first.sr_ratio if first.reads_training_rows and first.is_structural else None,
@@ -296,7 +244,13 @@ def _described(row: _Row, columns: Mapping[str, Mapping[System, str]]) -> dict[s
         "training_rows": row.amounts("rows"),
         "tokens": {kind: fmean(one[kind] for one in counted) for kind in counted[0]} if counted else None,
         "faults": dict(+faults),
-        "scores": {task: {"score": one.value, "interval": one.interval(0)} for task, one in row.estimates.items()},
+        "scores": {
+            task: {"score": one.value, "interval": one.interval(0), "spread": one.spread}
+            for task, one in row.estimates.items()
+        },
+        "one_seed": row.lacks_seeds,
+        "doubts": [asdict(doubt) for doubt in doubts_of(row.observations)] if len(row.members) == 1 else [],
+        "trials": [{"task": one.task, "model": one.model, "key": one.key} for one in row.observations],
     }
 
 
@@ -316,6 +270,11 @@ def _caveats(rows: Mapping[System, _Row], numbers: Mapping[System, int]) -> Iter
             system for system, control in structured.items() if not control
         ],
         "trained on other numbers of rows or steps than the control, by early stopping or rows left out.": unmatched,
+        "shown other one-shot examples than the control, which has those of the first cell with a structure.": [
+            system
+            for system, control in structured.items()
+            if control and not rows[system].examples <= control.examples
+        ],
     }
     for caveat, systems in caveats.items():
         if systems:

@@ -15,12 +15,13 @@ from srllm.models.config import LocalSpec
 from srllm.models.loading import open_local, open_model
 from srllm.runs import pipeline
 from srllm.runs.build import build_dataset, dataset_key
-from srllm.runs.evaluate import TUNED, chosen_conditions, eval_inputs
+from srllm.runs.evaluate import chosen_conditions, eval_inputs
 from srllm.runs.folder import PredictionIndex, RunFolder
 from srllm.runs.hub.push import check_rows
 from srllm.runs.hub.repos import check_base_is_named
 from srllm.runs.recipe import Recipe
 from srllm.runs.reuse import is_reusable
+from srllm.runs.systems import TUNED
 from srllm.runs.train import check_folder, is_trained, training_key
 from srllm.scoring.loop import EvalName, room_by_task
 from srllm.tasks.config import SPLITS

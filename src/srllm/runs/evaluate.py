@@ -1,155 +1,28 @@
 """The eval stage: predictions for each system, task and condition, and results.json."""
 
-import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from srllm.core.errors import ModelError, RecipeError, unknown
 from srllm.core.logging import inform, warn
 from srllm.core.package import VERSION
 from srllm.core.reading import digest, file_digest
 from srllm.core.writing import MANIFEST, read_record, write_record
-from srllm.data.conditions import has_raw, shuffled_name
-from srllm.data.dataset import PLAIN, BuiltDataset, DatasetRow, Task
-from srllm.data.rows import origin_of
+from srllm.data.dataset import BuiltDataset, DatasetRow, Task
 from srllm.jobs.registry import scorer_of
 from srllm.models.base import NoModel
 from srllm.models.config import ModelSpec
 from srllm.models.loading import open_model
 from srllm.models.server import ServerSpec
-from srllm.prompting.strategies import named_strategy
 from srllm.runs.folder import PredictionIndex, RunFolder
+from srllm.runs.observations import observe
 from srllm.runs.recipe import Recipe
-from srllm.runs.reuse import share_predictions
-from srllm.scoring.loop import EvalName, read_predictions, summarise, write_predictions
+from srllm.runs.results import summarise
+from srllm.runs.reuse import share_predictions, with_examples
+from srllm.runs.systems import SUPERVISED, TUNED, System
+from srllm.scoring.loop import EvalName, write_predictions
 from srllm.scoring.scorer import GRAMMAR, EvalJob
-from srllm.scoring.unanswered import WithheldError, unanswered
-
-UNTUNED, TUNED = "untuned", "tuned"
-#: In a run with GRPO, the tuned model before that stage.
-SUPERVISED = "supervised"
-#: The keys of ``data`` that only say how structures are made.
-PARSING = ("parser", "refiner")
-TRAINING = ("train", "pretrain", "early_stopping", "grpo", "unspellable")
-_NO_MATTER = ("output_dir", "seed", "predict", "hub")
-_NO_MATTER_IN_EVAL = ("mode", "conditions", "baseline", "batch_size")
-_GREEDY = (("temperature", 0), ("top_p", 1))
-
-
-@dataclass(frozen=True)
-class System:
-    #: ``untuned``, ``tuned``, or the name that ``srllm eval --model`` was given.
-    model: str
-    #: The structures in its training rows, and the share of rows that carry one.
-    trained_on: tuple[str, ...]
-    sr_ratio: float
-    condition: str
-    #: Whether conditions name structures, as they do in Gen-SR.
-    is_structural: bool
-    #: The rest of the recipe, as far as it can change a prediction, as canonical JSON.
-    settings: str
-
-    @classmethod
-    def of(cls, recipe: Recipe, model: str, condition: str, version: Mapping[str, int] | None = None) -> Self:
-        # Without defaults, a key that a later release adds does not set its runs apart from earlier ones.
-        settings = recipe.model_dump(mode="json", exclude=set(_NO_MATTER), exclude_defaults=True)
-        settings["eval"] = _without(settings.get("eval", {}), *_NO_MATTER_IN_EVAL)
-        settings["data"] = _without(settings["data"], "structure", "sr_ratio")
-        settings |= version or {}
-        structures = structures_of(recipe)
-        ratio = getattr(recipe.data, "sr_ratio", 0) if model == TUNED and structures else 0
-        is_structural = recipe.job.compares_structures
-        return cls(model, structures if ratio else (), ratio, condition, is_structural, _canonical(settings))._pruned()
-
-    @classmethod
-    def from_record(cls, record: Mapping[str, Any]) -> Self:
-        values = {"trained_on": tuple(record["trained_on"]), "settings": _canonical(record["settings"])}
-        return cls(**{**record, **values})._pruned()
-
-    def as_record(self) -> dict[str, Any]:
-        return asdict(self) | {"settings": json.loads(self.settings)}
-
-    @property
-    def is_parsed(self) -> bool:
-        """Whether its training rows or its test rows carry a structure."""
-        return self.is_structural and (bool(self.trained_on) or self.condition != PLAIN)
-
-    @property
-    def has_structure(self) -> bool:
-        return self.is_parsed or (self.is_structural and _has_corpus(json.loads(self.settings)))
-
-    @property
-    def reads_training_rows(self) -> bool:
-        """Pretraining on files alone does not."""
-        settings = json.loads(self.settings)
-        return self.model == TUNED and ("train" in settings or not _has_corpus(settings))
-
-    @property
-    def is_shuffled(self) -> bool:
-        return self.is_parsed and self.shuffled() == self
-
-    def text_only(self) -> Self:
-        """Its control. Pretraining on files of structures has no counterpart in text, so the control lacks it."""
-        settings = json.loads(self.settings)
-        if _has_corpus(settings):
-            del settings["pretrain"]
-        model = UNTUNED if self.model == TUNED and settings.keys().isdisjoint({"train", "pretrain"}) else self.model
-        plain = replace(self, model=model, trained_on=(), sr_ratio=0, condition=PLAIN, settings=_canonical(settings))
-        return plain._pruned()
-
-    def shuffled(self) -> Self:
-        return self.renamed(shuffled_name)
-
-    def renamed(self, rename: Callable[[str], str]) -> Self:
-        """With each structure's name changed."""
-        condition = PLAIN if self.condition == PLAIN else rename(self.condition)
-        return replace(self, trained_on=tuple(map(rename, self.trained_on)), condition=condition)
-
-    def without_parser(self) -> Self:
-        settings = json.loads(self.settings)
-        return replace(self, settings=_canonical(settings | {"data": _without(settings["data"], *PARSING)}))
-
-    def _pruned(self) -> Self:
-        settings = json.loads(self.settings)
-        decoding = settings["eval"].get("decoding", {})
-        settings["eval"]["decoding"] = dict(item for item in decoding.items() if item not in _GREEDY)
-        # An `eval` section that is written out has an empty `decoding`, and one that is left out has none.
-        settings["eval"] = {key: value for key, value in settings["eval"].items() if value != {}}
-        if self.model != TUNED:
-            settings = _without(settings, *TRAINING)
-            model = settings.get("model", {})
-            settings["model"] = _without(model, "use_peft", *(key for key in model if key.startswith("lora_")))
-        needed = "prompting" in settings["eval"] and named_strategy(settings["eval"]["prompting"]).needs_structure
-        if needed and not has_raw(self.condition, needed):
-            del settings["eval"]["prompting"]  # such rows are asked zero-shot
-        pruned = replace(self, settings=_canonical(settings))
-        if not pruned.reads_training_rows:
-            pruned = replace(pruned, trained_on=(), sr_ratio=0)
-        return pruned.without_parser() if pruned.is_structural and not pruned.is_parsed else pruned
-
-
-def structures_of(recipe: Recipe) -> tuple[str, ...]:
-    return tuple(getattr(recipe.data, "structure", ())) if recipe.job.compares_structures else ()
-
-
-def _has_corpus(settings: Mapping[str, Any]) -> bool:
-    return bool(settings.get("pretrain", {}).get("files"))
-
-
-def _without(values: Mapping[str, Any], *keys: str) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if key not in keys}
-
-
-def _canonical(settings: Mapping[str, Any]) -> str:
-    """3 and 3.0 epochs are one setting."""
-    plain = json.loads(json.dumps(settings), parse_float=lambda text: _whole_if_it_is(float(text)))
-    return json.dumps(plain, sort_keys=True, ensure_ascii=False)
-
-
-def _whole_if_it_is(number: float) -> float:
-    return int(number) if number.is_integer() else number
+from srllm.scoring.unanswered import WithheldError
 
 
 def chosen_conditions(recipe: Recipe, task: Task) -> dict[str, str]:
@@ -166,17 +39,6 @@ def chosen_conditions(recipe: Recipe, task: Task) -> dict[str, str]:
         if name := min(set(recipe.eval.conditions or []) - baselines, default=""):
             raise RecipeError(f"eval.conditions: {name} needs a model, and {NoModel.ADVICE}")
     return {name: rows for name, rows in offered.items() if name in (recipe.eval.conditions or usual)}
-
-
-def row_identities(dataset: BuiltDataset) -> dict[str, str]:
-    """By task, a fingerprint of the test rows' places, inputs and references. No structure or instruction moves it."""
-    rows: dict[str, dict[str, str]] = {name: {} for name in dataset.manifest["tasks"]}
-    for chunk in dataset.chunks("test"):
-        for row in chunk:
-            if row["condition"] == PLAIN or origin_of(row) not in rows[row["task"]]:
-                text = row["prompt"][-1]["content"] if row["condition"] == PLAIN else None
-                rows[row["task"]][origin_of(row)] = digest(text, row["completion"], row.get("references"))
-    return {name: digest(sorted(found.items())) for name, found in rows.items()}
 
 
 def own_records(folder: RunFolder) -> dict[str, dict[str, Any]]:
@@ -203,6 +65,7 @@ def evaluate(
     require_structures(recipe, dataset)
     records = own_records(folder)
     prompting = _prompting(recipe, dataset)
+    examples = with_examples(recipe, dataset)
     index = PredictionIndex(folder.predictions)
     current = set()
     for label, spec in models.items():
@@ -215,7 +78,7 @@ def evaluate(
                 eval_name = EvalName(name, label, condition, mode)
                 current.add(eval_name)
                 if not index.is_done(eval_name, entry):
-                    job = EvalJob(model, task, condition, mode, recipe.eval, recipe.seed, dataset.folder)
+                    job = EvalJob(model, task, condition, mode, recipe.eval, recipe.seed, examples.folder)
                     rows = _test_rows(dataset, name, taken)
                     # A model that cells share has its own manifest in each, and so another fingerprint.
                     weights = digest(trained, training) if training else model.fingerprint
@@ -227,18 +90,14 @@ def evaluate(
                         write_predictions(scorer_of(task), job, rows, draft, title, refuse_overlong=refuses)
                     index.finish(eval_name, entry, key)
                 if as_trained or label not in records:
-                    # To a comparison, the model before GRPO is the tuned model of a recipe without it.
-                    made = (recipe.without_grpo(), TUNED) if label == SUPERVISED else (recipe, label)
-                    system = System.of(*made, condition, _version(task, condition))
-                    about = {"system": system.as_record(), "seed": recipe.seed}
-                    index.describe(eval_name, about | {"training": _amount(training)})
+                    index.describe(eval_name, _about(recipe, eval_name, task, training))
     stale = index.outdated_by(current)
     keys = {(label, record.get("key")) for label, record in records.items()}
     own = {name: entry["trained"] for name, entry in index.entries.items() if "trained" in entry}
     stale |= {name for name, key in own.items() if (name.model, key) not in keys} - current
     stale |= {name for name, entry in index.entries.items() if entry.get("prompting") != prompting.get("prompting")}
     shown = _asked_alike(index, [name for name in index.entries if name not in stale], current)
-    results = _results(dataset, {name: index.file(name) for name in shown}, folder)
+    results = _results(recipe, dataset, index, shown, folder)
     write_record(folder.results, results)
     index.remove(stale)
     if "withheld" in results:
@@ -289,7 +148,9 @@ def _prompting(recipe: Recipe, dataset: BuiltDataset) -> dict[str, str]:
     """What a strategy other than zero-shot adds to a trial's inputs. A run holds the scores of one strategy."""
     strategy = recipe.eval.prompting
     inputs = {} if strategy.name == "zero_shot" else {"prompting": digest(strategy.model_dump())}
-    return inputs | ({"examples": dataset.manifest["splits"].get("train", "")} if strategy.needs_example else {})
+    if strategy.needs_example:
+        inputs["examples"] = with_examples(recipe, dataset).manifest["splits"].get("train", "")
+    return inputs
 
 
 def _shared_asking(recipe: Recipe, mode: str) -> Any:
@@ -313,39 +174,39 @@ def _question(job: EvalJob, rows: Sequence[DatasetRow], dataset: BuiltDataset) -
     return digest(job.condition, job.mode, task, rows, assets)
 
 
-def _amount(training: Mapping[str, Any] | None) -> dict[str, int] | None:
-    return {"steps": training["steps"], "rows": training["rows"]["train"]} if training else None
+def _about(recipe: Recipe, name: EvalName, task: Task, training: Mapping[str, Any] | None) -> dict[str, Any]:
+    """What a comparison needs to know of a trial. To it, the model before GRPO is that of a recipe without GRPO."""
+    made = (recipe.without_grpo(), TUNED) if name.model == SUPERVISED else (recipe, name.model)
+    system = System.of(*made, name.condition, _version(task, name.condition))
+    amount = {"steps": training["steps"], "rows": training["rows"]["train"]} if training else None
+    return {"system": system.as_record(), "seed": recipe.seed, "training": amount, "description": recipe.description}
 
 
-def _controls_first(model: str) -> tuple[bool, bool]:
-    return model != UNTUNED, model != SUPERVISED
-
-
-def _results(dataset: BuiltDataset, files: Mapping[EvalName, Path], folder: RunFolder) -> dict[str, Any]:
-    tasks = dataset.manifest["tasks"]
-    models = list(dict.fromkeys(sorted((name.model for name in files), key=_controls_first)))
-
-    def order(name: EvalName) -> tuple[int, str, int, int]:
-        conditions = list(scorer_of(tasks[name.task]).conditions(tasks[name.task]))
-        return list(tasks).index(name.task), name.mode, models.index(name.model), conditions.index(name.condition)
-
-    tallies, withheld = {}, {}
-    for name in sorted(files, key=order):
-        lines = read_predictions(files[name], tasks[name.task])
-        tallies[name] = scorer_of(tasks[name.task]).tally(tasks[name.task], lines)
-        if lack := unanswered(lines):
-            withheld[name] = asdict(name) | lack
-    summary = summarise(tallies, withheld)
-    if {UNTUNED, SUPERVISED} <= set(models):  # what GRPO added is a comparison too
-        own = {name: tally for name, tally in tallies.items() if name.model in (SUPERVISED, TUNED)}
-        added = summarise(own, withheld.keys() & own)["comparisons"]
-        summary["comparisons"] += [one for one in added if one["model"] != one["against"]["model"]]
+def _results(
+    recipe: Recipe, dataset: BuiltDataset, index: PredictionIndex, names: Sequence[EvalName], folder: RunFolder
+) -> dict[str, Any]:
+    tasks, observations = dataset.manifest["tasks"], []
+    for name in sorted(names, key=lambda name: list(tasks).index(name.task)):
+        # A model that is scored by another recipe than it was trained by has no place in a comparison of runs.
+        about = index.about.get(name) or _about(recipe, name, tasks[name.task], None)
+        observations.append(observe(index, name, about, dataset))
+    summary = summarise(observations)
     for score in summary["scores"]:
         score |= _version(tasks.get(score["task"], {}), score["condition"])
+    if folder.other_cells():
+        summary.pop("answer", None)  # its controls are other cells, so the answer is the study's to give
+    elif summary.get("answer", {}).get("lacks_control"):
+        summary["answer"]["control_study"] = _control_study(recipe, folder)
+    is_tuned = any(name.model == TUNED for name in names)
     return {
         "version": VERSION,
         **summary,
-        **({"withheld": list(withheld.values())} if withheld else {}),
         "dataset": {key: dataset.manifest[key] for key in ("splits", "counts", "report")},
-        "training": read_record(folder.model / MANIFEST).get("training") if TUNED in models else None,
+        "training": read_record(folder.model / MANIFEST).get("training") if is_tuned else None,
     }
+
+
+def _control_study(recipe: Recipe, folder: RunFolder) -> dict[str, Any]:
+    """How to run the recipe as a study, which has its control. In the run's folder, it reuses the run's work."""
+    overrides = {"output_dir": str(folder.path / "study"), "grid.seed": recipe.seed}
+    return {"recipe": str(folder.recipe), "overrides": overrides | ({"hub": None} if recipe.hub else {})}

@@ -144,7 +144,10 @@ class PredictionIndex:
         self.entries = {EvalName(**trial["trial"]): trial["inputs"] for trial in stored}
         #: The rows and bytes that each file was written with. The first release did not record them.
         self._sizes = {EvalName(**trial["trial"]): trial.get("size") for trial in stored}
-        self.entries = {name: entry for name, entry in self.entries.items() if self._has_all_rows(name)}
+        lost = [name for name in self.entries if not self._has_all_rows(name)]
+        self.entries = {name: entry for name, entry in self.entries.items() if name not in lost}
+        #: The files that are there and have lost rows.
+        self.cut_short = [file for file in map(self.file, lost) if file.is_file()]
         #: What a comparison needs to know of each trial.
         self.about: dict[EvalName, dict[str, Any]] = {
             EvalName(**trial["trial"]): trial["about"] for trial in stored if trial.get("about")

@@ -14,8 +14,8 @@ from srllm.core.errors import RecipeError, unknown
 from srllm.core.reading import digest
 from srllm.data.conditions import shuffled_name
 from srllm.data.dataset import PLAIN
-from srllm.runs.evaluate import PARSING, structures_of
 from srllm.runs.recipe import Overrides, Recipe, RecipeFile, RecipeSource, is_within, read_recipe, set_key
+from srllm.runs.systems import PARSING, structures_of
 
 _SHUFFLED = "shuffled_control"
 _LONGEST_LABEL = 48

@@ -1,21 +1,33 @@
 """Reading the saved predictions of runs and studies, checked to be on the same rows and in one scoring mode."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from srllm.core.errors import InputError
 from srllm.core.reading import digest
 from srllm.core.writing import read_record
-from srllm.data.dataset import BuiltDataset, Task
+from srllm.data.dataset import PLAIN, BuiltDataset, Prediction, Task
 from srllm.data.rows import origin_of
 from srllm.jobs.registry import scorer_of
-from srllm.runs.evaluate import System, row_identities
 from srllm.runs.folder import RUN, STUDY, PredictionIndex, RunFolder
-from srllm.scoring.loop import read_predictions
+from srllm.runs.systems import SUPERVISED, TUNED, UNTUNED, System
+from srllm.scoring.loop import EvalName, read_predictions
 from srllm.scoring.scorer import ItemStats
 from srllm.scoring.unanswered import unanswered
+
+
+@dataclass(frozen=True)
+class Guessing:
+    """How a system's answers to a task with labels stand to answering without reading."""
+
+    #: The label that it gave to every row, if there is one.
+    only_label: str | None
+    commonest_label: str
+    #: What giving the commonest label to every row would have counted.
+    tally: ItemStats
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,35 @@ class Observation:
     tokens: Mapping[str, float] | None
     #: Why it has no score, if a server left some of its rows unanswered.
     withheld: Mapping[str, Any] | None = None
+    #: What its run calls the model.
+    model: str = TUNED
+    #: Its condition's place among its task's, of which the control is the first.
+    place: int = 0
+    #: By split, how many rows fell back to plain text, and of how many that were to carry a structure.
+    fallbacks: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    guessing: Guessing | None = None
+    #: Equal where the same rows were shown examples with the same answers.
+    examples: str | None = None
+    #: Its recipe's.
+    description: str | None = None
+
+
+def in_order(observations: Sequence[Observation]) -> list[Observation]:
+    """A run's, by task and mode, and with each control before what it controls."""
+    tasks = list(dict.fromkeys(one.task for one in observations))
+    models = list(dict.fromkeys([UNTUNED, SUPERVISED, *(one.model for one in observations)]))
+    return sorted(observations, key=lambda one: (tasks.index(one.task), one.mode, models.index(one.model), one.place))
+
+
+def row_identities(dataset: BuiltDataset) -> dict[str, str]:
+    """By task, a fingerprint of the test rows' places, inputs and references. No structure or instruction moves it."""
+    rows: dict[str, dict[str, str]] = {name: {} for name in dataset.manifest["tasks"]}
+    for chunk in dataset.chunks("test"):
+        for row in chunk:
+            if row["condition"] == PLAIN or origin_of(row) not in rows[row["task"]]:
+                text = row["prompt"][-1]["content"] if row["condition"] == PLAIN else None
+                rows[row["task"]][origin_of(row)] = digest(text, row["completion"], row.get("references"))
+    return {name: digest(sorted(found.items())) for name, found in rows.items()}
 
 
 def read_observations(paths: Sequence[Path], notes: list[str]) -> list[Observation]:
@@ -47,7 +88,7 @@ def read_observations(paths: Sequence[Path], notes: list[str]) -> list[Observati
     runs: list[list[Observation]] = []
     tasks: set[str] = set()
     for path in paths:
-        cells = [list(_read_run(folder, labels, notes)) for folder, labels in _runs_in(path, notes)]
+        cells = [list(_read_run(folder, labels, notes)) for folder, labels in runs_in(path, notes)]
         if not any(cells):
             raise InputError("has no current scores. Finish it with `srllm run` or `srllm eval`.", path)
         if unfinished := cells.count([]):
@@ -66,7 +107,7 @@ def read_observations(paths: Sequence[Path], notes: list[str]) -> list[Observati
     return found
 
 
-def _runs_in(path: Path, notes: list[str]) -> list[tuple[RunFolder, dict[str, str]]]:
+def runs_in(path: Path, notes: list[str]) -> list[tuple[RunFolder, dict[str, str]]]:
     if study := read_record(path / STUDY):
         try:
             cells = {RunFolder(path / cell["name"]): dict(cell["labels"]) for cell in study["cells"]}
@@ -84,28 +125,67 @@ def _runs_in(path: Path, notes: list[str]) -> list[tuple[RunFolder, dict[str, st
 
 def _read_run(folder: RunFolder, labels: dict[str, str], notes: list[str]) -> Iterator[Observation]:
     index, dataset = PredictionIndex(folder.predictions), BuiltDataset.open(folder.dataset)
+    if index.cut_short:
+        raise InputError("has lost rows. `srllm eval` will make it again.", index.cut_short[0])
     test_key = dataset.test_key if dataset.manifest else None
     usable = [name for name, entry in index.entries.items() if entry["test_rows"] == test_key and name in index.about]
     if usable and (outdated := len(index.entries) - len(usable)):
         notes.append(f"{outdated} predictions file(s) of {folder.path.name} do not match its recipe and are left out.")
     identities = row_identities(dataset) if usable else {}
     for name in usable:
-        about, file = index.about[name], index.file(name)
-        lines, tally, answered = _read_trial(dataset.manifest["tasks"][name.task], file)
-        yield Observation(
-            system=System.from_record(about["system"]),
-            seed=about["seed"],
-            task=name.task,
-            mode=name.mode,
-            file=file,
-            labels=labels,
-            key=str(index.keys[name]),
-            identity=digest(identities[name.task], answered),
-            training=about["training"],
-            tally=tally,
-            tokens=_tokens(lines),
-            withheld={"run": folder.path.name, **asdict(name), **lack} if (lack := unanswered(lines)) else None,
-        )
+        yield observe(index, name, index.about[name], dataset, identities[name.task], labels)
+
+
+def observe(
+    index: PredictionIndex,
+    name: EvalName,
+    about: Mapping[str, Any],
+    dataset: BuiltDataset,
+    identity: str = "",
+    labels: Mapping[str, str] | None = None,
+) -> Observation:
+    """One trial of a run. ``about`` has its system, seed and training, and ``identity`` is that of its test rows."""
+    task, file, system = dataset.manifest["tasks"][name.task], index.file(name), System.from_record(about["system"])
+    lines, tally, answered = _read_trial(task, file)
+    shown = [line.get("conversation", [])[-2:-1] for line in lines if line.get("prompting") == "one_shot"]
+    return Observation(
+        system=system,
+        seed=about["seed"],
+        task=name.task,
+        mode=name.mode,
+        file=file,
+        labels=labels or {},
+        key=str(index.keys[name]),
+        identity=digest(identity, answered),
+        training=about["training"],
+        tally=tally,
+        tokens=_tokens(lines),
+        withheld={"run": file.parents[1].name, **asdict(name), **lack} if (lack := unanswered(lines)) else None,
+        model=name.model,
+        place=list(scorer_of(task).conditions(task)).index(name.condition),
+        fallbacks=_fallbacks(system, name.task, lines, dataset.manifest) if system.is_parsed else {},
+        guessing=_guessing(task, lines) if "labels" in task else None,
+        examples=digest(shown) if shown else None,
+        description=about.get("description"),
+    )
+
+
+def _fallbacks(
+    system: System, task: str, lines: Sequence[Prediction], manifest: Mapping[str, Any]
+) -> dict[str, tuple[int, int]]:
+    found = {"test": (sum(line["structure"] != system.condition for line in lines), len(lines))}
+    if system.trained_on:
+        counts = [one for one in manifest["counts"] if (one["task"], one["split"]) == (task, "train")]
+        lost = manifest["report"][task]["fell_back_to_text"].get("train", 0)
+        found["training"] = lost, lost + sum(one["rows"] for one in counts if one["structure"] != PLAIN)
+    return found
+
+
+def _guessing(task: Task, lines: Sequence[Prediction]) -> Guessing:
+    given = {line["prediction"] for line in lines}
+    commonest = Counter(line["reference"] for line in lines).most_common(1)[0][0]
+    tally = scorer_of(task).tally(task, [line | {"prediction": commonest} for line in lines])
+    return Guessing(given.pop() if len(given) == 1 else None, commonest, tally)
 
 
 def _read_trial(task: Task, file: Path) -> tuple[list[dict[str, Any]], ItemStats, str]:

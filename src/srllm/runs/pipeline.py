@@ -14,12 +14,13 @@ from srllm.models.base import NoModel
 from srllm.models.config import LocalSpec, ModelSpec
 from srllm.models.loading import open_local, open_model, open_uncached, require_ready
 from srllm.runs.build import adopt_dataset, dataset_to_score, draft_dataset
-from srllm.runs.evaluate import SUPERVISED, TUNED, UNTUNED, chosen_conditions, evaluate, own_records, require_structures
+from srllm.runs.evaluate import chosen_conditions, evaluate, own_records, require_structures
 from srllm.runs.folder import RunFolder
 from srllm.runs.recipe import Recipe
 from srllm.runs.report.pages import write_run_report
 from srllm.runs.reuse import keep_as_supervised, share_model
 from srllm.runs.servers import probe_servers
+from srllm.runs.systems import SUPERVISED, TUNED, UNTUNED
 from srllm.runs.tracking import logging_in, report_scores
 from srllm.runs.train import check_grpo, is_supervised, is_trained, train_model, training_key
 from srllm.scoring.unanswered import WithheldError

@@ -141,6 +141,8 @@ def _slot(node: Any, key: str, dotted: str) -> Any:
 class Recipe(Section):
     #: The run's folder.
     output_dir: str = Field(min_length=1)
+    #: A sentence or two for whoever reads the answer, such as where the rows come from. It changes no result.
+    description: str | None = None
     #: Seeds the choice of rows, training and sampling.
     seed: int = Field(default=42, ge=0, lt=2**32)
     #: What to do with a row that is longer than the model can take. ``skip`` leaves it out of training and scores it as

@@ -9,9 +9,9 @@ from srllm.core.errors import ModelError
 from srllm.core.logging import warn
 from srllm.models.cache import Store
 from srllm.models.server import ServerModel, ServerSpec
-from srllm.runs.evaluate import structures_of
 from srllm.runs.folder import RunFolder
 from srllm.runs.recipe import Recipe
+from srllm.runs.systems import structures_of
 
 
 def probe_servers(recipes: Sequence[Recipe]) -> None:

@@ -5,14 +5,14 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from srllm.core.errors import InputError, RecipeError
-from srllm.core.logging import inform, warn
+from srllm.core.logging import under_heading, warn
 from srllm.core.writing import write_record
 from srllm.data.dataset import BuiltDataset
 from srllm.runs import pipeline
 from srllm.runs.compare import compare
-from srllm.runs.evaluate import row_identities
 from srllm.runs.folder import RUN, STUDY, RunFolder, locked
 from srllm.runs.grid import Cell, Study
+from srllm.runs.observations import row_identities
 from srllm.runs.recipe import Recipe
 from srllm.runs.report.page import REPORT
 from srllm.runs.report.pages import write_comparison_report
@@ -60,7 +60,8 @@ def _compared(study: Study, stage: Callable[[Recipe], Any], *, keeps_scores: boo
     with _claimed(study):
         if not (study.folder / STUDY).exists():  # else a grid that is refused would hide the earlier one's cells
             _list_cells(study)
-        _require_comparable(study, keeps_scores)
+        with under_heading(f"Building and checking the rows of {len(study.cells)} cell(s)"):
+            _require_comparable(study, keeps_scores)
         _list_cells(study)
         _each(study.cells, as_far_as_answered)
         comparison = compare([study.folder])
@@ -89,7 +90,6 @@ def _require_comparable(study: Study, keeps_scores: bool) -> None:
                         "compared. Set `eval.mode: generate` for all cells."
                     )
 
-        inform(f"Checking {cell.name}")
         pipeline.prepare(cell.recipe, check)
 
 
@@ -109,8 +109,8 @@ def _list_cells(study: Study) -> None:
 def _each(cells: list[Cell], stage: Callable[[Recipe], Outcome]) -> list[tuple[Recipe, Outcome]]:
     outcomes = []
     for number, cell in enumerate(cells, 1):
-        inform(f"Cell {number} of {len(cells)}: {cell.name}")
-        outcomes.append((cell.recipe, stage(cell.recipe)))
+        with under_heading(f"Cell {number} of {len(cells)}: {cell.name}"):
+            outcomes.append((cell.recipe, stage(cell.recipe)))
     return outcomes
 
 

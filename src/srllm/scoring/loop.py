@@ -1,13 +1,10 @@
-"""From a model and its test rows to saved predictions, and from those to scores with intervals and tests."""
+"""From a model and its test rows to saved predictions."""
 
-import itertools
 import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from srllm.core.errors import InputError
 from srllm.core.logging import progress, warn
@@ -15,17 +12,13 @@ from srllm.core.tables import read_jsonl
 from srllm.data.dataset import BuiltDataset, DatasetRow, Prediction, Task
 from srllm.data.format_1 import upgraded_prediction
 from srllm.data.rows import source_columns
-from srllm.metrics.significance import Array, bootstrap_interval, paired_test
-from srllm.metrics.verdict import CONFIDENCE
-from srllm.scoring.scorer import EvalJob, ItemStats, Scorer
+from srllm.scoring.scorer import EvalJob, Scorer
 from srllm.scoring.unanswered import refusing_overlong
 
 if TYPE_CHECKING:
     from srllm.models.local import LocalModel
 
 _ROWS_AT_ONCE = 512
-#: The name under which the rows of several classification tasks are scored together. No task can be called so.
-POOLED = "(all)"
 
 
 def write_predictions(
@@ -75,77 +68,6 @@ class EvalName:
     model: str
     condition: str
     mode: str
-
-
-def summarise(
-    tallies: Mapping[EvalName, ItemStats], withheld: Collection[EvalName] = ()
-) -> dict[str, list[dict[str, Any]]]:
-    """Each later model or condition is compared with the first, so give the controls first.
-
-    What rests on a ``withheld`` trial is left out: its scores, its comparisons, and any pool that it is part of.
-    """
-    tallies = {**tallies, **_pooled(tallies)}
-    out = {*withheld, *(replace(name, task=POOLED) for name in withheld if "accuracy" in tallies[name].scores)}
-    pairs = (pair for pair in _pairs(list(tallies)) if out.isdisjoint(pair))
-    return {
-        "scores": [asdict(name) | _scores(tally) for name, tally in tallies.items() if name not in out],
-        "comparisons": [_comparison(name, control, tallies) for name, control in pairs],
-    }
-
-
-def _scores(tally: ItemStats) -> dict[str, Any]:
-    totals = tally.counts.sum(axis=0, keepdims=True)
-    metrics = {
-        name: {"score": float(score(totals)[0]), "interval": bootstrap_interval(tally.counts, score)}
-        for name, score in tally.scores.items()
-    }
-    ratios = {name: metrics.pop(name) | {"ratio": True} for name in tally.ratios}
-    medians = {name: _median(values) for name, values in tally.medians.items()}
-    return {"rows": len(tally.counts), "metrics": metrics | medians | ratios, "faults": dict(tally.faults)}
-
-
-def _median(values: Array) -> dict[str, Any]:
-    """The interval runs between the two ranks that the binomial distribution gives, whatever the values' own."""
-    from scipy.stats import binom
-
-    ordered = np.sort(values)
-    outside = max(0, int(binom.ppf((1 - CONFIDENCE) / 2, len(ordered), 0.5)) - 1)
-    return {"score": float(np.median(ordered)), "interval": (float(ordered[outside]), float(ordered[-1 - outside]))}
-
-
-def _pairs(names: list[EvalName]) -> Iterator[tuple[EvalName, EvalName]]:
-    for name in names:
-        for varied in ("model", "condition"):
-            control = next(other for other in names if replace(other, **{varied: getattr(name, varied)}) == name)
-            if control != name:
-                yield name, control
-
-
-def _comparison(name: EvalName, control: EvalName, tallies: Mapping[EvalName, ItemStats]) -> dict[str, Any]:
-    metric, score = next(iter(tallies[name].scores.items()))
-    outcome = paired_test(tallies[name].counts, tallies[control].counts, score)
-    against = {"model": control.model, "condition": control.condition}
-    return asdict(name) | {"against": against, "metric": metric} | asdict(outcome)
-
-
-def _pooled(tallies: Mapping[EvalName, ItemStats]) -> dict[EvalName, ItemStats]:
-    """Accuracy over the rows of all tasks, for each model and condition that has them all."""
-    classified = {name: tally for name, tally in tallies.items() if "accuracy" in tally.scores}
-    tasks = list(dict.fromkeys(name.task for name in classified))
-    pooled = {}
-    for name in classified:
-        members = [classified.get(replace(name, task=task)) for task in tasks]
-        if len(tasks) > 1 and name.task == tasks[0] and all(members):
-            pooled[replace(name, task=POOLED)] = _pool(list(filter(None, members)))
-    return pooled
-
-
-def _pool(tallies: list[ItemStats]) -> ItemStats:
-    right = np.concatenate([tally.scores["accuracy"](tally.counts) for tally in tallies])
-    kinds = dict.fromkeys(itertools.chain.from_iterable(tally.faults for tally in tallies))
-    faults = {kind: sum(tally.faults.get(kind, 0) for tally in tallies) for kind in kinds}
-    counts = np.column_stack([right, np.ones_like(right)])
-    return ItemStats(counts, {"accuracy": lambda totals: totals[:, 0] / totals[:, 1]}, faults)
 
 
 def room_by_task(dataset: BuiltDataset, model: "LocalModel") -> dict[str, int]:

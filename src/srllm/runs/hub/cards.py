@@ -12,8 +12,8 @@ from srllm.core.package import shipped
 from srllm.core.templates import as_block, as_text, render
 from srllm.core.writing import MANIFEST, read_record
 from srllm.prompting.strategies import named_strategy
-from srllm.runs.evaluate import TUNED, UNTUNED
 from srllm.runs.folder import PredictionIndex, RunFolder
+from srllm.runs.systems import TUNED, UNTUNED
 from srllm.scoring.loop import EvalName
 
 CARD = "README.md"

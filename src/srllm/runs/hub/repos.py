@@ -18,7 +18,6 @@ from srllm.jobs.registry import JOBS
 from srllm.models import checkpoint
 from srllm.models.chat_template import ChatFormat
 from srllm.models.config import LocalSpec
-from srllm.runs.evaluate import TUNED
 from srllm.runs.hub.cards import CARD, PLACE_OF_SCORES, Card, results_of, section, with_scores
 from srllm.runs.hub.checks import (
     FinishedRun,
@@ -30,6 +29,7 @@ from srllm.runs.hub.checks import (
 )
 from srllm.runs.hub.client import Content, Upload, as_json
 from srllm.runs.recipe import HubConfig
+from srllm.runs.systems import TUNED
 from srllm.runs.train import training_rows
 
 #: These quote the user's files and servers, to help with mending them.

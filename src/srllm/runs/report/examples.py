@@ -56,7 +56,7 @@ def find_worst(task: Task, lines: Iterable[Prediction], most: int) -> Worst:
     found = dict.fromkeys(kept, 0)
     metric, rows, margin = None, 0, scorer_of(task).margin
     for chunk in chunks(lines, _ROWS_AT_ONCE):
-        metric, scores = _row_scores(task, chunk)
+        metric, scores = row_scores(task, chunk)
         for position, (line, score) in enumerate(zip(chunk, scores, strict=True), rows):
             is_answered = line["prediction"] is not None and not line.get("problem") and line.get("fault") != "failed"
             if score < _FULL or not is_answered:
@@ -68,7 +68,8 @@ def find_worst(task: Task, lines: Iterable[Prediction], most: int) -> Worst:
     return Worst(metric, rows, sum(found.values()), found[False], [*kept[True][: most - len(unanswered)], *unanswered])
 
 
-def _row_scores(task: Task, lines: Sequence[Prediction]) -> tuple[str | None, list[float]]:
+def row_scores(task: Task, lines: Sequence[Prediction]) -> tuple[str | None, list[float]]:
+    """The name of a score, or ``None`` where rows are only right or wrong, and each row's."""
     if own := scorer_of(task).row_scores:
         return own(lines)
     tally = scorer_of(task).tally(task, lines)

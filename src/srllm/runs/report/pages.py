@@ -16,21 +16,23 @@ from srllm.data.dataset import Task
 from srllm.data.format_1 import upgraded_prediction
 from srllm.metrics.verdict import NO_DIFFERENCE, verdict_of
 from srllm.prompting.strategies import named_strategy
-from srllm.runs.evaluate import TUNED, UNTUNED
+from srllm.runs.analysis import LENGTH, Analysis
 from srllm.runs.folder import STUDY, PredictionIndex, RunFolder
 from srllm.runs.hub.checks import impersonal
-from srllm.runs.report import tables
+from srllm.runs.report import answers, tables
 from srllm.runs.report.examples import Ranked, Worst, find_worst, view_of
 from srllm.runs.report.page import render_page
 from srllm.runs.report.plots import IntervalPlot, LossPlot, interval_plot, loss_plot
-from srllm.runs.report.tables import Record, Table, figures, from_columns
+from srllm.runs.report.tables import POOLED, Record, Table, figures, from_columns
+from srllm.runs.systems import TUNED, UNTUNED
 from srllm.scoring.examples import RowView
-from srllm.scoring.loop import POOLED, EvalName
+from srllm.scoring.loop import EvalName
 from srllm.scoring.unanswered import why_withheld
 
 #: A run with many trials shows fewer of each, and never none.
 _EXAMPLES_A_TRIAL, _EXAMPLES_A_PAGE = 5, 150
 _MOST_CURVES = 24
+_MOST_BARS, _MOST_CHANGES, _MOST_LABELS = 12, 5, 30
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,61 @@ class _Trial:
     worst: Worst | None = None
     examples: Sequence[tuple[Ranked, RowView]] = ()
     problem: str = ""
+
+
+@dataclass(frozen=True)
+class _Answer:
+    description: str
+    findings: Sequence[Record]
+    caveats: Sequence[str]
+    plot: IntervalPlot | None
+    undrawn: int
+    has_shuffled: bool
+    command: str | None
+
+
+def _answer(answer: Record | None) -> _Answer | None:
+    if not answer:
+        return None
+    tests = answer["tests"][:_MOST_BARS]
+    hollow = [test["verdict"] == NO_DIFFERENCE for test in tests]
+    command = None
+    if study := answer.get("control_study"):  # a page gets passed on, so it names no folder
+        overrides = study["overrides"] | {"output_dir": f"RUN/{Path(study['overrides']['output_dir']).name}"}
+        command = answers.command({"recipe": "RUN/recipe.yaml", "overrides": overrides})
+    return _Answer(
+        answer["description"],
+        answer["findings"],
+        answer["caveats"],
+        interval_plot(answers.tests_table(tests), tests, "difference", hollow) if tests else None,
+        len(answer["tests"]) - len(tests),
+        any(test["control"] == "shuffled" for test in tests),
+        command,
+    )
+
+
+def _analysis(answer: Record | None, folders: Sequence[Path], by: str = LENGTH) -> dict[str, list[Table]]:
+    """By heading, the tables behind the answer's main finding."""
+    if not answer or not folders or not (answer["is_of_structure"] or by != LENGTH):
+        return {}
+    analysis = Analysis.of(answer, folders, main_only=True)
+    small = [name for name in analysis.labelled if len(analysis.tasks[name]["labels"]) <= _MOST_LABELS]
+    confusion = [record for record in analysis.confusion() if record["task"] in small] if small else []
+    found = {
+        f"Scores by {by}": answers.slice_tables(analysis.scores_by(by)),
+        "Confusion matrices": answers.confusion_tables(confusion),
+        "Rows fixed and broken": answers.changed_tables(analysis.changed_rows(), _MOST_CHANGES),
+    }
+    return {heading: shown for heading, shown in found.items() if shown}
+
+
+def _run_analysis(answer: Record | None, folder: RunFolder) -> dict[str, list[Table]]:
+    """The rest of the page does not depend on it."""
+    try:
+        return _analysis(answer, [folder.path])
+    except (SrllmError, LookupError, TypeError, ValueError) as error:
+        warn(f"the report has no analysis: {error}")
+        return {}
 
 
 def run_page(folder: RunFolder) -> str:
@@ -65,6 +122,9 @@ def run_page(folder: RunFolder) -> str:
         title=folder.path.resolve().name,
         facts=_facts(_settings(folder, is_scored=bool(scores)), manifest),
         is_outdated=is_outdated,
+        is_cell=bool(folder.other_cells()),
+        answer=_answer(results.get("answer")),
+        analysis=_run_analysis(results.get("answer"), folder),
         withheld=[why_withheld(one) for one in results.get("withheld", [])],
         scores={task: _scores(own) for task, own in by_task.items()},
         differences=_differences(results.get("comparisons", []), names),
@@ -121,7 +181,7 @@ def _differences(comparisons: Sequence[Record], names: Sequence[str]) -> list[In
     plots = []
     for metric in dict.fromkeys(comparison["metric"] for comparison in comparisons):
         own = [comparison for comparison in comparisons if comparison["metric"] == metric]
-        hollow = [verdict_of(one["difference"], one["p_value"]) == NO_DIFFERENCE for one in own]
+        hollow = [verdict_of(one["difference"], tables.corrected_p(one)) == NO_DIFFERENCE for one in own]
         plots.append(interval_plot(tables.differences_table(own, names), own, "difference", hollow))
     return plots
 
@@ -167,8 +227,17 @@ class _Cell:
     counts: Sequence[Table]
 
 
-def comparison_page(comparison: Record, title: str = "Comparison", cells: Sequence[Path] = ()) -> str:
-    """``cells`` are run folders beside the page. It shows their losses and counts, and links to their own pages."""
+def comparison_page(
+    comparison: Record,
+    title: str = "Comparison",
+    cells: Sequence[Path] = (),
+    folders: Sequence[Path] = (),
+    by: str = LENGTH,
+) -> str:
+    """``cells`` are run folders beside the page. It shows their losses and counts, and links to their own pages.
+
+    ``folders`` are those that were compared. The analysis reads their predictions, and scores ``by`` a column.
+    """
     tests, differences = comparison["tests"], None
     if tests:
         hollow = [test["verdict"] == NO_DIFFERENCE for test in tests]
@@ -179,6 +248,8 @@ def comparison_page(comparison: Record, title: str = "Comparison", cells: Sequen
         "comparison.html",
         title=title,
         facts={"systems": str(len(comparison["systems"])), "paired tests": str(len(tests))},
+        answer=_answer(comparison["answer"]),
+        analysis=_analysis(comparison["answer"], folders, by),
         notes=comparison["notes"],
         table=tables.systems_table(comparison),
         plots=_plots(comparison),
@@ -220,7 +291,7 @@ def write_comparison_report(comparison: Record, path: Path) -> None:
 
     def draw() -> str:
         cells = [path.parent / cell["name"] for cell in read_record(path.parent / STUDY).get("cells", [])]
-        return comparison_page(comparison, path.resolve().parent.name, cells)
+        return comparison_page(comparison, path.resolve().parent.name, cells, cells)
 
     _write(path, draw)
 

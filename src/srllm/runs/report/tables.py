@@ -1,12 +1,14 @@
 """The figures of a run or a comparison as tables of text, worded once for the terminal and the page."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from srllm.metrics.verdict import verdict_of
 
 Record: TypeAlias = Mapping[str, Any]
+#: In place of a task's name: the mean of the tasks' scores, and one accuracy over all their rows. No task is called so.
+MEAN, POOLED = "(mean)", "(all)"
 _SUBMISSION_COUNTS = ("no_reply", "cut_off", "unreadable", "repaired", "fixed", "unsettled")
 #: Builders' reports also hold these, which count nothing that was lost or mended.
 _NO_LOSS = ("documents", "references")
@@ -26,6 +28,8 @@ class Table:
     rows: Sequence[Sequence[str]]
     #: How many of the first columns hold names. The rest hold figures, and are aligned right.
     names: int
+    #: The cells to stress, by row and column.
+    bold: Collection[tuple[int, int]] = ()
 
 
 def from_columns(caption: str, columns: Mapping[str, Sequence[str]], names: int) -> Table:
@@ -42,6 +46,11 @@ def figures(record: Record, key: str = "score") -> tuple[str, str]:
         f"{number:{sign}z.2f}" if record.get("ratio") else f"{100 * number:{sign}z.1f}"
         for number in (record[key], *record["interval"])
     )
+    if key == "difference":  # an end that rounds to zero must still show which side of it it is on
+        low, high = (
+            f"{100 * end:+.1g}" if end and not float(shown) else shown
+            for shown, end in zip((low, high), record["interval"], strict=True)
+        )
     return value, f"[{low}, {high}]"
 
 
@@ -80,9 +89,16 @@ def scores_table(scores: Sequence[Record], names: Sequence[str], metrics: Sequen
 
 def differences_table(comparisons: Sequence[Record], names: Sequence[str]) -> Table:
     compared = ", ".join(dict.fromkeys(comparison["metric"] for comparison in comparisons))
-    caption = f"Paired differences in {compared} (p is not corrected for the number of tests)"
+    caption = f"Paired differences in {compared}, {correction(comparisons)}"
     rows = [[*(comparison[name] for name in names), *_difference(comparison)] for comparison in comparisons]
     return Table(caption, [*names, "against", "verdict", "difference", "p"], rows, len(names) + 2)
+
+
+def correction(tests: Sequence[Record]) -> str:
+    """What an earlier release saved has no ``confidence``."""
+    if "confidence" not in tests[0]:
+        return "with 95% intervals that are not corrected for the number of tests"
+    return "with 95% intervals and p, both corrected for the number of tests by Holm's method"
 
 
 def rows_table(manifest: Record) -> Table:
@@ -110,8 +126,13 @@ def submission_table(report: Record) -> Table:
 
 def _difference(comparison: Record) -> list[str]:
     against = next(value for key, value in comparison["against"].items() if value != comparison[key])
-    verdict = verdict_of(comparison["difference"], comparison["p_value"])
-    return [against, verdict, estimate(comparison, "difference"), p_value(comparison["p_value"])]
+    p = corrected_p(comparison)
+    return [against, verdict_of(comparison["difference"], p), estimate(comparison, "difference"), p_value(p)]
+
+
+def corrected_p(test: Record) -> float:
+    """A run of an earlier release has only the uncorrected one."""
+    return float(test.get("p_holm", test["p_value"]))
 
 
 def systems_table(comparison: Record) -> Table:
@@ -143,8 +164,7 @@ def tests_table(comparison: Record) -> Table:
         "difference": [estimate(test, "difference") for test in tests],
         "p (Holm)": [p_value(test["p_holm"]) for test in tests],
     }
-    caption = f"Paired differences, with 95% intervals. Verdicts and p are corrected for {len(tests):,} test(s)"
-    return from_columns(caption, names | figures, len(names))
+    return from_columns(f"Paired differences, {correction(tests)}", names | figures, len(names))
 
 
 def system_columns(comparison: Record) -> dict[str, list[str]]:

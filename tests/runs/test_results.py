@@ -2,8 +2,8 @@ import io
 
 import numpy as np
 
-from srllm.cli.run import print_results
-from srllm.scoring.loop import EvalName, summarise
+from srllm.api.printing import print_results
+from srllm.runs.results import scores_of
 from srllm.scoring.scorer import ItemStats
 
 
@@ -14,7 +14,8 @@ def summary(values, **further):
     counts = np.column_stack([values, np.ones(len(values))])
     scores = {"share": mean, "length": lambda totals: 20 * mean(totals), **dict.fromkeys(further, mean)}
     tally = ItemStats(counts, scores, {"cut": 2}, {"middle": np.array(values)}, ["length"])
-    return summarise({EvalName("task", "model", "plain", "generate"): tally})
+    trial = {"task": "task", "model": "model", "condition": "plain", "mode": "generate"}
+    return {"scores": [trial | scores_of(tally)], "comparisons": []}
 
 
 def printed(results):
