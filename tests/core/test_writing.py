@@ -1,7 +1,9 @@
 import pytest
 
 from srllm import InputError
-from srllm.core.writing import atomic_file, read_record, restore_folder, write_record
+from srllm.core.packed import is_packed
+from srllm.core.reading import read_text
+from srllm.core.writing import atomic_file, read_record, restore_folder, write_record, write_text
 
 
 def test_a_failed_write_leaves_the_earlier_file(tmp_path):
@@ -23,3 +25,9 @@ def test_a_newer_or_damaged_record_is_refused(tmp_path, text, message):
     (tmp_path / "record.json").write_text(text)
     with pytest.raises(InputError, match=message):
         read_record(tmp_path / "record.json")
+
+
+@pytest.mark.parametrize("codec", ["gz", "bz2", "xz", "zst"])
+def test_a_name_that_promises_compression_gets_it(tmp_path, codec):
+    write_text(path := tmp_path / f"graphs.{codec}", "(x1 / 猫)\n")
+    assert is_packed(path.read_bytes()) and read_text(path) == "(x1 / 猫)\n"

@@ -1,4 +1,4 @@
-"""Unpacking a compressed file or a workbook, so that every reader takes it as it takes a plain file."""
+"""Unpacking a compressed file or a workbook, so that every reader takes it as a plain file; and compressing one."""
 
 import bz2
 import csv
@@ -34,6 +34,22 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\xfd7zXZ\x00": lzma.open,
     rb"\x28\xb5\x2f\xfd": _open_zstandard,
 }
+
+
+def packing(stream: IO[bytes], suffix: str) -> Any:
+    """A stream that writes to ``stream`` with the compression that a file name's ``suffix`` promises, if any."""
+    match suffix.lower():
+        case ".gz":
+            return gzip.GzipFile("", "wb", fileobj=stream, mtime=0)
+        case ".bz2":
+            return bz2.BZ2File(stream, "wb")
+        case ".xz":
+            return lzma.LZMAFile(stream, "wb")
+        case ".zst":
+            import pyarrow
+
+            return pyarrow.CompressedOutputStream(stream, "zstd")
+    return stream
 
 
 def is_packed(head: bytes) -> bool:

@@ -1,5 +1,6 @@
 """Writing files and folders so that a crash or a full disk leaves the earlier version whole."""
 
+import io
 import json
 import os
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from srllm.core.errors import InputError
+from srllm.core.packed import packing
 from srllm.core.reading import read_text
 
 FORMAT = 2
@@ -19,7 +21,7 @@ MANIFEST = "srllm.json"
 
 @contextmanager
 def atomic_file(path: str | Path) -> Iterator[TextIO]:
-    """Write UTF-8 text that replaces ``path`` only if the block finishes."""
+    """Write UTF-8 text that replaces ``path`` only if the block finishes. A name such as ``x.gz`` compresses it."""
     target = Path(path).resolve()
     draft = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
@@ -29,13 +31,17 @@ def atomic_file(path: str | Path) -> Iterator[TextIO]:
             return
         target.parent.mkdir(parents=True, exist_ok=True)
         _remove_dead_drafts(target)
-        with _lock(draft), draft.open("w", encoding="utf-8", newline="\n") as stream:
+        with _lock(draft), draft.open("wb") as file:
             with suppress(OSError):
                 shutil.copymode(target, draft)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-            stream.close()
+            # A compressed stream is whole only once it is closed, and the file has to stay open for fsync.
+            with (
+                open(file.fileno(), "wb", closefd=False) as raw,
+                io.TextIOWrapper(packing(raw, Path(path).suffix), encoding="utf-8", newline="\n") as stream,
+            ):
+                yield stream
+            os.fsync(file.fileno())
+            file.close()
             draft.replace(target)
     except OSError as error:
         raise InputError(f"cannot be written: {error.strerror or error}.", path) from error
