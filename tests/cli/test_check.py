@@ -143,3 +143,35 @@ def test_predictions_beside_gold_graphs_are_not_passed_in_silence(cli, tmp_path)
     assert cli("check", table, "--column", "prediction").status == 1
     mended = cli("check", table, "--column", "prediction", "--fix")
     assert json.loads(mended.out) == row | {"prediction": "(f / fox :mod (r / red))"}
+
+
+ALIGNED = "# ::id 1 ::alignments 0-1|0.1 ::snt Owls hunt\n# ::node\t0.1\towl\t0-1\n"
+
+
+def test_alignments_go_when_a_fix_moves_the_nodes_that_they_name(cli, saved):
+    kept = f"{ALIGNED.replace('id 1', 'id 2')}(h / hunt-01 :ARG0 (o / owl)"
+    path = saved(f"{ALIGNED}(h / hunt-01 :mod h :ARG0 (o / owl))\n\n{kept}\n")
+    fixed = cli("check", path, "--fix")
+    assert fixed.out == f"# ::id 1 ::snt Owls hunt\n(h / hunt-01 :ARG0 (o / owl))\n\n{kept})\n"
+    assert fixed.err.count("stale-alignments") == 1
+
+
+@pytest.mark.parametrize("command", [("check", "--fix"), ("convert", "--repair", "--to", "jsonl")])
+def test_and_so_do_those_of_a_row(cli, saved, command):
+    row = {"graph": "(h / hunt-01 :mod :ARG0 (o / owl))", "metadata": {"alignments": "0-1.2", "by": "me"}}
+    outcome = cli(*command, saved(json.dumps(row) + "\n"))
+    assert json.loads(outcome.out)["metadata"] == {"by": "me"} and "::alignments" in outcome.err
+
+
+@pytest.mark.parametrize("between", ["", "\n", "\n# ::id caf\u00e9\n", "\n# ::id cafe\u0301\n"])
+def test_a_second_graph_under_one_id_is_found(cli, saved, between):
+    found = cli("check", saved(f"# ::id caf\u00e9\n(o / owl)\n{between}(f / fox)\n\n# ::id b\n(y / yak)\n"))
+    assert found.status == 1 and found.out.count("repeated-id") == 1
+
+
+@pytest.mark.parametrize(("node", "status"), [("x3_x6 / 5日", 1), ("x5_x6 / 1日", 0), ("x7_x9 / 抬头-01", 0)])
+def test_a_number_is_not_joined_to_a_word_across_a_gap(cli, saved, node, status):
+    assert (
+        cli("check", saved(f"# ::wid x1_2023 x2_年 x3_5 x4_月 x5_1 x6_日 x7_抬 x8_起 x9_头\n({node})\n")).status
+        == status
+    )

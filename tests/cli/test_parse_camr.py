@@ -49,7 +49,8 @@ def test_ids_are_kept_and_a_failure_holds_its_place(parse, tmp_path, flags):
 
 def test_linear_output_has_a_line_for_each_line(parse):
     result = parse("猫 睡\n\n坏 了\n鸟 飞 远\n难 说\n", "--to", "linear")
-    assert result.out.split("\n") == [CAT, "", "", "(x2 / 飞-01 :arg0 (x1 / 鸟))", "", ""]
+    mark = 'the server gave no answer: HTTP 400 ({"error": {"message": "refused"}}).'
+    assert result.out.split("\n") == [CAT, "", mark, "(x2 / 飞-01 :arg0 (x1 / 鸟))", "", ""]
     assert "parsed 2 of 5 sentences; 3 failed, 1 repaired, 1 cut off" in result.err
 
 

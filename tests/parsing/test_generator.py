@@ -4,6 +4,7 @@ from srllm.models.base import Reply
 from srllm.parsing import generator
 from srllm.parsing.generator import Generator, GeneratorConfig, Realisation
 from srllm.structures.amr.codec import read_amr
+from srllm.structures.items import UNANSWERED
 
 GRAPH = read_amr('(s / sing-01 :ARG0 (p / person :wiki "Ida" :name (n / name :op1 "Ida")))')
 TRIMMED = Realisation("Ida sings.", trimmed=True)
@@ -37,8 +38,9 @@ def realise(monkeypatch, model, **settings):
         (Reply("ENTITY2 sings."), Realisation("ENTITY2 sings.", None, ("Ida",), ("ENTITY2",))),
         (Reply("..."), Realisation(None, "the generator wrote no sentence.")),
         (Reply("ENTITY1", "length", 0, 9), Realisation(None, "the sentence was cut off at 9 tokens.")),
-        (Reply("", "failed", error="no answer"), Realisation(None, "no answer.", failed=True)),
-        (Reply("", "overlong", error="too long"), Realisation(None, "too long.")),
+        (Reply("", "failed", error="no answer"), Realisation(None, f"{UNANSWERED}no answer.", failed=True)),
+        (Reply("", "overlong", error="too long"), Realisation(None, f"{UNANSWERED}too long.", failed=True)),
+        (Reply("", "overlong", 900, error="too long"), Realisation(None, "too long.")),
     ],
 )
 def test_what_a_chat_model_writes_is_read_or_reported(monkeypatch, reply, expected):

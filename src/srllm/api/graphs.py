@@ -141,7 +141,7 @@ def check(
     problems = [next((found.problem for found in one.findings if found.rule == "unreadable"), None) for one in checked]
     warn_of_failures("graphs", problems, "are unreadable")
     return [
-        None if problem else one.item.header + (one.mended or one.item.text)
+        None if problem else one.mended_item.header + (one.mended or one.item.text)
         for one, problem in zip(checked, problems, strict=True)
     ]
 

@@ -168,13 +168,11 @@ class Coref:
         return bool(result.replies) and all(reply.finish in ("failed", "overlong") for _, reply in result.replies)
 
     def parse(self, items: Sequence[Any], advance: _Advance) -> list[Outcome]:
-        from srllm.structures.coref.chains import write_submission
-
         documents = {index: found for index, item in enumerate(items) if (found := _document(item, index))}
         advance(len(items) - len(documents))
         outcomes: list[Outcome] = [(None, "the document is empty.")] * len(items)
         for index, result in zip(documents, self.resolve(list(documents.values()), advance), strict=True):
-            chains = None if self.has_failed(result) else write_submission(documents[index].id, result.chains)
+            chains = None if self.has_failed(result) else result.text(documents[index].id)
             outcomes[index] = chains, "; ".join(result.problems) or None
         return outcomes
 

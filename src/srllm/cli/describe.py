@@ -9,7 +9,7 @@ import typer
 from srllm.api.arguments import ModelOptions
 from srllm.api.generating import DescribeOptions, Writer, open_describer, open_generator
 from srllm.cli.options import ApiKeyEnv, Concurrency, ExtraBody, MaxNewTokens, ModelName, Server
-from srllm.cli.output import Failures, Output, results_to
+from srllm.cli.output import Failures, Output, answered_lines_to, results_to
 from srllm.core.errors import InputError
 from srllm.core.logging import inform, progress
 from srllm.core.reading import chunks
@@ -47,8 +47,9 @@ def describe(
         frames=frames,
     )
     writer = open_describer(kind, model, options)
+    unreadable = Failures(file)
     with results_to(output) as stream, progress("describing", total) as advance:
-        unreadable, unrefined = _write_lines(writer, file, kind.read(file, column), stream, advance)
+        unrefined = _write_lines(writer, unreadable, kind.read(file, column), stream, advance)
         if unreadable.count == total:
             raise InputError(f"holds no {kind.title} that can be read. Check --structure and --column.", file)
     summary = f"described {total - unreadable.count:,} of {total:,} items; {unreadable.count:,} unreadable"
@@ -78,21 +79,22 @@ def generate(
         max_new_tokens=max_new_tokens,
     )
     writer = open_generator(model, options)
-    with results_to(output) as stream, progress("generating", total) as advance:
-        failed, flawed = _write_lines(writer, file, kind.read(file, column), stream, advance)
+    failed = Failures(file)
+    with answered_lines_to(output, failed) as stream, progress("generating", total) as advance:
+        flawed = _write_lines(writer, failed, kind.read(file, column), stream, advance)
         failed.require_a_result(total)
     counts = f"{failed.count:,} failed, {flawed.count:,} lost or made up a name"
     inform(f"wrote sentences for {total - failed.count:,} of {total:,} graphs; {counts}")
 
 
 def _write_lines(
-    writer: Writer, file: Path, entries: Iterable[Entry], stream: TextIO, advance: Callable[[int], None]
-) -> tuple[Failures, Failures]:
-    """Gives the entries that got an empty line, and those whose line has a flaw."""
-    failed, flawed = Failures(file), Failures(file)
+    writer: Writer, failed: Failures, entries: Iterable[Entry], stream: TextIO, advance: Callable[[int], None]
+) -> Failures:
+    """Adds the entries that got an empty line to ``failed``, and gives those whose line has a flaw."""
+    flawed = Failures(failed.path)
     for items in chunks(entries):
         for item, (text, problem) in zip(items, writer([item.text for item in items], advance), strict=True):
             if problem:
                 (failed if text is None else flawed).add(item.line, problem)
             print((text or "").replace("\n", " "), file=stream)
-    return failed, flawed
+    return flawed

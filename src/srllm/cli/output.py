@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, TextIO, cast
 
@@ -17,6 +17,7 @@ from srllm.core.errors import InputError, SrllmError, in_shell
 from srllm.core.logging import log, one_call, visible, warn
 from srllm.core.reading import is_input, tracking_inputs
 from srllm.core.writing import atomic_file
+from srllm.structures.items import UNANSWERED
 
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write the result to this file.")]
 
@@ -107,9 +108,13 @@ class Failures:
     path: str | Path
     count: int = 0
     first: str = ""
+    #: The line and the server's message, for each request that a server failed.
+    unanswered: list[tuple[int, str]] = field(default_factory=list)
 
     def add(self, line: int, problem: str) -> None:
         self.count += 1
+        if UNANSWERED in problem:
+            self.unanswered.append((line, problem.partition(UNANSWERED)[2]))
         self.first = self.first or problem
         warn(f"{self.path}:{line}: {problem}")
 
@@ -117,3 +122,27 @@ class Failures:
         """Call it within ``results_to``, so that an earlier output file is not replaced by one of failures."""
         if self.count >= total:
             raise InputError(f"every row failed ({total:,} of {total:,}). The first: {self.first}", self.path)
+
+
+class _UntilUnanswered(io.TextIOBase):
+    def __init__(self, stream: TextIO, failures: Failures) -> None:
+        self._stream, self._failures = stream, failures
+
+    def write(self, text: str) -> int:
+        return len(text) if self._failures.unanswered else self._stream.write(text)
+
+
+@contextmanager
+def answered_lines_to(path: Path | None, failures: Failures, advice: str = "") -> Iterator[TextIO]:
+    """As :func:`results_to`, for plain text, in which no mark could keep a row that a server failed from being scored.
+
+    Standard output ends before the first such row among the ``failures``, and a file is not written at all.
+    """
+    with results_to(path) as stream:
+        yield cast(TextIO, _UntilUnanswered(stream, failures))
+        if failures.unanswered:
+            line, message = failures.unanswered[0]
+            loss = "nothing is written" if path else "the output ends before this row"
+            problem = f"{loss}, as a server gave no answer for {len(failures.unanswered):,} row(s)"
+            fix = f"Once it can answer them, run this again, which asks only for those. {advice}".strip()
+            raise InputError(f"{problem}: {message.rstrip('.')}. {fix}", failures.path, line)

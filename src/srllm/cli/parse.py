@@ -66,7 +66,6 @@ def parse_texts(
 
 def parse_coref(files: list[Path], config: Any, as_json: bool, output: Path | None) -> None:
     from srllm.jobs.coref.corpus import read_corpus
-    from srllm.structures.coref.chains import write_submission
 
     documents = read_corpus(files)
     with results_to(output) as stream, progress("resolving", len(documents)) as advance:
@@ -74,7 +73,7 @@ def parse_coref(files: list[Path], config: Any, as_json: bool, output: Path | No
         for document, result in zip(documents, results, strict=True):
             if result.problems:
                 warn(f"{document.path}:{document.sentences[0].line}: {document.id}: {'; '.join(result.problems)}")
-            text = write_submission(document.id, result.chains)
+            text = result.text(document.id)
             row = {"id": document.id, "chains": text} | result.record()
             stream.write(json.dumps(row, ensure_ascii=False) + "\n" if as_json else text)
         if all(map(Coref.has_failed, results)):

@@ -20,7 +20,7 @@ from srllm.cli.options import (
     Server,
     Sigma,
 )
-from srllm.cli.output import Failures, Output, results_to
+from srllm.cli.output import Failures, Output, answered_lines_to, results_to
 from srllm.core.errors import InputError
 from srllm.core.logging import inform, progress, warn
 from srllm.core.reading import chunks
@@ -108,7 +108,9 @@ def simplify(
     simplifier = open_simplifier(method, options, has_graphs=files.holds_graphs(file))
     counts = _Counts(Failures(file))
     write = files.as_json if as_json else files.as_explanation if explain else files.as_line
-    with results_to(output) as stream, progress("simplifying", lines.total()) as advance:
+    advice = "--json writes the other rows, and marks these."
+    results = results_to(output) if as_json or explain else answered_lines_to(output, counts.unchanged, advice)
+    with results as stream, progress("simplifying", lines.total()) as advance:
         for sources in chunks(files.read_sources(file, column)):
             texts, graphs = [one.text for one in sources], [one.graph for one in sources if one.graph]
             for source, result in zip(sources, simplifier.simplify(texts, advance, graphs), strict=True):

@@ -25,12 +25,12 @@ from srllm.structures.convert import (
     warn_of_losses,
 )
 from srllm.structures.graph_files import GraphFormat, other_fields, recognise
-from srllm.structures.items import NAMING_KEYS, Item, read_metadata
+from srllm.structures.items import NAMING_KEYS, PATH_KEYS, Item, read_metadata, withheld
 from srllm.structures.pairing import ItemIndex, graph_column, pair_file, read_index
 from srllm.structures.repairs import Reading
 
 #: These keys name a graph's nodes, and so would be wrong for any other graph.
-_GRAPH_KEYS = frozenset({"alignment", "alignments", "document", "node", "edge", "root"})
+_GRAPH_KEYS = PATH_KEYS | {"alignment", "document"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,6 +141,9 @@ def vote(items: Sequence[Item | None], position: int, length: int | None, is_cam
     readings: list[Reading[Any] | None] = [
         None if item is None else repair_camr(item, header.tokens) if is_camr else repair_amr(item) for item in items
     ]
+    for item, reading in zip(items, readings, strict=True):
+        if item and reading and reading.graph is None and item.unanswered:
+            raise withheld(item.unanswered, item.path, item.line, "vote")
     voters = [(item, one.graph) for item, one in zip(items, readings, strict=True) if item and one and one.graph]
     graphs, write = [graph for _, graph in voters], camr_text if is_camr else amr_text
     problem, lost = None if graphs else "no system has a readable graph.", []

@@ -20,6 +20,7 @@ from srllm.metrics.significance import Array, Score, bootstrap_interval, paired_
 from srllm.structures.columns import Contents, Role, choose_column
 from srllm.structures.coref.chains import Chain, ChainReading, Place, is_unlabelled, read_chains, repair_chains
 from srllm.structures.coref.files import document_key, read_chain_file
+from srllm.structures.items import withheld
 from srllm.structures.pairing import is_offset, pairing_advice
 from srllm.structures.repairs import quoted
 
@@ -209,6 +210,8 @@ def _reference(text: str, index: int) -> list[Chain]:
 def _system_of_texts(texts: Sequence[str]) -> _System:
     system = _System()
     for position, reading in enumerate(map(repair_chains, texts), 1):
+        for _, message in reading.unanswered:
+            raise withheld(message, f"item {position}", None)
         system.add(str(position), reading.chains, [one for strays in reading.strays.values() for one in strays], None)
     return system
 
@@ -216,6 +219,8 @@ def _system_of_texts(texts: Sequence[str]) -> _System:
 def _system_of_file(
     reading: ChainReading, path: str | Path, gold: _Gold, references: str | Path, by_position: bool
 ) -> _System:
+    for line, message in reading.unanswered:
+        raise withheld(message, path, line)
     if not reading.documents and reading.strays:
         line, text = reading.strays[""][0]
         raise InputError(f"{quoted(text)} is no chain, and the file holds none. Give predicted chains.", path, line)

@@ -18,7 +18,7 @@ from srllm.matching.solver import TIME_LIMIT, align_all
 from srllm.metrics.base import PAIRING_OPTIONS, OtherFiles, check_options, paired_texts, system_files, under_against
 from srllm.structures.camr.sentences import read_lengths
 from srllm.structures.graph_files import read_items
-from srllm.structures.items import Item, as_item
+from srllm.structures.items import Item, as_item, withheld
 from srllm.structures.pairing import Pairing, graph_column, pair_file, read_index, sentence_of, sentences_differ
 from srllm.structures.repairs import Reading, quoted
 
@@ -330,9 +330,7 @@ class GraphMetric:
         except InputError as error:
             reading = Reading(None, (), error.problem)
         if reading.problem and item.unanswered:
-            problem = f"has no graph because a server did not answer, so the score is withheld: {item.unanswered}"
-            fix = "Parse again, which asks only for such rows, or delete the row's `error` to score it as wrong."
-            raise InputError(f"{problem} {fix}", item.path, item.line)
+            raise withheld(item.unanswered, item.path, item.line)
         if reading.problem:
             problems.append(Problem(reference.id, "unreadable", f"{_place(item)}{reading.problem}"))
         elif reading.repairs:

@@ -14,7 +14,7 @@ from srllm.core.logging import progress, warn
 from srllm.core.package import VERSION
 from srllm.core.tables import is_table, read_table
 from srllm.metrics.base import check_options, paired_texts
-from srllm.metrics.texts import PREDICTION_COLUMNS, read_texts
+from srllm.metrics.texts import PREDICTION_COLUMNS, read_texts, require_answers
 from srllm.parsing.language import english_problem
 from srllm.parsing.phrase_structure import with_run_ons_level
 from srllm.parsing.spacy_parser import MAX_CHARACTERS, MODEL, SpacyParser
@@ -206,6 +206,7 @@ class L2sca:
     ) -> dict[str, Any]:
         """Count over a file of trees, a file with one text a line, or a table of either."""
         refuse_references(references)
+        require_answers(predictions, _COLUMNS)
         if prediction_column is not None:
             entries = list(read_entries(predictions, prediction_column, (), line_entries))
         else:

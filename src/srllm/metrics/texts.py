@@ -9,6 +9,7 @@ from srllm.core.errors import InputError
 from srllm.core.tables import is_table, read_table
 from srllm.structures.base import Entry, blank_line_note, cell_as_text, line_entries, read_entries
 from srllm.structures.columns import Contents, Role, choose_column
+from srllm.structures.items import plain_id, server_message, withheld
 from srllm.structures.pairing import ItemIndex, is_renumbered, pairing_advice, partners_by_id, require_same_sentences
 
 PREDICTION_COLUMNS = ("prediction", "output", "text", "sentence")
@@ -46,9 +47,18 @@ def read_role(path: str | Path, role: Role, column: str | None = None, *, or_sou
     names = contents.names(role, column)
     rows = (row.values for row in read_table(path, names)) if is_table(path, names) else ()
     chosen = choose_column(rows, contents, role, column, path)
+    if role == "prediction":
+        require_answers(path, names)
     return read_texts(
         path, [chosen, *names] if chosen else [role, *contents.stand_ins.get(role, ()), *contents.neutral]
     )
+
+
+def require_answers(path: str | Path, columns: Sequence[str]) -> None:
+    """Raise if the file is a table, known by one of these ``columns``, with a row that a server did not answer."""
+    for row in read_table(path, columns) if is_table(path, columns) else ():
+        if message := server_message(row.values):
+            raise withheld(message, path, row.line)
 
 
 def read_paired(
@@ -77,7 +87,7 @@ def _index(path: str | Path, entries: Sequence[Entry]) -> ItemIndex:
     lines = [entry.line for entry in entries]
     # A column of that name may as well say where a row came from.
     sentences = [sources.get(line, "") for line in lines] if any(map(_is_prose, sources.values())) else []
-    return ItemIndex(path, [entry.id for entry in entries], lines, sentences)
+    return ItemIndex(path, [entry.id and plain_id(entry.id) for entry in entries], lines, sentences)
 
 
 def _partners(own: ItemIndex, gold: ItemIndex) -> Sequence[int]:

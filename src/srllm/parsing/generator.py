@@ -19,6 +19,7 @@ from srllm.parsing.parser import MAX_EXAMPLES, few_shot_prompt, with_examples
 from srllm.parsing.sentence_replies import is_trimmed, sentences_in
 from srllm.structures.amr.codec import read_amr, write_graph
 from srllm.structures.amr.masking import Masked, mask_graph, mask_pair, restore
+from srllm.structures.items import UNANSWERED
 from srllm.structures.words import words
 
 TASK = "generate_amr"
@@ -125,7 +126,7 @@ class Generator:
             return Realisation(None, f"the sentence was cut off at {reply.completion_tokens:,} tokens.")
         if reply.finish != "stop":
             problem = f"{reply.error or 'the graph does not fit the context of the model'}."
-            return Realisation(None, problem, failed=reply.finish == "failed")
+            return Realisation(None, UNANSWERED * reply.is_unanswered + problem, failed=reply.is_unanswered)
         text = reply.text
         if knows_amr_natively(self._model):  # Wikipedia's markup taught the paper's generator "thumb|A caption."
             text = max(text.split("|"), key=len)

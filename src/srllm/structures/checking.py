@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import penman
@@ -20,9 +20,9 @@ from srllm.structures.camr.sentences import read_sentences
 from srllm.structures.camr.tuples import write_tuples
 from srllm.structures.camr.writer import write_linear, write_text
 from srllm.structures.graph_files import Notation, recognise, with_graph
-from srllm.structures.items import Item
+from srllm.structures.items import PATH_KEYS, Item, line_without_paths, without_paths
 from srllm.structures.pairing import items_with_sentences, named_column
-from srllm.structures.repairs import Finding, from_repairs
+from srllm.structures.repairs import KEEP_SHAPE, Finding, from_repairs
 from srllm.structures.umr import is_umr_graph
 
 
@@ -34,6 +34,13 @@ class CheckedItem:
     findings: tuple[Finding, ...]
     mended: str | None
     lacks_sentence: bool
+    #: Whether the mended graph has another shape than the one that its header's alignments were made for.
+    is_stale: bool = False
+
+    @property
+    def mended_item(self) -> Item:
+        """The item, with only what still holds for the mended graph."""
+        return without_paths(self.item) if self.is_stale else self.item
 
 
 def check_file(
@@ -49,7 +56,26 @@ def check_file(
     expected = None if sentences is None else sum(1 for _ in read_sentences(sentences))
     notation = recognise(path, expected, column=column).notation
     notation = "linear" if notation == "penman" and sentences is not None else notation
-    return check_items(items_with_sentences(path, sentences, column=column), notation, lexicon, frames)
+    return _with_id_findings(
+        check_items(items_with_sentences(path, sentences, column=column), notation, lexicon, frames)
+    )
+
+
+def _with_id_findings(checked: Iterable[CheckedItem]) -> Iterator[CheckedItem]:
+    """Scorers pair graphs by id, so each id has one graph."""
+    lines: dict[str, int] = {}
+    above = None
+    for one in checked:
+        item, problem = one.item, None
+        if item.id in lines:
+            problem = f"the id is also that of the graph on line {lines[item.id]}"
+        elif item.id:
+            lines[item.id] = item.line
+        elif above and not item.metadata:
+            problem = f"this is a further graph under the id {above}"
+        # In a table, or one graph a line, a graph does not stand under an id.
+        above = (item.id if item.header and item.row is None else None) if item.metadata else above
+        yield replace(one, findings=(*one.findings, Finding("repeated-id", problem))) if problem else one
 
 
 def check_items(
@@ -66,7 +92,17 @@ def check_items(
             findings, graph = _camr(item, notation, lexicon) if is_camr else _amr(item, frames)
         except InputError as error:
             findings, graph = (Finding("unreadable", error.problem.rstrip(".")),), None
-        yield CheckedItem(item, findings, graph, is_camr and not item.tokens)
+        keys = [f"::{key}" for key in item.metadata if key in PATH_KEYS]
+        is_stale = bool(keys) and any(one.settled and one.rule not in KEEP_SHAPE for one in findings)
+        if is_stale:
+            findings += (
+                Finding(
+                    "stale-alignments",
+                    f"the paths under {', '.join(keys)} may not fit the mended graph",
+                    "left them out",
+                ),
+            )
+        yield CheckedItem(item, findings, graph, is_camr and not item.tokens, is_stale)
 
 
 def _camr(item: Item, notation: Notation, lexicon: Lexicon | None) -> tuple[tuple[Finding, ...], str | None]:
@@ -118,9 +154,11 @@ def mended_file(path: str | Path, checked: Iterable[CheckedItem], *, column: str
 
 def _spliced(path: str | Path, mended: dict[int, CheckedItem], has_rows: bool) -> Iterator[str]:
     lines = read_lines(path)
+    stale = [one.item for one in mended.values() if one.is_stale and not has_rows]
+    headers = {number for item in stale for number in range(item.line - item.header.count("\n"), item.line)}
     for number, line in lines:
         if (one := mended.get(number)) is None:
-            yield line + "\n"
+            yield line_without_paths(line + "\n") if number in headers else line + "\n"
         elif has_rows:
             yield _json_line(one)
         else:
@@ -140,5 +178,5 @@ def _as_cell(graph: str) -> str:
 
 
 def _json_line(one: CheckedItem) -> str:
-    row = one.item.row if one.mended is None else with_graph(one.item, one.mended)
+    row = one.item.row if one.mended is None else with_graph(one.mended_item, one.mended)
     return json.dumps(row, ensure_ascii=False, default=str) + "\n"

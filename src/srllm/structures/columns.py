@@ -61,7 +61,8 @@ def choose_column(
         # A model may write nothing of the kind in any row, but a gold column is what it claims to be.
         present = [name for name in present if name not in unlike]
     # srllm's own commands keep a model's whole reply, and what went wrong, beside the result.
-    aside = {"reply", "error", "output"} if "repairs" in present or "faults" in present else {"reply", "error"}
+    aside = {"reply", "error"} | ({"output"} if "repairs" in present or "faults" in present else set())
+    aside |= {"problem"} if "flags" in present else set()
     present = [name for name in present if name not in aside]
     if role in present:
         return role

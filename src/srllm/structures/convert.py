@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,10 +19,10 @@ from srllm.structures.camr.reader import read_camr, repair_camr
 from srllm.structures.camr.tuples import HEADER, write_tuples
 from srllm.structures.camr.writer import write_header, write_linear, write_text
 from srllm.structures.graph_files import other_fields, recognise
-from srllm.structures.items import NO_GRAPH, Item, read_metadata, write_metadata
+from srllm.structures.items import NO_GRAPH, PATH_KEYS, UNANSWERED, Item, read_metadata, without_paths, write_metadata
 from srllm.structures.mrp import has_anchors
 from srllm.structures.pairing import items_with_sentences, named_column
-from srllm.structures.repairs import Reading, Repair
+from srllm.structures.repairs import KEEP_SHAPE, Reading, Repair
 
 Target = Literal["camr", "tuples", "linear", "penman", "jsonl"]
 COMMENTS = "comment lines"
@@ -68,13 +68,17 @@ def convert_items(
     strict, tolerant, write = (read_camr, repair_camr, camr_text) if is_camr else (read_amr, repair_amr, amr_text)
     for position, item in enumerate(items, 1):
         reading = tolerant(item) if repair or not (item.path or item.text) else _strictly(strict, tolerant, item)
+        written = item
+        if any(one.kind not in KEEP_SHAPE for one in reading.repairs):
+            lost.update(f"::{key} of repaired graphs" for key in PATH_KEYS & item.metadata.keys())
+            written = without_paths(item)
         try:
-            text, problem = write(reading.graph, item, position, to), reading.problem
+            text, problem = write(reading.graph, written, position, to), reading.problem
         except InputError as error:
             if not repair:
                 raise InputError(error.problem, item.path, item.line) from None
             text, problem = write(None, item, position, to), error.problem
-        lost.update(left_out(item, to, is_camr))
+        lost.update(left_out(written, to, is_camr))
         yield Converted(item, HEADER + text if to == "tuples" and position == 1 else text, reading.repairs, problem)
 
 
@@ -90,11 +94,11 @@ def _strictly(strict: Callable[[Item], Any], tolerant: Callable[[Item], Reading[
 
 def camr_text(graph: CamrGraph | None, item: Item, position: int, to: Target) -> str:
     """An item's part of a file, less the header of tuples. ``position`` counts from 1, and stands in for an id."""
-    graph_id = item.id or str(position)
+    graph_id, (item, mark) = item.id or str(position), _marked(item)
     if to == "tuples":
-        return write_tuples(graph, graph_id)
+        return write_tuples(graph, graph_id, mark)
     if to == "linear":
-        return (write_linear(graph) if graph else "") + "\n"
+        return (write_linear(graph) if graph else mark) + "\n"
     if to == "jsonl":
         is_tokens = item.metadata.get("snt", "").split() == list(item.tokens)
         sentence = {"tokens": item.tokens} if item.tokens else {}
@@ -108,13 +112,22 @@ def camr_text(graph: CamrGraph | None, item: Item, position: int, to: Target) ->
 
 def amr_text(tree: penman.Tree | None, item: Item, position: int, to: Target) -> str:
     """As :func:`camr_text`, for English AMR."""
+    item, mark = _marked(item)
     if to == "linear":
-        return (write_amr(tree, one_line=True) if tree else "") + "\n"
+        return (write_amr(tree, one_line=True) if tree else mark) + "\n"
     if to == "jsonl":
         sentence = {"sentence": item.metadata["snt"]} if "snt" in item.metadata else {}
         return _row(item, sentence, write_amr(tree, one_line=True) if tree else None, ("id", "snt"))
     # A header alone could be read as the next graph's.
     return whole_header(item) + (write_amr(penman.Tree(tree.node)) if tree else NO_GRAPH) + "\n\n"
+
+
+def _marked(item: Item) -> tuple[Item, str]:
+    """The item and its mark of a failed request, if any. A mark that stood in the graph's place moves to the header."""
+    if not item.unanswered:
+        return item, ""
+    mark = " ".join((UNANSWERED + item.unanswered).split())
+    return replace(item, metadata={**item.metadata, "error": mark}) if UNANSWERED in item.text else item, mark
 
 
 def _row(item: Item, sentence: Mapping[str, Any], graph: str | None, written: tuple[str, ...]) -> str:
@@ -155,6 +168,7 @@ def left_out(item: Item, to: Target, is_camr: bool) -> Iterator[str]:
         yield "anchors of MRP graphs"
     if to in ("linear", "tuples"):
         keys |= Counter(item.metadata.keys())
+        keys["error"] -= bool(item.unanswered)
         yield from (f"::{key}" for key in keys.elements() if (key, to) != ("id", "tuples"))
         yield from (f"the field {key}" for key in fields)
     elif to == "jsonl" or is_camr:

@@ -1,8 +1,9 @@
 """One graph's text with its header and its sentence, before it is parsed; and the largest that is read."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,13 @@ _NUMBERED = re.compile(r"(?:^|\s)x([1-9][0-9]{0,3})_")
 NO_GRAPH = "()"
 #: How an item's ``error`` opens where the fault is a server's, and not the model's.
 UNANSWERED = "the server gave no answer: "
+#: A format without headers has that error in the missing graph's place: as its line, or in a spare cell of its row.
+_UNANSWERED_IN_PLACE = re.compile(rf"(?:[^\t\n]*+\tx0\troot\t-\t:top\t-\t)?{UNANSWERED}([^\t\n]*+)")
 _KEY = re.compile(r"(?<![^\s#])::(?=[^\s:])")
 #: The keys that say which sentence a graph is of. They are read in any letter case.
 NAMING_KEYS = frozenset({"id", "snt", "tok", "wid"})
+#: Under these keys, aligners name nodes by their paths from the root. They are wrong for a graph of another shape.
+PATH_KEYS = frozenset({"alignments", "node", "edge", "root"})
 _CORPUS_PREFIX = re.compile(r"\A(?:export|test)_amr\.(?=.)")
 _COMMENT = re.compile(r"\s*+(#[^\n]*+)")
 _ESCAPED_BREAK = re.compile(r"\\n(?: |\\t)*+(?:[:()]|\Z)")
@@ -75,8 +80,9 @@ class Item:
     @property
     def unanswered(self) -> str | None:
         """The server's message, if the item has no graph because its request failed."""
-        error = str(self.metadata.get("error") or (self.row or {}).get("error"))
-        return error.removeprefix(UNANSWERED) if error.startswith(UNANSWERED) else None
+        if found := _UNANSWERED_IN_PLACE.match(self.text):
+            return found[1]
+        return server_message(self.metadata) or server_message(self.row or {})
 
     @property
     def tokens(self) -> tuple[str, ...]:
@@ -84,8 +90,25 @@ class Item:
         return read_tokens(self.metadata.get("wid") or self.metadata.get("tok") or self.metadata.get("snt") or "")
 
 
+def server_message(fields: Mapping[str, Any]) -> str | None:
+    """Why a server left a row unanswered, if a header's or a row's ``fields`` say so. A run's rows have a ``fault``."""
+    error = str(fields.get("error") or fields.get("problem") or "")
+    if UNANSWERED in error or fields.get("fault") == "failed":
+        return error.rpartition(UNANSWERED)[2] or "no reason was saved."
+    return None
+
+
+def withheld(message: str, path: str | Path | None, line: int | None, result: str = "score") -> InputError:
+    """The refusal to make a ``result`` from a row for which a server gave only that ``message``."""
+    problem = f"a server did not answer for this row, so the {result} is withheld: {message.rstrip('.')}."
+    fix = "Make the file again, which asks only for such rows, or delete the row's error to count it as wrong."
+    return InputError(f"{problem} {fix}", path, line)
+
+
 def plain_id(written: str) -> str:
-    return written if written.isdecimal() else _CORPUS_PREFIX.sub("", without_zero_width(written).strip())
+    if written.isdecimal():
+        return written
+    return _CORPUS_PREFIX.sub("", unicodedata.normalize("NFC", without_zero_width(written)).strip())
 
 
 def as_item(source: Item | str) -> Item:
@@ -123,6 +146,29 @@ def read_metadata(comment: str) -> dict[str, str]:
     """The ``::key value`` pairs of one comment line."""
     entries = (entry.rstrip().split(maxsplit=1) for entry in _KEY.split(comment)[1:])
     return {key.lower() if key.lower() in NAMING_KEYS else key: "".join(value) for key, *value in entries}
+
+
+def without_paths(item: Item) -> Item:
+    """The item less its ``PATH_KEYS``, in its header, its metadata and its row."""
+
+    def kept(fields: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            key: kept(value) if key == "metadata" and isinstance(value, dict) else value
+            for key, value in fields.items()
+            if key not in PATH_KEYS
+        }
+
+    header = "".join(map(line_without_paths, item.header.splitlines(keepends=True)))
+    return replace(item, metadata=kept(item.metadata), header=header, row=item.row and kept(item.row))
+
+
+def line_without_paths(line: str) -> str:
+    """A header's line less any of the ``PATH_KEYS``. It is empty if it had no other key."""
+    opening, *entries = _KEY.split(line)
+    kept = [entry for entry in entries if entry.split()[0] not in PATH_KEYS]
+    if kept == entries:
+        return line
+    return "::".join([opening, *kept]).rstrip() + "\n" if kept else ""
 
 
 def write_metadata(metadata: Mapping[str, str]) -> str:

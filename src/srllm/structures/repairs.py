@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from srllm.core.errors import InputError
 from srllm.core.logging import warn
-from srllm.structures.items import MAX_CHARACTERS, NO_GRAPH, Item, too_large
+from srllm.structures.items import MAX_CHARACTERS, NO_GRAPH, UNANSWERED, Item, too_large
 
 Graph = TypeVar("Graph")
 _MOST_REPAIRS = 5_000
@@ -30,6 +30,8 @@ ADVICE = {
     "bad-row": "Write ten tab-separated columns, with - in the empty ones.",
     "missing-top": "Open the sentence with one row of the form: ID x0 root - :top - - NODE CONCEPT -.",
 }
+#: The repairs that leave every node where it was.
+KEEP_SHAPE = frozenset({"chatter", "cut-off", "quote", "typo"})
 # Published corpora have these, and the official scorer goes on past them.
 _ALLOWED_IN_REFERENCES = {"dangling-coref"}
 
@@ -105,8 +107,9 @@ def _read(reader: Callable[[Faults], Graph], faults: Faults) -> Graph:
         raise InputError(faults.item.problem)
     if len(faults.item.text) > MAX_CHARACTERS:
         raise too_large(MAX_CHARACTERS, "characters")
-    if faults.item.text.strip() in ("", NO_GRAPH):
-        raise InputError("the graph is missing. Add it, or remove the item.")
+    if (text := faults.item.text.strip()) in ("", NO_GRAPH) or text.startswith(UNANSWERED):
+        # To remove a missing prediction, with its reference, would raise the score.
+        raise InputError("the graph is missing." + " Add it, or remove the item." * faults.strict)
     return reader(faults)
 
 

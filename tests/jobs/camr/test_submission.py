@@ -281,9 +281,7 @@ def test_the_official_scorer_reads_the_submission_and_agrees(run, cli, folder, t
     assert "Error" not in official.stdout + official.stderr
     precision, recall, _ = map(float, re.findall(r"\d\.\d+", official.stdout))
     ours = json.loads(cli("score", "align_smatch", tuples, gold, "--max-len", lengths, "--json").out)
-    assert recall == pytest.approx(ours["recall"], abs=1e-6)
-    # It reads the row that holds the missing graph's place as two triples, which match nothing.
-    assert precision == pytest.approx(ours["matched"] / (ours["predicted"] + 2), abs=1e-6)
+    assert (precision, recall) == pytest.approx((ours["precision"], ours["recall"]), abs=1e-6)
 
 
 def test_output_for_other_sentences_is_refused(run, tmp_path):

@@ -155,7 +155,7 @@ def test_amrcoc_gives_its_output_or_else_what_it_printed(reply, follows):
         (Reply(""), "holds no sentence", True),
         (Reply("I cannot help with that."), "shares no word", True),
         (Reply("Marit Solberg woke at dusk."), "copies the example", True),
-        (Reply("", "overlong"), "does not fit", False),
+        (Reply("", "overlong", prompt_tokens=9000), "does not fit", False),
         (Reply("", "failed", error="HTTP 500"), "HTTP 500", False),
     ],
 )

@@ -25,7 +25,7 @@ from srllm.structures.camr.sentences import Sentence, read_sentences
 from srllm.structures.camr.writer import write_linear
 from srllm.structures.convert import Target, camr_text
 from srllm.structures.graph_files import read_items
-from srllm.structures.items import UNANSWERED, Item, write_tokens
+from srllm.structures.items import UNANSWERED, Item, withheld, write_tokens
 from srllm.structures.pairing import ItemIndex, pair_file
 from srllm.structures.repairs import Finding, Reading, Repair, from_repairs
 
@@ -185,6 +185,8 @@ def system_outputs(path: str | Path, sentences: Sequence[Sentence], source: str 
         if item.tokens and item.tokens != sentence.tokens:
             problem = f"has other tokens than {source}:{sentence.line}, so its anchors mean other words."
             raise InputError(f"{problem} Give the output for the same tokenised sentences.", path, item.line)
+        if item.unanswered and repair_camr(item, sentence.tokens).graph is None:
+            raise withheld(item.unanswered, path, item.line, "vote")
     readings = (repair_camr(item, sentence.tokens) for item, sentence in zip(items, sentences, strict=True))
     graphs = [reading.graph for reading in readings if reading.graph]
     if not graphs:

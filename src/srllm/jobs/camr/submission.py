@@ -3,7 +3,7 @@
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -57,8 +57,8 @@ class Voter:
     cut_off: int = 0
     no_reply: int = 0
     reviews: Sequence[Review | None] | None = None
-    #: Why, for each request that got no reply.
-    errors: Sequence[str] = ()
+    #: Why, by the position of each sentence that got no reply.
+    errors: Mapping[int, str] = field(default_factory=dict)
 
     @property
     def final(self) -> list[Draft]:
@@ -88,7 +88,7 @@ def parsed_by(name: str, parser: CamrParser, sentences: Sequence[Sentence], lexi
         checked_draft(parse.output, Reading(parse.graph, parse.repairs, parse.problem), sentence.tokens, lexicon)
         for parse, sentence in zip(parses, sentences, strict=True)
     ]
-    errors = [str(parse.problem).removeprefix(UNANSWERED) for parse in parses if parse.finish in _NO_REPLY]
+    errors = {at: str(one.problem).removeprefix(UNANSWERED) for at, one in enumerate(parses) if one.finish in _NO_REPLY}
     return Voter(name, drafts, sum(parse.finish == "length" for parse in parses), len(errors), errors=errors)
 
 
@@ -189,18 +189,21 @@ class Submission(Predictor):
         drafts = voted(systems, lexicon)
 
         draft_folder, report = scratch / "submission", _report(self.input, sentences, systems, drafts)
-        _write(draft_folder, sentences, drafts)
+        if unanswered := self._unanswered(own, systems):
+            report["unanswered"] = sum(map(len, unanswered.values()))
+        _write(draft_folder, sentences, drafts, unanswered)
         write_record(draft_folder / "report.json", report)
         if self.agents:
             write_jsonl(draft_folder / "agents.jsonl", transcripts(systems, names_of(sentences)))
         target.mkdir(exist_ok=True)
         folder = _own_folder(target, self.input)
         incomplete = folder.with_name(f"{folder.name}.incomplete")
-        if unanswered := self._unanswered(own, systems):
+        if unanswered:
             replace_folder(draft_folder, incomplete)
+            first = unanswered[min(unanswered)][0].rstrip(".")
             raise ModelError(
-                f"the submission is not whole, as {len(unanswered):,} request(s) got no answer. The first was to "
-                f"{unanswered[0].rstrip('.')}. What there is stands in {incomplete}. The next run asks for them again."
+                f"the submission is not whole, as {report['unanswered']:,} request(s) got no answer. The first was to "
+                f"{first}. What there is stands in {incomplete}. The next run asks for them again."
             )
         replace_folder(draft_folder, folder)
         shutil.rmtree(incomplete, ignore_errors=True)
@@ -209,16 +212,21 @@ class Submission(Predictor):
             warn(f"{len(missing):,} sentence(s) have no graph and will score nothing: {shown}. report.json says why.")
         return report | {"folder": str(folder)}
 
-    def _unanswered(self, own: OwnModel, systems: Sequence[Voter]) -> list[str]:
-        """The server and its message for each request that it failed. A local model's context is its own limit."""
+    def _unanswered(self, own: OwnModel, systems: Sequence[Voter]) -> dict[int, list[str]]:
+        """By sentence, the server and its message for each failed request. A local model's context is its own limit."""
         parsers = zip([own.spec, *(config.model for config in self.models)], systems, strict=False)
-        errors = [(spec, error) for spec, system in parsers for error in system.errors]
+        errors = [(at, spec, error) for spec, system in parsers for at, error in system.errors.items()]
         if self.agents:
-            reviews = (review for system in systems for review in system.reviews or () if review)
-            replies = (turn.reply for review in reviews for turn in review.turns)
-            missing = (reply for reply in replies if reply.finish in _NO_REPLY)
-            errors += [(self.agents.model, reply.error or reply.finish) for reply in missing]
-        return [f"{spec.name}: {error}" for spec, error in errors if isinstance(spec, ServerSpec)]
+            reviews = (pair for system in systems for pair in enumerate(system.reviews or ()))
+            replies = ((at, turn.reply) for at, review in reviews if review for turn in review.turns)
+            errors += [
+                (at, self.agents.model, one.error or one.finish) for at, one in replies if one.finish in _NO_REPLY
+            ]
+        messages: dict[int, list[str]] = {}
+        for at, spec, error in errors:
+            if isinstance(spec, ServerSpec):
+                messages.setdefault(at, []).append(f"{spec.name}: {error}")
+        return messages
 
     def _outputs(self, sentences: Sequence[Sentence]) -> list[tuple[str, list[Item]]]:
         return [(str(file), system_outputs(file, sentences, self.input)) for file in find_files(self.outputs)]
@@ -252,10 +260,17 @@ def _name(spec: ModelSpec) -> str:
     return spec.model_name_or_path if isinstance(spec, LocalSpec) else spec.name
 
 
-def _write(folder: Path, sentences: Sequence[Sentence], drafts: Sequence[Draft]) -> None:
-    pairs = list(enumerate(zip(sentences, drafts, strict=True), 1))
+def _write(
+    folder: Path, sentences: Sequence[Sentence], drafts: Sequence[Draft], unanswered: Mapping[int, Sequence[str]]
+) -> None:
+    """A sentence that lacks a voter's or an agent's answer gets the mark that withholds a score, and no graph."""
+    results = [
+        (None, UNANSWERED + unanswered[at][0]) if at in unanswered else (draft.graph, _problem(draft))
+        for at, draft in enumerate(drafts)
+    ]
+    pairs = list(enumerate(zip(sentences, results, strict=True), 1))
     for name, to in _GRAPH_FILES.items():
-        parts = (graph_as_text(draft.graph, sentence, at, to, _problem(draft)) for at, (sentence, draft) in pairs)
+        parts = (graph_as_text(graph, sentence, at, to, problem) for at, (sentence, (graph, problem)) in pairs)
         write_text(folder / name, "".join(parts))
     lengths = zip(names_of(sentences), (len(sentence.tokens) for sentence in sentences), strict=True)
     write_text(folder / "max_len.txt", "".join(f"{name}\t{length}\n" for name, length in lengths))

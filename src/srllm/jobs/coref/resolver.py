@@ -23,8 +23,18 @@ from srllm.models.base import Decoding, Model, Reply, Request
 from srllm.models.cache import trained_task, uncached
 from srllm.models.config import LocalSpec, ModelRef
 from srllm.models.loading import open_model
-from srllm.structures.coref.chains import LATER_LABELS, ROOT, Chain, Mention, Place, is_label, repair_chains
+from srllm.structures.coref.chains import (
+    LATER_LABELS,
+    ROOT,
+    Chain,
+    Mention,
+    Place,
+    is_label,
+    repair_chains,
+    write_submission,
+)
 from srllm.structures.coref.documents import Document, chain_grammar
+from srllm.structures.items import UNANSWERED, write_metadata
 
 #: Each fault, with what is counted under it.
 FAULTS = {
@@ -55,6 +65,12 @@ class Resolution:
         # A prompt that was too long, and then fitted with fewer sentences, lost nothing.
         errors = dict.fromkeys(reply.error for _, reply in self.replies if reply.error and self.faults[reply.finish])
         return [*(f"{count:,} {FAULTS[fault]}" for fault, count in self.faults.items() if count), *errors]
+
+    def text(self, document: str) -> str:
+        """The chains in the shared task's form, below the mark that withholds a score if a server failed a window."""
+        lost = (reply for _, reply in self.replies if reply.is_unanswered and self.faults[reply.finish])
+        mark = next((write_metadata({"error": f"{UNANSWERED}{reply.error} (in {document})"}) for reply in lost), "")
+        return mark + write_submission(document, self.chains)
 
     def record(self) -> dict[str, Any]:
         """What a JSON line says beside the chains."""

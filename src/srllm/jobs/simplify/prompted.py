@@ -20,6 +20,7 @@ from srllm.parsing.parser import Parse
 from srllm.parsing.sentence_replies import is_trimmed, sentences_in
 from srllm.structures.amr.codec import read_amr, write_amr
 from srllm.structures.amr.subgraphs import Rules
+from srllm.structures.items import UNANSWERED
 from srllm.structures.registry import STRUCTURES
 from srllm.structures.words import stems, words
 
@@ -85,7 +86,8 @@ class Prompted:
         result, answer = analysis.result(), reply.text
         if reply.finish not in ("stop", "length"):
             reason = (reply.error or "the prompt does not fit the context of the model").rstrip(".")
-            return _unanswered(result, f"there is no reply: {reason}.").flagged(failed=reply.finish == "failed")
+            opening = UNANSWERED if reply.is_unanswered else "there is no reply: "
+            return _unanswered(result, f"{opening}{reason}.").flagged(failed=reply.is_unanswered)
         result = replace(result, reply=reply.text)
         if self.method == "amrcoc":
             trace = read_trace(reply.text)

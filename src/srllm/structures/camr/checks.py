@@ -3,6 +3,7 @@
 Gold concepts often differ from their text (说-01 for 说下去, 1 for 一), so equality is too much to ask.
 """
 
+import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -158,7 +159,20 @@ class _Grounder:
                 concept = self._concept_for(text, node.concept)
                 self.findings.append(Finding("ungrounded", problem, f"wrote {concept}"))
                 return replace(node, concept=concept, name_parts=())
+        elif self._splices_a_number(node):
+            problem = f"{node.anchor} / {node.concept} joins a number to a word that does not follow it"
+            self.findings.append(Finding("ungrounded", problem))
         return node
+
+    def _splices_a_number(self, node: CamrNode) -> bool:
+        """A verb may be split, as in 抬 起 头, but 5日 is not in 5 月 1 日."""
+        for (first, _), (second, _) in itertools.pairwise(anchor_parts(node.anchor)):
+            number, between, word = self.tokens[first - 1], self.tokens[first : second - 1], self.tokens[second - 1]
+            # 一 also opens pairs such as 一 ... 就, so a number in characters counts only if another is passed over.
+            is_number = number.isdecimal() or (number.isnumeric() and any(map(str.isnumeric, between)))
+            if between and is_number and is_chinese(word) and number + word in node.concept:
+                return True
+        return False
 
     def is_copy(self, node: CamrNode) -> bool:
         """An abstract node that repeats its antecedent's concept stands or falls with the antecedent."""

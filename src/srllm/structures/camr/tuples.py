@@ -16,28 +16,28 @@ HEADER = (
     "句子编号\t节点编号1\t概念1\t同指节点1\t关系\t关系编号\t关系对齐词\t节点编号2\t概念2\t同指节点2\n"
     "sid\tnid1\tconcept1\tcoref1\trel\trid\tralign\tnid2\tconcept2\tcoref2\n\n"
 )
-NO_NODES = "the graph is missing: no row names a node. Add its rows, or remove the item."
+NO_NODES = "the graph is missing: no row names a node."
 #: The node of the row that holds a missing graph's place.
 PLACEHOLDER = CamrNode("x0", "root")
-_TOP = "x0\troot\t-\t:top\t-\t-"
+_TOP = "x0\troot\t-\t:top\t-"
 _ROLE = re.compile(r':(?!ralign$)[^\W\d][^\s"()/:~]*')
 #: The official scorer passes over an id's first character, and takes any id that has an underscore.
 _NUMBERED = re.compile(r".([0-9]{1,6}(?:_x?[0-9]{1,6})*)")
 _AS_WRITTEN = "scored it as written, as the official scorer does"
 
 
-def write_tuples(graph: CamrGraph | None, sentence_id: str | None = None) -> str:
+def write_tuples(graph: CamrGraph | None, sentence_id: str | None = None, error: str = "") -> str:
     """One sentence's rows and the blank line that ends them. A file is ``HEADER`` and then these.
 
     The official scorer stops at a sentence that is left out, so None gives a row whose root points at itself. That row
-    reads back as a missing graph.
+    reads back as a missing graph. It has any ``error`` in the function word's cell, which the scorer passes over.
     """
     sid = " ".join((sentence_id or (graph and graph.id) or "1").split())
     if graph is None:
-        return f"{sid}\t{_TOP}\t{_cells(PLACEHOLDER)}\n\n"
+        return f"{sid}\t{_TOP}\t{' '.join(error.split()) or '-'}\t{_cells(PLACEHOLDER)}\n\n"
     cells = {node.id: _cells(node) for node in graph.nodes}
     place = {node_id: at for at, node_id in enumerate(cells)}
-    rows = [f"{_TOP}\t{cells[graph.root]}"]
+    rows = [f"{_TOP}\t-\t{cells[graph.root]}"]
     for edge in sorted(graph.edges, key=lambda edge: place[edge.source]):
         label = f":{edge.role}\t{edge.word_anchor or '-'}\t{edge.word or '-'}"
         rows.append(f"{cells[edge.source]}\t{label}\t{cells[edge.target]}")

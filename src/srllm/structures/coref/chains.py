@@ -9,7 +9,7 @@ from typing import TypeAlias
 from srllm.core.errors import InputError, unknown
 from srllm.core.logging import warn
 from srllm.core.reading import FENCE
-from srllm.structures.items import without_zero_width
+from srllm.structures.items import UNANSWERED, without_zero_width
 from srllm.structures.repairs import quoted
 
 #: What a mention is: a sentence's number, and a variable of its graph.
@@ -44,6 +44,7 @@ _LINEAR = re.compile(
     rf"\(\s*+{_VARIABLE}(?P<concept>{_STRING}|[^\s()]++)\s*+\)\s*+\)"
 )
 _BETWEEN = re.compile(rf"(?:\s++|#[^\n]*+|{FENCE}\w*+|(?i:{NO_CHAINS})\.?(?!\S))*+")
+_UNANSWERED = re.compile(rf"^#[^\S\n]*+::error {UNANSWERED}(.*)", re.MULTILINE)
 _STRAY = re.compile(rf"\S(?:(?!{_OPENING}|(?<=\s){_HEADER}).)*")
 
 
@@ -121,6 +122,8 @@ class ChainReading:
     documents: dict[str, list[Chain]]
     #: By document, the line and the text of each stretch that is no header and no mention.
     strays: dict[str, list[tuple[int, str]]]
+    #: The line and the server's message, for each document that is marked as lacking an answer.
+    unanswered: list[tuple[int, str]] = field(default_factory=list)
 
     @property
     def chains(self) -> list[Chain]:
@@ -156,7 +159,8 @@ class _Reader:
         documents: dict[str, list[Chain]] = {}
         for document, kind, mentions in self.drafts:
             documents.setdefault(document, []).extend([Chain(kind, tuple(mentions))] if mentions else [])
-        return ChainReading(documents, self.strays)
+        marks = [(self.text.count("\n", 0, mark.start()) + 1, mark[1]) for mark in _UNANSWERED.finditer(self.text)]
+        return ChainReading(documents, self.strays, marks)
 
     def _unit(self, at: int) -> int:
         if found := _LISTED.match(self.text, at) or _LINEAR.match(self.text, at):

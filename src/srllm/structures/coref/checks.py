@@ -8,6 +8,7 @@ from srllm.core.errors import unknown
 from srllm.structures.coref.chains import LABELS, ROOT, Chain, Mention, Place, is_label
 from srllm.structures.coref.documents import Document
 from srllm.structures.coref.files import document_key, read_chain_file
+from srllm.structures.items import UNANSWERED
 from srllm.structures.repairs import Finding, quoted
 
 
@@ -24,6 +25,10 @@ def check_chain_file(path: str | Path, documents: Sequence[Document] | None = No
     """One result for each document that the file has chains for."""
     reading = read_chain_file(path, reference=False)
     known = {document_key(document.id): document for document in documents or ()}
+    if marks := [
+        (line, Finding("unanswered", UNANSWERED + message.rstrip("."))) for line, message in reading.unanswered
+    ]:
+        yield CheckedDocument("", 0, marks)
     for name in dict.fromkeys([*reading.documents, *reading.strays]):
         chains = reading.documents.get(name, [])
         findings = [

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,15 @@ from srllm.structures.coref.chains import SAME, Chain, ChainReading, Clusters, P
 from srllm.structures.coref.documents import Document, DocumentSentence, make_sentence, read_graph
 from srllm.structures.graph_files import read_items
 from srllm.structures.graph_lines import Lines
-from srllm.structures.items import Item, is_tuples, read_metadata, read_tokens, without_zero_width, write_tokens
+from srllm.structures.items import (
+    Item,
+    is_tuples,
+    read_metadata,
+    read_tokens,
+    server_message,
+    without_zero_width,
+    write_tokens,
+)
 from srllm.structures.repairs import quoted
 from srllm.structures.umr import DOCUMENT, GRAPH, UmrSentence, is_umr, umr_sentences
 
@@ -125,7 +134,7 @@ def read_linear_document(text: str, name: str) -> Document:
 
 def document_key(name: str) -> str:
     """The name by which documents pair: the task writes both ``p001`` and ``p0001`` for one document."""
-    return re.sub(r"\A[pP]0*(?=[0-9]+\Z)", "p", name)
+    return re.sub(r"\A[pP]0*(?=[0-9]+\Z)", "p", unicodedata.normalize("NFC", name))
 
 
 def require_own_ids(documents: Iterable[Document]) -> None:
@@ -218,7 +227,7 @@ def read_chain_file(path: str | Path, *, reference: bool, column: str | None = N
         reading = ChainReading({document.id: list(document.chains or ()) for document in documents}, {})
     else:
         reading = read_chains(text, path) if reference else repair_chains(text)
-    joined, names = ChainReading({}, {}), dict[str, str]()
+    joined, names = ChainReading({}, {}, reading.unanswered), dict[str, str]()
     for name, chains in reading.documents.items():
         joined.documents.setdefault(names.setdefault(document_key(name), name), []).extend(chains)
     for name, strays in reading.strays.items():
@@ -251,4 +260,6 @@ def _rows(path: str | Path, reference: bool, chosen: str | None) -> ChainReading
             for chain in reading.chains
         ]
         found.strays[name] = [(row.line, stray) for strays in reading.strays.values() for _, stray in strays]
+        messages = [server_message(row.values), *(message for _, message in reading.unanswered)]
+        found.unanswered.extend((row.line, message) for message in messages if message)
     return found
