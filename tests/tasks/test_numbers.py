@@ -34,6 +34,8 @@ from srllm.tasks.numbers import gold_number, read_number
         ("\\boxed{2^{10}}", None),
         ("\\boxed{3 \\times 10^5}", None),
         ("\\boxed{90^\\circ}", "90"),
+        ("The answer is 1e999999.", None),
+        ("So it is 1e-400.", None),
         ("So it is √2.", None),
         ("The answer is 2³.", None),
         ("The answer is 1,5.", None),

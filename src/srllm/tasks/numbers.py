@@ -20,9 +20,11 @@ _NUMBER = re.compile(
 )
 _SCALES = {None: 1, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _LATEX_FRACTION = re.compile(r"(\d)?\\[dt]?frac\s*(?:\{(-?[\d.,]+)\}|(\d))\s*(?:\{(\d+)\}|(\d))")
-#: What makes a number only a part of a value, as in ``2\\sqrt{3}``, ``2^{10}`` and ``\\frac{\\pi}{2}``.
-_FORMULA_BEFORE = re.compile(r"(?:\\(?:sqrt|[dt]?frac|log|ln)(?![a-z])[^$=]{0,30}|[√π]\W{0,2})\Z")
-_FORMULA_AFTER = re.compile(r",\d|\s*(?:\\(?:sqrt|pi|[dt]?frac)(?![a-z])|[√π]|(?:\\times|\\cdot|[×*+^])[\s{]*-?\d)")
+#: What makes a number only a part of a value, as in ``2\\sqrt{3}``, ``2^{10}``, ``1e999`` and ``\\frac{\\pi}{2}``.
+_FORMULA_BEFORE = re.compile(r"(?:\\(?:sqrt|[dt]?frac|log|ln)(?![a-z])[^$=]{0,30}|[√π]\W{0,2}|\d[eE][-+])\Z")
+_FORMULA_AFTER = re.compile(
+    r"(?:,|[eE][-+]?)\d|\s*(?:\\(?:sqrt|pi|[dt]?frac)(?![a-z])|[√π]|(?:\\times|\\cdot|[×*+^])[\s{]*-?\d)"
+)
 _HEDGE = re.compile(r"\W{0,4}(?:or|to|-)\W{0,4}\d")
 #: What may stand beside a gold number: a percent sign, or the dollar signs of LaTeX.
 _BESIDE_GOLD = " \t$%.+"
