@@ -82,6 +82,37 @@ def test_a_dropped_subject_is_the_last_one():
     assert chains(named("林海"), "毕业 | (1 毕业-01 :arg0(5 person))") == ["1林海 2person"]
 
 
+def test_a_dropped_subject_is_not_a_thing():
+    assert chains(does("车"), "毕业 | (1 毕业-01 :arg0(5 person))") == []
+    assert chains(does("车"), "毕业 | (1 毕业-01 :arg0(5 implicit-argument))") == []
+
+
+def test_a_bare_noun_is_the_near_name_that_ends_in_it():
+    assert chains(named("河口车站", "station"), does("船"), does("车站")) == ["1河口车站 3车站"]
+    assert chains(named("河口车站", "station"), *["雨 | (1 雨)"] * 9, does("车站")) == []
+
+
+def test_a_demonstrative_finds_a_compound_of_its_kind():
+    assert chains(does("渡船"), does("货车"), "这 轮船 沉 | (3 沉-01 :arg0(2 轮船 :mod(1 这)))") == ["1渡船 3轮船"]
+
+
+def test_a_long_name_is_shortened_whatever_its_type():
+    assert chains(named("河口东山合唱团", "team"), named("东山合唱团", "organization")) == [
+        "1河口东山合唱团 2东山合唱团"
+    ]
+
+
+def test_nouns_are_not_alike_for_being_defined_by_one_frame():
+    defined = "{} 的 船 沉 | (4 沉-01 :arg0(3 船 :arg1-of(9 identity-91 :arg2(1 {}))))"
+    assert chains(defined.format("礼物", "礼物"), defined.format("奖品", "奖品")) == []
+
+
+def test_a_report_goes_on_and_a_reason_is_what_was_reported():
+    says = "说 船 沉 | (1 说-01 :arg1(3 沉-01 :arg0(2 船)))"
+    assert chains(says, "下雨 | (1 下雨-01 :quote(5 implicit-predicate))") == ["1说 2implicit-predicate"]
+    assert chains(says, "哭 | (1 哭-01 :reason(5 thing :refer-person 3rd))") == ["1沉 2thing"]
+
+
 def test_i_and_you_in_a_quotation_are_its_speaker_and_hearer_and_then_take_turns():
     says = "老师 对 我 说 ： | (4 说-01 :arg0(1 老师) :arg2(3 我))"
     assert chains(says, I_SEE_YOU, I_SEE_YOU, does("我")) == ["1老师 2我 3你", "1我 2你 3我 4我"]

@@ -92,13 +92,18 @@ class Phrase:
     def modifiers(self) -> frozenset[str]:
         """The words that tell it from others of its kind."""
         describing = (other for role, other in self.below if role not in _COUNTING)
-        words = (other.word or without_sense(other.node.concept) for other in describing)
+        words = (one.word or without_sense(one.node.concept) for other in describing for one in other.content(self))
         return frozenset(word for word in words if not _DEMONSTRATIVE.fullmatch(word))
 
     @property
     def is_predicate(self) -> bool:
         """Whether it is what something else is said to be, such as an office, and so refers to nothing itself."""
         return any((role, head.node.concept) in _PREDICATES for role, head in self.above)
+
+    def content(self, besides: "Phrase") -> list["Phrase"]:
+        """Itself, or the other arguments of a frame such as ``identity-91``, which alone says nothing."""
+        inner = [other for _, other in self.below if other is not besides] if self.node.concept.endswith("-91") else []
+        return inner or [self]
 
     def arguments(self, *roles: str) -> list["Phrase"]:
         return [other for role, other in self.below if role in roles]

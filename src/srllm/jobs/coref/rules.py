@@ -19,6 +19,7 @@ _PRONOUN_REACH, _DEFINITE_REACH, _EVENT_REACH, _TURN_REACH = 5, 50, 3, 8
 #: One whom no node names has a place in a sentence that no document has.
 _NARRATOR, _READER = (-1, "narrator"), (-1, "reader")
 _INCIDENTS = frozenset({"事件", "事故", "事发", "案发", "此事"})
+_REPORTS = frozenset({"报导", "报道"})
 _GENDERS = frozenset("他她")
 _TIME_WORDS = frozenset({"后", "之后", "以后", "期间", "时"})
 
@@ -75,15 +76,21 @@ class _Passes:
             return self.phrases[phrase.node.sentence, phrase.node.antecedent]
         if _is_the_incident(phrase):
             return next((other for _, other in self._earlier(at, _DEFINITE_REACH) if _is_the_incident(other)), None)
+        if _is_unspoken_report(phrase):
+            before = (other for _, other in self._earlier(at, 1))
+            return next(
+                (one for one in before if one.is_speech or one.word in _REPORTS or _is_unspoken_report(one)), None
+            )
         match phrase.kind:
             case "name":
                 return self._of_name(phrase)
             case "pronoun" | "dropped" if phrase.person == 3:
                 return self._of_pronoun(phrase, at)
             case "noun" if phrase.demonstrative:
-                return self._of_demonstrative(phrase, at) or self._of_nominalisation(phrase, at)
+                found = self._of_demonstrative(phrase, at) or self._of_nominalisation(phrase, at)
+                return found or self._of_same_ending(phrase, at)
             case "noun" if phrase.is_argument and not phrase.is_indefinite and not phrase.is_predicate:
-                return self._of_noun(phrase, at) or self._of_nominalisation(phrase, at)
+                return self._of_noun(phrase, at) or self._of_nominalisation(phrase, at) or self._of_kind(phrase, at)
             case "event":
                 return self._of_event(phrase, at)
         return None
@@ -114,8 +121,9 @@ class _Passes:
     def _of_pronoun(self, phrase: Phrase, at: int) -> Phrase | None:
         """The most prominent phrase that agrees with it. The narrator does not refer to what a speaker brought up."""
         if phrase.node.concept == "thing" and phrase.node.role in ("reason", "cause"):
-            # UMR's form of "for this reason".
-            return next((other for _, other in self._earlier(at, 1) if other.kind == "event"), None)
+            # UMR's form of "for this reason", which is what was said, and not the saying of it.
+            events = [other for _, other in self._earlier(at, 1) if other.kind == "event"]
+            return next((other for other in events if not other.is_speech), events[0] if events else None)
         if phrase.kind == "dropped" and not any(_is_main_verb(head) for _, head in phrase.above):
             return None
         quotation, prominence = self.within[phrase], dict[Phrase, float]()
@@ -126,7 +134,8 @@ class _Passes:
                     beside = self.within[other] is quotation
                     weight = 2 * other.is_subject + (other.kind == "name") + min(self._mentions(other), 3)
                     prominence[other] = weight + 3 * beside - 3 * far
-        return max(prominence, key=prominence.__getitem__, default=None)
+        best = max(prominence, key=prominence.__getitem__, default=None)
+        return None if best and phrase.kind == "dropped" and not best.human else best
 
     def _is_ruled_out(self, pronoun: Phrase, other: Phrase) -> bool:
         """Whether the other's chain has the other gender, or another argument of the pronoun's own verb."""
@@ -175,6 +184,19 @@ class _Passes:
             if is_same and other.is_argument and not other.is_predicate:
                 return other
         return None
+
+    def _of_kind(self, phrase: Phrase, at: int) -> Phrase | None:
+        """A bare noun such as "the arena" is a near name that ends in it."""
+        if len(phrase.word) < 2 or phrase.modifiers or phrase.plural or phrase.human:
+            return None
+        names = (other for _, other in self._earlier(at, _PRONOUN_REACH) if other.kind == "name" and not other.human)
+        return next((other for other in names if other.word.endswith(phrase.word)), None)
+
+    def _of_same_ending(self, phrase: Phrase, at: int) -> Phrase | None:
+        """A compound's last character names its kind, so 这架飞机 may be the 轰炸机 before it."""
+        near = (other for _, other in self._earlier(at, _EVENT_REACH) if other.kind in ("name", "noun"))
+        alike = (other for other in near if (other.word[-1:], other.human) == (phrase.word[-1:], phrase.human))
+        return next((other for other in alike if other.is_argument), None)
 
     def _of_nominalisation(self, phrase: Phrase, at: int) -> Phrase | None:
         """The verb that the sentence before had, now as a noun."""
@@ -244,13 +266,20 @@ def _agree(pronoun: Phrase, other: Phrase) -> bool:
 def _shortens(short: Phrase, long: Phrase) -> bool:
     """A name may lose its start. That of a person or a company may lose its end instead."""
     loses_end = (short.human or short.node.concept == "company") and long.word.startswith(short.word)
-    return short.node.concept == long.node.concept and (loses_end or long.word.endswith(short.word))
+    # Annotators differ on the type of an organisation, and a long ending is no accident.
+    is_alike = short.node.concept == long.node.concept or len(short.word) > 4
+    return is_alike and (loses_end or long.word.endswith(short.word))
 
 
 def _is_the_incident(phrase: Phrase) -> bool:
     """News goes on calling what it reports "the incident", with nothing to tell it from another."""
     is_bare = phrase.modifiers <= {"implicit-argument"}
     return phrase.word in _INCIDENTS and not phrase.is_indefinite and (phrase.demonstrative or is_bare)
+
+
+def _is_unspoken_report(phrase: Phrase) -> bool:
+    """UMR's mark that a sentence goes on with what the one before it reported."""
+    return (phrase.node.concept, phrase.node.role) == ("implicit-predicate", "quote")
 
 
 def _is_main_verb(phrase: Phrase) -> bool:
