@@ -80,6 +80,14 @@ def test_a_full_disk_on_standard_output_is_one_message(tmp_path, count):
     )
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_and_so_it_is_for_help():
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-u", "-m", "srllm", "convert", "--help"]
+        ended = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (ended.returncode, ended.stderr) == (2, "error: cannot write the output: No space left on device.\n")
+
+
 @pytest.mark.parametrize(
     "arguments",
     [

@@ -1,5 +1,6 @@
 """Where commands print: results to standard output or a file, everything else to standard error."""
 
+import errno
 import io
 import logging
 import os
@@ -95,6 +96,12 @@ def reporting_errors() -> Iterator[None]:
                 _flush()
     except SrllmError as error:
         print(visible(f"error: {error}"), file=sys.stderr)
+        raise SystemExit(2) from None
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        # A library was writing, as typer does for --help.
+        print(visible(f"error: cannot write {error.filename or 'the output'}: {error.strerror}."), file=sys.stderr)
         raise SystemExit(2) from None
     finally:
         log.removeHandler(handler)
