@@ -6,6 +6,7 @@ import pytest
 
 import srllm
 from srllm.metrics.texts import read_paired, read_role
+from srllm.structures.pairing import pair_file, read_index
 
 FERRY = "The ferry runs.", "(r / run-01 :ARG0 (f / ferry))"
 TIDE = "The tide turns.", "(t / turn-01 :ARG1 (t2 / tide))"
@@ -92,3 +93,17 @@ def test_tables_of_texts(tmp_path):
     assert paired("21", ["", ""], by_position=True) == ["2", "1"]
     with pytest.raises(srllm.InputError, match="sentences differ in 2 of 2"):
         paired("12", [TIDE[0], FERRY[0]])
+
+
+@pytest.mark.parametrize(("metric", "texts"), [("smatch", ["(o / owl)", "(y / yak)"]), ("chrf", ["An owl.", "A yak."])])
+@pytest.mark.parametrize(("title", "ending"), [("", ".0"), ("My results\n\n", "")])
+def test_a_table_from_a_spreadsheet_pairs_by_its_ids(cli, tmp_path, metric, texts, title, ending):
+    (gold := tmp_path / "gold.csv").write_text(f"id,reference\n7,{texts[0]}\n9,{texts[1]}\n")
+    (ours := tmp_path / "ours.csv").write_text(f"{title}id,prediction\n9{ending},{texts[1]}\n7{ending},{texts[0]}\n")
+    assert json.loads(cli("score", metric, ours, gold, "--json").out)["f1" if metric == "smatch" else metric] == 1
+
+
+def test_ids_with_a_point_are_kept_where_they_agree(tmp_path):
+    (gold := tmp_path / "gold").write_text("# ::id 1\n(o / owl)\n\n# ::id 1.0\n(y / yak)\n")
+    (ours := tmp_path / "ours").write_text("# ::id 1.0\n(y / yak)\n")
+    assert [one and one.id for one in pair_file(ours, read_index(gold)).partners] == [None, "1.0"]

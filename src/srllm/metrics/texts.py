@@ -6,11 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from srllm.core.errors import InputError
-from srllm.core.tables import is_table, read_table
+from srllm.core.tables import has_header, holds_records, is_table, read_table
 from srllm.structures.base import Entry, blank_line_note, cell_as_text, line_entries, read_entries
 from srllm.structures.columns import Contents, Role, choose_column
 from srllm.structures.items import plain_id, server_message, withheld
-from srllm.structures.pairing import ItemIndex, is_renumbered, pairing_advice, partners_by_id, require_same_sentences
+from srllm.structures.pairing import (
+    ItemIndex,
+    is_renumbered,
+    pairing_advice,
+    partners_by_id,
+    require_same_sentences,
+    spelt_alike,
+)
 
 PREDICTION_COLUMNS = ("prediction", "output", "text", "sentence")
 
@@ -82,7 +89,7 @@ def read_paired(
 
 def _index(path: str | Path, entries: Sequence[Entry]) -> ItemIndex:
     """A table may say of which source sentence each text is."""
-    rows = read_table(path, ["source"]) if is_table(path, ["source"]) else ()
+    rows = read_table(path, ["source"]) if holds_records(path) or has_header(path, ["source"]) else ()
     sources = {row.line: cell_as_text(row.values.get("source")) for row in rows}
     lines = [entry.line for entry in entries]
     # A column of that name may as well say where a row came from.
@@ -91,6 +98,7 @@ def _index(path: str | Path, entries: Sequence[Entry]) -> ItemIndex:
 
 
 def _partners(own: ItemIndex, gold: ItemIndex) -> Sequence[int]:
+    own, gold = spelt_alike(own, gold)
     order: Sequence[int] = range(len(gold.ids))
     if own.ids != gold.ids and all([*own.ids, *gold.ids]):
         if is_renumbered(own, gold):

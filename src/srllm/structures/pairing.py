@@ -25,6 +25,7 @@ _GRAPHS = Contents(
     lambda cell: bool(_GRAPH.match(text := as_item(cell).text)) or is_tuples(text),
 )
 _NUMBER = re.compile(r"[0-9]{1,18}")
+_WHOLE_FLOAT = re.compile(r"[0-9]++\.0")
 #: The numbers of CAMR's tokens, the Treebank's names for brackets, and all that is no letter or digit.
 _NOT_LETTERS = re.compile(r"\bx[0-9]++_|-[lr][rsc]b-|[\W_]")
 _ROWS_SAMPLED = 20
@@ -158,11 +159,21 @@ def pair_file(path: str | Path, index: ItemIndex, *, column: str | None = None, 
             problem = f"{_lengths(own, index)}, so they cannot pair by position."
             raise InputError(f"{problem} Leave an empty line, or `()`, for each missing graph.", path)
         return Pairing(items)
-    found = _partners(own, index)
+    found = _partners(*spelt_alike(own, index))
     require_same_sentences(own, index, found)
     taken = set(found)
     extra = [item for at, item in enumerate(items) if at not in taken]
     return Pairing([None if at is None else items[at] for at in found], extra)
+
+
+def spelt_alike(own: ItemIndex, index: ItemIndex) -> tuple[ItemIndex, ItemIndex]:
+    """pandas writes the id 7 as ``7.0`` once its column has had a gap. That is undone if no id agrees as written."""
+
+    def respelt(one: ItemIndex) -> ItemIndex:
+        is_floats = all(_WHOLE_FLOAT.fullmatch(name) for name in one.ids if name)
+        return replace(one, ids=[name and name.removesuffix(".0") for name in one.ids]) if is_floats else one
+
+    return (own, index) if any(set(own.ids) & set(index.ids)) else (respelt(own), respelt(index))
 
 
 def _lengths(own: ItemIndex, index: ItemIndex) -> str:

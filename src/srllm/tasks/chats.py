@@ -23,4 +23,5 @@ def _turn(item: Any) -> Message | None:
         content = "\n".join(str(part["text"]) for part in content)
     if not isinstance(role, str) or not isinstance(content, str):
         return None
-    return {"role": _ROLES.get(role.lower(), role.lower()), "content": content.strip()}
+    role = role.strip().lower()
+    return {"role": _ROLES.get(role, role), "content": content.strip()}
