@@ -4,6 +4,7 @@ The scorer is `CAMRP 2022/tools` of GoThereGit/Chinese-AMR. Name that folder in 
 """
 
 import importlib.util
+import json
 import os
 import random
 import sys
@@ -193,6 +194,16 @@ def test_the_learnt_counts_are_the_official_scorers(official, tmp_path, predicti
     (first := tmp_path / "predicted").write_text(prediction, encoding="utf-8")
     (second := tmp_path / "gold").write_text(GOLD, encoding="utf-8")
     assert list(official_counts(official, first, second, {"1": 4})) == [(matched, predicted, 10)]
+
+
+@pytest.mark.parametrize("repeat", [ARG0, "x1|渡船|-|:arg0-of|-|-|x3|靠岸-01|-"])
+@pytest.mark.parametrize("flags", [(), ("--breakdown",)])
+def test_a_repeat_counts_once_and_is_named_as_a_difference(cli, tmp_path, repeat, flags):
+    (ours := tmp_path / "ours").write_text(tuples(ROOT_ROW, ARG0, repeat, TIME), encoding="utf-8")
+    (gold := tmp_path / "gold").write_text(GOLD, encoding="utf-8")
+    (max_len := tmp_path / "max_len").write_text("1\t4\n")
+    outcome = cli("score", "align_smatch", ours, gold, "--max-len", max_len, "--json", *flags)
+    assert json.loads(outcome.out)["predicted"] == 10 and "ours repeats 1 relation(s)" in outcome.err
 
 
 def test_rewriting_takes_what_an_untidy_row_means():

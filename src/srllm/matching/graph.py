@@ -121,6 +121,8 @@ class Triples:
     variables: tuple[str, ...]
     #: The AMR that they were taken from, if it was one.
     tree: penman.Tree | None = field(default=None, compare=False, repr=False)
+    #: How many relations of a CAMR graph said again what another had said.
+    repeats: int = field(default=0, compare=False)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -206,7 +208,8 @@ def camr_triples(graph: CamrGraph, length: int) -> Triples:
             relate(source, role, target)
         if edge.word:
             relate(source, f"{edge.word_anchor}/{edge.word.lower()}", target)
-    return Triples(labelled(len(numbers), labels, edges), tuple(numbers))
+    distinct = labelled(len(numbers), labels, edges)
+    return Triples(distinct, tuple(numbers), repeats=len(edges) - len(distinct.edges))
 
 
 @functools.lru_cache(maxsize=1024)

@@ -131,4 +131,5 @@ def plain_tuples(text: str, length: int) -> Triples | None:
         edges.append((source, (role, stems[source], stems[target]), target))
         if anchor != "-":
             edges.append((source, (f"{anchor}/{word.lower()}", stems[source], stems[target]), target))
-    return Triples(LabelledGraph(len(stems), tuple(labels), tuple(dict.fromkeys(edges))), tuple(numbers))
+    distinct = LabelledGraph(len(stems), tuple(labels), tuple(dict.fromkeys(edges)))
+    return Triples(distinct, tuple(numbers), repeats=len(edges) - len(distinct.edges))

@@ -174,6 +174,8 @@ class _System:
     problems: list[Problem] = field(default_factory=list)
     shown: list[dict[str, str]] = field(default_factory=list)
     pairs: list[ScoredPair] = field(default_factory=list)
+    #: By file, the predicted relations that were repeats.
+    repeats: Counter[str | Path] = field(default_factory=Counter)
 
 
 @dataclass(frozen=True)
@@ -301,6 +303,8 @@ class GraphMetric:
             counts = Counts(alignment.matched, predicted.graph.triples, gold.graph.triples, alignment.bound)
             own = {name: column[at] for name, column in parts.items()} if parts else {}
             system.items.append(ItemScore(reference.id, counts, own))
+            if predicted.repeats and item and item.path:
+                system.repeats[item.path] += predicted.repeats
             if (own or not alignment.proven) and (gaps := _gaps({self.name: counts, **own})):
                 system.problems.append(Problem(reference.id, "unproven", gaps))
             if options.show is not None and options.show in (reference.id, reference.item.metadata.get("id")):
@@ -339,6 +343,11 @@ class GraphMetric:
 
     def _summary(self, system: _System, options: Options) -> dict[str, Any]:
         items = system.items
+        for path, count in system.repeats.items():
+            warn(
+                f"{path} repeats {count:,} relation(s), as they are or as their inverses. Each counts once here. "
+                "The official scorer counts it again, so its score will differ."
+            )
         extra = [
             Problem(item.id or "", "extra", f"{_place(item)}no reference has its id") for item in system.pairing.extra
         ]
