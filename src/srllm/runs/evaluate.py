@@ -82,7 +82,7 @@ def evaluate(
                     rows = _test_rows(dataset, name, taken)
                     # A model that cells share has its own manifest in each, and so another fingerprint.
                     weights = digest(trained, training) if training else model.fingerprint
-                    key = digest(weights, _shared_asking(recipe, mode), prompting, _question(job, rows, dataset))
+                    key = digest(weights, shared_asking(recipe, mode), prompting, _question(job, rows, dataset))
                     draft = index.draft(eval_name, entry)
                     if not share_predictions(key, folder, draft):
                         inform(title := f"Scoring {label} on {name}, {condition}")
@@ -153,7 +153,7 @@ def _prompting(recipe: Recipe, dataset: BuiltDataset) -> dict[str, str]:
     return inputs
 
 
-def _shared_asking(recipe: Recipe, mode: str) -> Any:
+def shared_asking(recipe: Recipe, mode: str) -> Any:
     """One greedy reply to a row's own prompt is the same at every seed, so cells with other seeds can share it."""
     config = recipe.eval
     is_greedy = (

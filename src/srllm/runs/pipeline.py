@@ -33,9 +33,12 @@ def run_folder(recipe: Recipe) -> RunFolder:
 
 def check_settings(recipes: Sequence[Recipe]) -> None:
     """What can be known of several runs without their rows: that the models are there and the trainer agrees."""
+    from srllm.runs.needs import warn_unless_it_fits
+
     _require_models(list(dict.fromkeys(map(base_spec, recipes))))
     for recipe in recipes:
         check_trainer(recipe)
+    warn_unless_it_fits(recipes, ["train"])
 
 
 def check_trainer(recipe: Recipe) -> None:
@@ -67,7 +70,7 @@ def train(recipe: Recipe) -> dict[str, Any]:
     folder = run_folder(recipe)
     _require_models([base_spec(recipe)])
     with folder.claimed():
-        _train(recipe, draft_dataset(recipe, folder), folder)
+        _train(recipe, _fitting_dataset(recipe, folder, "train"), folder)
     return read_record(folder.model / MANIFEST)["training"]
 
 
@@ -80,7 +83,7 @@ def score(recipe: Recipe, other_model: str | None = None) -> dict[str, Any]:
     _require_models(list(models.values()))
     _probe(recipe, folder)
     with folder.claimed():
-        dataset = draft_dataset(recipe, folder)
+        dataset = draft_dataset(recipe, folder) if other_model else _fitting_dataset(recipe, folder, "eval")
         _check_scoring(recipe, dataset, models)
         trained = read_record(folder.model / MANIFEST).get("key") if TUNED in models else None
         if not (as_trained := TUNED not in models or trained == training_key(recipe, dataset)):
@@ -107,7 +110,7 @@ def run(recipe: Recipe) -> dict[str, Any]:
     _require_models([base, *(predictor.other_models() if predictor else ())])
     _probe(recipe, folder)
     with folder.claimed():
-        dataset = draft_dataset(recipe, folder)
+        dataset = _fitting_dataset(recipe, folder, "train", "eval")
         check_rows(recipe, dataset)
         if is_scored := predictor is None or dataset.file("test"):
             _check_scoring(recipe, dataset, {UNTUNED: base})
@@ -120,6 +123,17 @@ def run(recipe: Recipe) -> dict[str, Any]:
             results["submission"] = predictor.run(model, folder.submissions, folder.scratch)
         _report(recipe, results, folder)
         return results
+
+
+def _fitting_dataset(recipe: Recipe, folder: RunFolder, *stages: str) -> BuiltDataset:
+    """A build may take hours, so a model that is too large for any rows is warned of first."""
+    from srllm.runs.needs import warn_unless_it_fits
+
+    is_warned = warn_unless_it_fits([recipe], stages)
+    dataset = draft_dataset(recipe, folder)
+    if not is_warned:
+        warn_unless_it_fits([recipe], stages, dataset)
+    return dataset
 
 
 def _probe(recipe: Recipe, folder: RunFolder) -> None:

@@ -37,14 +37,14 @@ def _servers(recipe: Recipe) -> Iterator[ServerSpec]:
     is_used = {"parser": bool(structures), "refiner": any("_nld" in name for name in structures)}
     for key, section in recipe.data:
         if is_used.get(key, True) or not recipe.job.compares_structures:
-            yield from _within(section)
-    yield from _within(recipe.predict)
+            yield from servers_within(section)
+    yield from servers_within(recipe.predict)
 
 
-def _within(value: object) -> Iterator[ServerSpec]:
+def servers_within(value: object) -> Iterator[ServerSpec]:
     if isinstance(value, ServerSpec):
         yield value
     elif isinstance(value, BaseModel | dict | list | tuple):
         members = value if isinstance(value, list | tuple) else dict(value).values()
         for member in members:
-            yield from _within(member)
+            yield from servers_within(member)

@@ -90,7 +90,8 @@ class Phase:
     may_be_fewer: bool
 
 
-def length_stats(job: TrainingJob, dataset: BuiltDataset, folder: str) -> list[Phase]:
+def length_stats(job: TrainingJob, dataset: BuiltDataset, folder: str, processes: int) -> list[Phase]:
+    """Each phase of training, as so many ``processes`` would run it."""
     require_training_rows(dataset)
     base = base_checkpoint(job)
     config, phases = checkpoint.load_config(base), []
@@ -101,19 +102,20 @@ def length_stats(job: TrainingJob, dataset: BuiltDataset, folder: str) -> list[P
         limit = Limit.of(first, config)
         measure = _within(limit, functools.partial(encode_documents, ChatFormat(checkpoint.load_tokenizer(base))))
         groups = grouped("pretraining", *documents(job, dataset), measure)
-        phases.append(_phase("pretrain", first, dataset, groups, limit, configure(first, folder, has_validation=False)))
+        args = configure(first, folder, has_validation=False)
+        phases.append(_phase("pretrain", first, dataset, groups, limit, args, processes))
     if job.train is not None:
         args = configure(job, folder, has_validation=bool(dataset.file("validation")))
         limit, groups = Limit.of(job, config), []
         splits: tuple[Split, ...] = ("train", "validation")
         for split in splits:
             groups += grouped(split, dataset.chunks(split), dataset.count(split), _within(limit, encode))
-        phases.append(_phase("train", job, dataset, groups, limit, args))
+        phases.append(_phase("train", job, dataset, groups, limit, args, processes))
     if job.grpo is not None:
         TaskRewards(job, dataset)
         args, limit = grpo_config(job, folder, has_validation=bool(dataset.file("validation"))), grpo_limit(job, config)
         groups = grouped("grpo", dataset.chunks("train"), dataset.count("train"), _within(limit, encode))
-        phases.append(_phase("grpo", job, dataset, groups, limit, args))
+        phases.append(_phase("grpo", job, dataset, groups, limit, args, processes))
     return phases
 
 
@@ -143,10 +145,12 @@ def _within(limit: Limit, encode: Encode) -> Measure:
     return lambda rows: ((found.length, limit.fault(found)) for found in encode(rows))
 
 
-def _phase(name: str, job: TrainingJob, dataset: BuiltDataset, groups: list[Group], limit: Limit, args: Any) -> Phase:
+def _phase(
+    name: str, job: TrainingJob, dataset: BuiltDataset, groups: list[Group], limit: Limit, args: Any, processes: int
+) -> Phase:
     rows = sum(one.rows - one.overlong - one.unspellable for one in groups if one.split != "validation")
     rows = (Grpo if name == "grpo" else method_for(job)).rows_an_epoch(rows, dataset, args)
-    at_once = args.train_batch_size * args.world_size
+    at_once = args.train_batch_size * processes
     batches = rows // at_once if args.dataloader_drop_last else math.ceil(rows / at_once)
     an_epoch = math.ceil(batches / args.gradient_accumulation_steps)
     steps = args.max_steps if args.max_steps > 0 else math.ceil(args.num_train_epochs * an_epoch)
