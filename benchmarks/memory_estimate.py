@@ -20,6 +20,10 @@ CASES: dict[str, tuple[dict[str, Any], dict[str, Any] | None]] = {
     "lora": (LORA, {}),
     "lora-recomputed": (LORA | {"dtype": "bfloat16"}, {"activation_checkpointing": True}),
     "t5": ({"model_name_or_path": "google/flan-t5-small"}, {}),
+    "encoder": (
+        {"model_name_or_path": "FacebookAI/roberta-base", "attn_implementation": "eager"},
+        {"per_device_train_batch_size": 8},
+    ),
     "scoring": ({}, None),
 }
 
@@ -39,14 +43,22 @@ def measure(case: str) -> tuple[float, float]:
             rows = [{"text": f"{split} {n} " + "the owl hunts " * 80, "label": ("up", "down")[n % 2]} for n in range(8)]
             write_jsonl(file, rows)
         task = {"name": "owls", "instruction": "Up or down?", "inputs": ["text"], "files": files}
+        data = {"builder": "gen_sr", "tasks": [task]}
+        if case == "encoder":
+            graph = "(h / hunt-01 :ARG0 (o / owl))"
+            (corpus := Path(folder, "owls.amr")).write_text(
+                "".join(f"# ::snt {n} {'the owl hunts ' * 40}\n{graph}\n\n" for n in range(8)), encoding="utf-8"
+            )
+            data = {"builder": "amr", "files": {"train": corpus}}
         values = {
             "output_dir": f"{folder}/run",
-            "data": {"builder": "gen_sr", "validation_fraction": 0, "tasks": [task]},
+            "data": data | {"validation_fraction": 0},
             "model": {"model_name_or_path": "HuggingFaceTB/SmolLM2-135M-Instruct"} | model,
             "eval": {"batch_size": 8, "mode": "generate", "decoding": {"max_new_tokens": 4}},
         }
         if train is not None:
             values["train"] = {"max_steps": 2, "per_device_train_batch_size": 4, "save_strategy": "no"} | train
+            del values["eval"]
         recipe = load_recipe(values)
         need = needs_of(recipe, Hardware.here(), lengths_of(recipe, pipeline.build(recipe)))[0]
         (pipeline.score if train is None else pipeline.train)(recipe)

@@ -1,4 +1,6 @@
-# A few minutes on two CPU cores. The sample is model-written and model-labelled: it shows the job, and is no benchmark.
+# Needs two CPU cores and 4 GB of memory, for rows of up to 256 tokens.
+#   srllm run quickstart
+# It takes a few minutes. The sample is model-written and model-labelled: it shows the job, and is no benchmark.
 output_dir: runs/quickstart
 seed: 42
 data:

@@ -1,4 +1,4 @@
-# Two CPU cores. For amrs3_copy, train the parser first (docs/encoder.md), or add data.variants=null.
+# Two CPU cores. For amrs3_copy, train the parser first (docs/guides/train-a-parser.md), or add data.variants=null.
 output_dir: runs/hsplit
 data:
   builder: simplify

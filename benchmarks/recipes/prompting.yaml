@@ -1,4 +1,4 @@
-# Two CPU cores. One prompting strategy on 12 rows of SST-2, as text and with spaCy's trees; see docs/prompting.md.
+# Two CPU cores. One prompting strategy on 12 rows of SST-2, as text and with spaCy's trees.
 output_dir: runs/prompting
 data:
   builder: gen_sr

@@ -1,5 +1,6 @@
+# Needs one GPU with 24 GB, for rows of up to 512 tokens.
+#   srllm run amr/amrbart-simplewiki
 # AMRS³'s own generator (section 4.2): AMRBART tuned on its own parses of Simple English Wikipedia, with masked names.
-# It needs one GPU with about 24 GB. That is an estimate: this recipe has not run on real weights.
 # The paper holds out 5,000 sentences and gives no training settings, so these are ours. Its dump is of January 2023.
 output_dir: runs/amrbart-simplewiki
 seed: 42
@@ -21,4 +22,5 @@ train:
   learning_rate: 1.0e-5
   num_train_epochs: 1
   per_device_train_batch_size: 16
+  activation_checkpointing: true
   warmup_steps: 200

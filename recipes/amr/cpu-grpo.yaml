@@ -1,4 +1,6 @@
-# Supervised tuning and then GRPO on Smatch, on one CPU core and about 6 GB of memory.
+# Needs one CPU core and 6 GB of memory, for rows of up to 256 tokens.
+#   srllm run amr/cpu-grpo
+# Supervised tuning and then GRPO on Smatch.
 # You supply massive_amr.txt, the English graphs of github.com/amazon-science/MASSIVE-AMR.
 # On a CPU without bfloat16 instructions, add model.dtype=float32.
 output_dir: runs/amr-cpu-grpo

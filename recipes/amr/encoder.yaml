@@ -1,4 +1,6 @@
-# Two CPU cores and about 6 GB of memory, on AMR corpora that you supply. docs/encoder.md has the method and the scores.
+# Needs two CPU cores and 6 GB of memory, for rows of up to 128 tokens.
+#   srllm run amr/encoder
+# The encoder parser, on AMR corpora that you supply. docs/guides/train-a-parser.md has the method.
 # On a CPU without bfloat16 instructions, add train.bf16=false.
 output_dir: runs/amr-encoder
 seed: 42

@@ -1,5 +1,7 @@
-# A generator with masked names, through Seq2SeqTrainer. It needs a file of graphs with `# ::snt` lines, and a CPU or any GPU.
-# docs/amr.md gives what flan-t5-small reaches on the open corpora.
+# Needs two CPU cores and 16 GB of memory.
+#   srllm run amr/flan-t5-generator
+# A generator with masked names, through Seq2SeqTrainer, on a file of graphs with `# ::snt` lines that you supply.
+# docs/evidence/structures.md gives what flan-t5-small reaches on the open corpora.
 output_dir: runs/amr-generator
 seed: 42
 overlong: skip

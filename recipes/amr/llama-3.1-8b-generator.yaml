@@ -1,4 +1,6 @@
-# A generator through TRL. It needs one GPU with about 40 GB. That is an estimate: this recipe has not run on real weights.
+# Needs one GPU with 40 GB.
+#   srllm run amr/llama-3.1-8b-generator
+# A generator through TRL. The model is gated: accept its licence on the Hub and set HF_TOKEN.
 output_dir: runs/amr-llama-3.1-8b-generator
 seed: 42
 overlong: skip

@@ -1,4 +1,6 @@
-# A parser through TRL. It needs one GPU with about 40 GB. That is an estimate: this recipe has not run on real weights.
+# Needs one GPU with 40 GB.
+#   srllm run amr/qwen3-8b-parser
+# A parser through TRL.
 output_dir: runs/amr-qwen3-8b-parser
 seed: 42
 overlong: skip

@@ -1,4 +1,6 @@
-# One CPU core and about 8 GB of memory: about an hour, on the Little Prince corpus (Li et al. 2016), which you supply.
+# Needs one CPU core and 8 GB of memory.
+#   srllm run camr/cpu
+# It takes about an hour, on the Little Prince corpus (Li et al. 2016), which you supply.
 # All values are ours, except the rank.
 # On a CPU without bfloat16 instructions, add model.dtype=float32 train.bf16=false.
 output_dir: runs/camr-cpu

@@ -1,5 +1,6 @@
-# One GPU with 16 GB, on the shared task's corpus, which you supply. That is an estimate: this recipe has not run on
-# real weights. docs/encoder.md has the method.
+# Needs one GPU with 24 GB, for rows of up to 256 tokens.
+#   srllm run camr/encoder-large
+# The encoder parser, on the shared task's corpus, which you supply. docs/guides/train-a-parser.md has the method.
 output_dir: runs/camr-encoder-large
 seed: 42
 

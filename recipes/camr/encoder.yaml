@@ -1,5 +1,7 @@
-# Two CPU cores and about 5 GB of memory, on the Little Prince corpus (Li et al. 2016), which you supply.
-# docs/encoder.md has the method and the scores. On a CPU without bfloat16 instructions, add train.bf16=false.
+# Needs two CPU cores and 6 GB of memory, for rows of up to 128 tokens.
+#   srllm run camr/encoder
+# The encoder parser, on the Little Prince corpus (Li et al. 2016), which you supply.
+# docs/guides/train-a-parser.md has the method. On a CPU without bfloat16 instructions, add train.bf16=false.
 output_dir: runs/camr-encoder
 seed: 42
 

@@ -1,7 +1,6 @@
-# Needs 8 GPUs with 80 GB each. That is an estimate: this recipe has not run on real weights.
-#   accelerate launch --config_file accelerate_configs/fsdp.yaml -m srllm.train --config camr/glm-4-9b-full
-#   srllm eval camr/glm-4-9b-full
-# Values marked `paper` are those of section 3.1 of the paper that docs/camr.md cites. All others are ours.
+# Needs 8 GPUs with 80 GB each.
+#   accelerate launch --config_file accelerate_configs/fsdp.yaml -m srllm run camr/glm-4-9b-full
+# Values marked `paper` are those of section 3.1 of the Chinese AMR paper in docs/evidence/papers.md. The rest are ours.
 output_dir: runs/camr-glm-4-9b-full
 seed: 42
 overlong: skip

@@ -1,5 +1,6 @@
-# Needs one GPU with about 40 GB. That is an estimate: this recipe has not run on real weights.
-# Values marked `paper` are those of section 3.1 of the paper that docs/camr.md cites. All others are ours.
+# Needs one GPU with 40 GB.
+#   srllm run camr/glm-4-9b-lora
+# Values marked `paper` are those of section 3.1 of the Chinese AMR paper in docs/evidence/papers.md. The rest are ours.
 output_dir: runs/camr-glm-4-9b-lora
 seed: 42
 overlong: skip

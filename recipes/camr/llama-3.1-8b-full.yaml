@@ -1,8 +1,7 @@
-# Needs 8 GPUs with 80 GB each. That is an estimate: this recipe has not run on real weights.
-#   accelerate launch --config_file accelerate_configs/fsdp.yaml -m srllm.train --config camr/llama-3.1-8b-full
-#   srllm eval camr/llama-3.1-8b-full
+# Needs 8 GPUs with 80 GB each.
+#   accelerate launch --config_file accelerate_configs/fsdp.yaml -m srllm run camr/llama-3.1-8b-full
 # The model is gated: accept its licence on the Hub and set HF_TOKEN.
-# Values marked `paper` are those of section 3.1 of the paper that docs/camr.md cites. All others are ours.
+# Values marked `paper` are those of section 3.1 of the Chinese AMR paper in docs/evidence/papers.md. The rest are ours.
 output_dir: runs/camr-llama-3.1-8b-full
 seed: 42
 overlong: skip

@@ -1,6 +1,7 @@
-# Needs one GPU with about 40 GB. That is an estimate: this recipe has not run on real weights.
+# Needs one GPU with 40 GB.
+#   srllm run camr/llama-3.1-8b-lora
 # The model is gated: accept its licence on the Hub and set HF_TOKEN.
-# Values marked `paper` are those of section 3.1 of the paper that docs/camr.md cites. All others are ours.
+# Values marked `paper` are those of section 3.1 of the Chinese AMR paper in docs/evidence/papers.md. The rest are ours.
 output_dir: runs/camr-llama-3.1-8b-lora
 seed: 42
 overlong: skip

@@ -1,7 +1,6 @@
-# Needs 8 GPUs with 80 GB each. That is an estimate: this recipe has not run on real weights.
-#   accelerate launch --config_file accelerate_configs/fsdp.yaml -m srllm.train --config camr/qwen2.5-14b-full
-#   srllm eval camr/qwen2.5-14b-full
-# Values marked `paper` are those of section 3.1 of the paper that docs/camr.md cites. All others are ours.
+# Needs 8 GPUs with 80 GB each.
+#   accelerate launch --config_file accelerate_configs/fsdp.yaml -m srllm run camr/qwen2.5-14b-full
+# Values marked `paper` are those of section 3.1 of the Chinese AMR paper in docs/evidence/papers.md. The rest are ours.
 output_dir: runs/camr-qwen2.5-14b-full
 seed: 42
 overlong: skip

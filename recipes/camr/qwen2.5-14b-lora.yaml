@@ -1,5 +1,6 @@
-# Needs one GPU with about 48 GB. That is an estimate: this recipe has not run on real weights.
-# Values marked `paper` are those of section 3.1 of the paper that docs/camr.md cites. All others are ours.
+# Needs one GPU with 48 GB.
+#   srllm run camr/qwen2.5-14b-lora
+# Values marked `paper` are those of section 3.1 of the Chinese AMR paper in docs/evidence/papers.md. The rest are ours.
 output_dir: runs/camr-qwen2.5-14b-lora
 seed: 42
 overlong: skip
@@ -30,4 +31,5 @@ train:
   bf16: true
 eval:
   baseline: false
+  batch_size: 8
   decoding: {max_new_tokens: 2048}

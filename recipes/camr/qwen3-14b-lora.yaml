@@ -1,6 +1,7 @@
-# Needs one GPU with about 48 GB. That is an estimate: this recipe has not run on real weights.
+# Needs one GPU with 48 GB.
+#   srllm run camr/qwen3-14b-lora
 # For the paper's larger Qwen3, on 2 GPUs of 80 GB, add model.model_name_or_path=Qwen/Qwen3-32B.
-# Values marked `paper` are those of section 3.1 of the paper that docs/camr.md cites. All others are ours.
+# Values marked `paper` are those of section 3.1 of the Chinese AMR paper in docs/evidence/papers.md. The rest are ours.
 output_dir: runs/camr-qwen3-14b-lora
 seed: 42
 overlong: skip
@@ -31,4 +32,5 @@ train:
   bf16: true
 eval:
   baseline: false
+  batch_size: 8
   decoding: {max_new_tokens: 2048}

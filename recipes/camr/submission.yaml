@@ -1,6 +1,7 @@
-# From the shared task's files to a submission. Needs one GPU with about 48 GB. That is an estimate: this recipe has
-# not run on real weights. docs/submission.md explains `predict`.
-# Values marked `paper` are those of section 3.1 of the paper that docs/camr.md cites. All others are ours.
+# Needs one GPU with 48 GB.
+#   srllm run camr/submission
+# From the shared task's files to a submission. docs/guides/train-a-parser.md explains `predict`.
+# Values marked `paper` are those of section 3.1 of the Chinese AMR paper in docs/evidence/papers.md. The rest are ours.
 output_dir: runs/camr-submission
 seed: 42
 overlong: skip
@@ -31,6 +32,7 @@ train:
   bf16: true
 eval:
   baseline: false
+  batch_size: 8
   decoding: {max_new_tokens: 2048}
 predict:
   input: camrp/test_a.txt  # tokenised sentences, with their ids

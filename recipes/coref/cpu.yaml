@@ -1,4 +1,6 @@
-# One CPU core: about 7 minutes, on Chinese UMR (umr4nlp/umr-data), which you supply.
+# Needs one CPU core and 4 GB of memory.
+#   srllm run coref/cpu
+# It takes about 7 minutes, on Chinese UMR (umr4nlp/umr-data), which you supply.
 # It shows the way from build to score. From so few rows the model learns only to answer `none`.
 # On a CPU without bfloat16 instructions, add model.dtype=float32 train.bf16=false.
 output_dir: runs/coref-cpu

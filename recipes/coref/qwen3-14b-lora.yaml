@@ -1,6 +1,7 @@
-# Needs one GPU with about 80 GB. That is an estimate: this recipe has not run on real weights.
+# Needs one GPU with 80 GB.
+#   srllm run coref/qwen3-14b-lora
 # The paper's settings, with windows in place of its truncation.
-# Values marked `paper` are those of section 3.1 of the paper that docs/coref.md cites. All others are ours.
+# Values marked `paper` are those of section 3.1 of the Chinese AMR paper in docs/evidence/papers.md. The rest are ours.
 output_dir: runs/coref-qwen3-14b-lora
 seed: 42
 data:

@@ -1,4 +1,6 @@
-# Two CPU cores. Gen-PST on a sample of SST-2 from raw text, with trees from spaCy.
+# Needs two CPU cores and 6 GB of memory, for rows of up to 512 tokens.
+#   srllm run gen_sr/cpu
+# Gen-PST on a sample of SST-2 from raw text, with trees from spaCy.
 output_dir: runs/gen-pst-cpu
 seed: 42
 data:

@@ -1,7 +1,9 @@
-# 8 GPUs of 80 GB, with accelerate_configs/fsdp.yaml or zero3.yaml. The model is gated: accept its terms and log in.
+# Needs 8 GPUs with 80 GB each, for rows of up to 2,048 tokens.
+#   accelerate launch --config_file accelerate_configs/fsdp.yaml -m srllm run gen_sr/llama-3.1-8b
+# The model is gated: accept its licence on the Hub and set HF_TOKEN.
 # SR-LLM's joint mixture of ten tasks (table 10) with its settings (appendix A.2). The paper does not say whether it
 # tuned all weights, nor its patience. Its structures came from GPT-4o, so building calls that API: set OPENAI_API_KEY,
-# or name another parser. Four tasks need files under data/; docs/tasks.md says which.
+# or name another parser. Four tasks need files under data/; docs/reference/tasks.md says which.
 output_dir: runs/gen-amr-llama-3.1-8b
 seed: 42
 data:

@@ -1,4 +1,6 @@
-# One GPU of 40 GB or more. spaCy makes the trees, so no API is needed.
+# Needs one GPU with 40 GB, for rows of up to 2,048 tokens.
+#   srllm run gen_sr/qwen2.5-7b-lora
+# spaCy makes the trees, so no API is needed.
 output_dir: runs/gen-pst-qwen2.5-7b
 seed: 42
 data:

@@ -1,4 +1,6 @@
-# One GPU of 24 GB, and `pip install bitsandbytes`. spaCy makes the trees, so no API is needed.
+# Needs one GPU with 24 GB, for rows of up to 2,048 tokens.
+#   srllm run gen_sr/qwen3-8b-qlora
+# It also needs `pip install bitsandbytes`. spaCy makes the trees, so no API is needed.
 output_dir: runs/gen-pst-qwen3-8b
 seed: 42
 data:

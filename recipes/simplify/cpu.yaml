@@ -1,5 +1,7 @@
-# One CPU core and about 2 GB of memory. A small chat model beside the exact copy, on 12 sentences that come with srllm.
-# For AMRS³ and the prompts that show a graph, name a parser and a generator: see docs/simplify-compare.md.
+# Needs one CPU core and 2 GB of memory, for rows of up to 128 tokens.
+#   srllm run simplify/cpu
+# A small chat model beside the exact copy, on 12 sentences that come with srllm.
+# For AMRS³ and the prompts that show a graph, name a parser and a generator: see docs/guides/simplify.md.
 output_dir: runs/simplify-cpu
 data:
   builder: simplify

@@ -1,6 +1,9 @@
-# One GPU of 40 GB. Llama 3 is gated: accept its terms and log in. This recipe's models have not been run with srllm.
+# Needs one GPU with 40 GB, for rows of up to 2,048 tokens.
+#   srllm run simplify/table3
+# The model is gated: accept its licence on the Hub and set HF_TOKEN.
 # Tables 3 and 4 of AMRS³ on WebSplit's test sentences, which you supply: the six prompts, and AMRCoC's checks.
-# For GPT-3.5, set OPENAI_API_KEY and add: 'model={server: "https://api.openai.com/v1", name: gpt-3.5-turbo-0125}'
+# In place of the paper's GPT-3.5, set OPENAI_API_KEY and add
+# 'model={server: "https://api.openai.com/v1", name: gpt-4.1-mini}'
 output_dir: runs/simplify-table3
 data:
   builder: simplify

@@ -1,4 +1,6 @@
-# 8 GPUs of 80 GB, access to the gated Llama, OPENAI_API_KEY, and the files under data/ that docs/tasks.md names.
+# Needs 8 GPUs with 80 GB each, for rows of up to 2,048 tokens.
+#   accelerate launch --config_file accelerate_configs/fsdp.yaml -m srllm run study/ratios
+# Llama is gated, OPENAI_API_KEY must be set, and docs/reference/tasks.md names the files that go under data/.
 # SR-LLM's appendix C.2: the share of training rows that carry a structure. Its text names 30, 50 and 70%.
 output_dir: runs/study-ratios
 data:
@@ -7,7 +9,9 @@ data:
   tasks:
     - {name: paws, max_rows: {train: 10000, validation: 500}}
     - name: logic
-      files: {train: data/logic/synthetic.jsonl, test: data/logic/edu_*.csv}
+      files:
+        train: data/logic/synthetic.jsonl
+        test: [data/logic/edu_train.csv, data/logic/edu_dev.csv, data/logic/edu_test.csv]
       max_rows: {train: 10000}
       credit: LOGIC (Jin et al. 2022) for the test rows; the others are model-labelled
     - {name: pubmed45, files: data/pubmed45/*.json, test_fraction: 0.25, max_rows: {train: 10000, test: 5000}}

@@ -1,4 +1,8 @@
-# 8 GPUs of 80 GB, access to the gated Llama, OPENAI_API_KEY, and the files under data/ that docs/tasks.md names.
+# Needs 8 GPUs with 80 GB each, for rows of up to 4,096 tokens.
+#   accelerate launch --config_file accelerate_configs/fsdp.yaml -m srllm train study/table-5
+#   srllm eval study/table-5
+# No one GPU holds this model, so it is scored without a launcher, by one process that spreads it over all of them.
+# Llama is gated, OPENAI_API_KEY must be set, and docs/reference/tasks.md names the files that go under data/.
 # SR-LLM's table 5: Llama-3.1-70B before and after fine-tuning on half text and half AMR, at the global batch of 1,024.
 # The paper does not say whether it tuned all weights. They would not fit these GPUs, so this tunes an adapter. The
 # text-only control and two of the seeds are ours.
@@ -11,7 +15,9 @@ data:
   tasks:
     - {name: paws, max_rows: {train: 10000, validation: 500}}
     - name: logic
-      files: {train: data/logic/synthetic.jsonl, test: data/logic/edu_*.csv}
+      files:
+        train: data/logic/synthetic.jsonl
+        test: [data/logic/edu_train.csv, data/logic/edu_dev.csv, data/logic/edu_test.csv]
       max_rows: {train: 10000}
       credit: LOGIC (Jin et al. 2022) for the test rows; the others are model-labelled
     - {name: pubmed45, files: data/pubmed45/*.json, test_fraction: 0.25, max_rows: {train: 10000, test: 5000}}

@@ -1,4 +1,6 @@
-# 8 GPUs of 80 GB, access to the gated Llama, and OPENAI_API_KEY.
+# Needs 8 GPUs with 80 GB each, for rows of up to 4,096 tokens.
+#   accelerate launch --config_file accelerate_configs/fsdp.yaml -m srllm run study/table-6
+# Llama is gated, and OPENAI_API_KEY must be set.
 # SR-LLM's table 6: SuperGLUE's validation rows, prompted with text, AMR or its description, and fine-tuned on half text
 # and half AMR. The paper gives no training sizes here, so each task has the cap of its other tasks.
 output_dir: runs/study-table-6
@@ -21,8 +23,8 @@ train:
   learning_rate: 1.0e-4
   lr_scheduler_type: cosine
   num_train_epochs: 10
-  per_device_train_batch_size: 16
-  gradient_accumulation_steps: 8
+  per_device_train_batch_size: 8
+  gradient_accumulation_steps: 16
 early_stopping: {patience: 2}
 eval: {mode: generate}
 grid:

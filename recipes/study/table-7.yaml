@@ -1,5 +1,6 @@
-# One GPU of 24 GB or more, access to the gated Llama, OPENAI_API_KEY, and the files under data/ that docs/tasks.md
-# names.
+# Needs one GPU with 24 GB, for rows of up to 2,048 tokens.
+#   srllm run study/table-7 eval.batch_size=4
+# Llama is gated, OPENAI_API_KEY must be set, and docs/reference/tasks.md names the files that go under data/.
 # SR-LLM's table 7: described AMR against AMRCoT (raw AMR), AMRCoC and SENSE.
 output_dir: runs/study-table-7
 data:

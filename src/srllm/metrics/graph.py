@@ -135,7 +135,7 @@ def _spelt(triples: Triples, mapping: Sequence[int]) -> Iterator[tuple[Hashable,
 
 @dataclass(frozen=True)
 class Options:
-    """The keywords that ``compute`` and ``compute_files`` share. docs/scoring.md explains them."""
+    """The keywords that ``compute`` and ``compute_files`` share. docs/guides/scoring.md explains them."""
 
     per_item: bool = False
     breakdown: bool = False

@@ -1,6 +1,6 @@
 """Splitting an AMR graph into the subgraphs of AMRS³, one for each simple sentence.
 
-docs/subgraphs.md gives the rules, and what is decided here that the paper leaves open.
+docs/reference/splitting.md gives the rules, and what is decided here that the paper leaves open.
 """
 
 import re
