@@ -97,6 +97,9 @@ class Hub:
                 return getattr(self, route)(_Call(self, token, body, parts))
         raise Refusal(404, f"The stand-in has no route for {method} {address}")
 
+    #: By the docstring of ``HfApi.create_repo``, any Space but a static one needs it.
+    has_paid_plan = False
+
     def whoami(self, call):
         """``HfApi.whoami``"""
         name, role, organisations = call.user()
@@ -110,6 +113,8 @@ class Hub:
         call.require_writer(name)
         if (kind, name) in self.repos:
             raise Refusal(409, "You already created this repo")
+        if kind == "space" and asked["sdk"] != "static" and not self.has_paid_plan:
+            raise Refusal(402, "Spaces that run on compute need a subscription")
         first = {"README.md": f"---\nsdk: {asked['sdk']}\n---\n\nA new Space.\n".encode()} if kind == "space" else {}
         self.add(kind, name, first, private=asked.get("visibility") == "private")
         return 200, {"url": f"{self.url}/{'' if kind == 'model' else f'{kind}s/'}{name}"}, {}

@@ -31,8 +31,13 @@ def push(
     dataset: Annotated[str | None, typer.Option(metavar="REPO", help="Push the run's dataset to owner/name.")] = None,
     model: Annotated[str | None, typer.Option(metavar="REPO", help="Push the run's model to owner/name.")] = None,
     metric: Annotated[
-        tuple[str, str] | None, typer.Option(metavar="NAME REPO", help="Push a metric as a Space.")
+        tuple[str, str] | None,
+        typer.Option(metavar="NAME REPO", help="Push a metric as a static Space, for evaluate.load."),
     ] = None,
+    gradio: Annotated[
+        bool,
+        typer.Option("--gradio", help="Give the metric's Space a page that scores. The Hub asks a paid plan for it."),
+    ] = False,
     merged: Annotated[bool, typer.Option("--merged", help="Merge the adapter into its base.")] = False,
     base_model: Annotated[
         str | None, typer.Option(metavar="ID", help="The Hub id of a base model that the run read from a folder.")
@@ -51,7 +56,9 @@ def push(
     from srllm.runs.hub.push import packed, run_at, send_all, space_upload
 
     options = PushOptions(merged=merged, base_model=base_model, public=public, allow_restricted=allow_restricted)
-    spaces = [space_upload(*metric)] if metric else []
+    if gradio and not metric:
+        raise InputError("--gradio is for a metric's Space. Add --metric NAME REPO, or remove it.")
+    spaces = [space_upload(*metric, gradio=gradio)] if metric else []
     with ExitStack() as stack:
         uploads = []
         if not metric or merged or any(one is not None for one in (run, dataset, model, base_model)):

@@ -71,6 +71,7 @@ def train(recipe: Recipe) -> dict[str, Any]:
     _require_models([base_spec(recipe)])
     with folder.claimed():
         _train(recipe, _fitting_dataset(recipe, folder, "train"), folder)
+        _write_card(folder)
     return read_record(folder.model / MANIFEST)["training"]
 
 
@@ -175,7 +176,15 @@ def _train(recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> BuiltDat
 
 def _report(recipe: Recipe, results: Mapping[str, Any], folder: RunFolder) -> None:
     write_run_report(folder)
+    _write_card(folder)
     report_scores(recipe, results, folder, read_record(folder.model / MANIFEST).get("key", ""))
+
+
+def _write_card(folder: RunFolder) -> None:
+    if folder.model.is_dir():
+        from srllm.runs.hub.repos import write_own_card
+
+        write_own_card(folder)
 
 
 def _adopt(recipe: Recipe, dataset: BuiltDataset, folder: RunFolder) -> BuiltDataset:

@@ -134,6 +134,7 @@ def train_model(
     write_record(checkpoints / MANIFEST, {"key": key, "processes": distributed.count()})
     inform("Training." if recipe.grpo is None else "Training with GRPO.")
     summary, *_ = distributed.everywhere(functools.partial(_run, draft), is_joint=True)
+    (draft / "README.md").unlink(missing_ok=True)  # PEFT's blank card
     for name in dataset.manifest["assets"]:
         shutil.copyfile(dataset.folder / name, draft / name)
     record: dict[str, Any] = {

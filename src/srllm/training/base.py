@@ -218,6 +218,7 @@ class TrainingMethod(ABC):
             "resumed_from": resumed.name if resumed else None,
             "processes": trainer.args.world_size,
             "seconds": seconds,
+            "dtype": str(dtype).removeprefix("torch."),
             "rows": {split: len(found.rows) for split, found in self.splits.items()},
             "overlong": {split: found.overlong for split, found in self.splits.items()},
             "unspellable": {split: found.unspellable for split, found in self.splits.items()},

@@ -3,6 +3,7 @@
 import json
 import re
 from importlib.metadata import version
+from unittest import mock
 
 import datasets
 import pytest
@@ -12,6 +13,7 @@ from huggingface_hub import ModelCard
 
 from srllm.models.config import LocalSpec
 from srllm.models.loading import open_local
+from srllm.runs.hub.cards import Card
 from srllm.runs.recipe import load_recipe
 from tests.support.amr_corpus import write_amr_recipe
 from tests.support.cards import ROOT
@@ -34,7 +36,10 @@ def logits(name, **inputs):
 def example_of(card):
     """The names that the card's Python example defines."""
     names = {}
-    exec(re.search(r"```python\n(.*?)```", card, re.DOTALL)[1], names)
+    code = re.search(r"```python\n(.*?)```", card, re.DOTALL)[1]
+    # These runs' structures came with their rows, and the default parser is too large for a test.
+    with mock.patch("srllm.parse", lambda *_: "Hunts(owl)"):
+        exec(code.replace("max_new_tokens=256", "max_new_tokens=2"), names)
     return names
 
 
@@ -72,8 +77,8 @@ def test_the_card_says_what_ran(cli, hub, run):
     card = ModelCard(text).data
     assert (card.base_model, card.library_name, card.datasets) == ("lab/tiny", "peft", ["ada/rows"])
     scores = [score for score in record(run / "results.json")["scores"] if score["model"] == "tuned"]
-    assert {(result.dataset_name, result.metric_type): result.metric_value for result in card.eval_results} == {
-        (f"reviews ({score['condition']}, likelihood)", name): round(metric["score"], 4)
+    assert {result.metric_name: result.metric_value for result in card.eval_results} == {
+        f"reviews ({score['condition']}, likelihood): {name}": round(metric["score"], 4)
         for score in scores
         for name, metric in score["metrics"].items()
     }
@@ -84,7 +89,10 @@ def test_the_card_says_what_ran(cli, hub, run):
     assert "More Information Needed" not in text
     (run / "shown.yaml").write_text(re.search(r"```yaml\n(.*?)```", text, re.DOTALL)[1])
     assert load_recipe(str(run / "shown.yaml")).train == load_recipe(str(run / "recipe.yaml")).train
-    assert isinstance(example_of(text)["answer"]("Up?", "Text: n1 is good", 2), str)
+    assert not any(result.dataset_config for result in card.eval_results)
+    compared = [one for one in record(run / "results.json")["comparisons"] if one["model"] == "tuned"]
+    verdicts = re.findall(r"^\| reviews .* \| ([-+][\d.]+) \| .* \| ([a-z ]+) \|$", text, re.MULTILINE)
+    assert compared and verdicts == [(f"{one['difference']:+.4f}", "no detectable difference") for one in compared]
 
 
 def test_merged_weights_replace_the_adapter_in_one_commit(cli, hub, run):
@@ -196,10 +204,27 @@ class TestUpdatingACard:
         assert outcome.status == 0, outcome.err
         results = [metadata(text)["model-index"][0]["results"] for text in (before, repo.text())]
         assert results[1][:-1] == results[0]
-        assert results[1][-1]["dataset"]["args"]["rows"] == 2
+        assert results[1][-1]["metrics"][0]["args"]["rows"] == 2
         assert "| reviews (fol, likelihood) | 2 |" in repo.text()
         assert repo.text().split("end of scores")[1] == before.split("end of scores")[1]
         assert repo.files | {"README.md": b""} == files | {"README.md": b""}
+
+    def test_scores_are_found_again_in_the_first_release_s_form_and_after_the_client_joins_them(self, cli, hub, run):
+        pushed(cli, run, "--model", "ada/tuned")
+        repo = hub.repos["model", "ada/tuned"]
+        joined, earlier = str(ModelCard(repo.text())), Card.read(repo.text())
+        rows = sorted(line.split(" | ")[:5] for line in repo.text().splitlines() if " | 4 | none | " in line)
+        for result in earlier.metadata["model-index"][0]["results"]:
+            for metric in result["metrics"]:
+                about = {key: metric["args"].pop(key) for key in ("srllm", "trial", "rows", "faults")}
+                name = metric.pop("name").rpartition(": ")[0]
+                result["dataset"] |= {"name": name, "config": about.pop("trial"), "args": about}
+        for card in (joined, str(earlier)):
+            repo.commit({"README.md": card.encode()})
+            assert self.score(cli, run, "ada/tuned", "eval.conditions=[fol]").status == 0
+            found = sorted(line.split(" | ")[:5] for line in repo.text().splitlines() if " | 4 | none | " in line)
+            assert rows and found == rows
+            assert not any(result.dataset_config for result in ModelCard(repo.text()).data.eval_results)
 
     def test_another_s_card_gets_a_table_and_the_same_trial_stands_once(self, cli, hub, run):
         theirs = {"task": {"type": "x"}, "dataset": {"name": "X", "type": "x"}, "metrics": [{"type": "f1", "value": 9}]}

@@ -8,8 +8,11 @@ from io import BytesIO
 
 import evaluate
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name, parse_wheel_filename
 
 from srllm.metrics.base import evaluate_modules
+from srllm.parsing.spacy_model import MODEL
 from tests.support.hub import metadata
 
 GRAPHS = {"predictions": ["(s / sleep-01 :ARG1 (c / cat))"], "references": ["(s / sleep-01 :ARG0 (c / cat))"]}
@@ -18,19 +21,33 @@ GRAPHS = {"predictions": ["(s / sleep-01 :ARG1 (c / cat))"], "references": ["(s 
 def test_a_space_loads_by_its_id_whatever_its_name(cli, hub):
     assert cli("push", "--metric", "smatch", "ada/exact-smatch").status == 0
     repo = hub.repos["space", "ada/exact-smatch"]
-    assert repo.private and metadata(repo.text())["python_version"] == "3.11"
-    assert 'evaluate.load("ada/exact-smatch")' in repo.text() and '"exact-smatch.py"' in repo.text("app.py")
+    assert repo.private and metadata(repo.text())["sdk"] == "static" and "app.py" not in repo.files
+    for page in ("README.md", metadata(repo.text())["app_file"]):
+        assert 'evaluate.load("ada/exact-smatch")' in repo.text(page)
     assert not any(line.startswith("srllm") for line in repo.text("requirements.txt").splitlines())
     assert evaluate.load("ada/exact-smatch", keep_in_memory=True).compute(**GRAPHS)["f1"] == 0.75
 
 
 @pytest.mark.parametrize("metric", evaluate_modules())
 def test_each_page_finds_the_source_beside_it(cli, hub, metric):
-    assert cli("push", "--metric", metric, "ada/mine").status == 0
+    command = ("push", "--metric", metric, "ada/mine", "--gradio")
+    assert "need a subscription" in cli(*command).err
+    hub.has_paid_plan = True
+    assert cli(*command).status == 0
     repo = hub.repos["space", "ada/mine"]
+    assert [metadata(repo.text())[key] for key in ("sdk", "app_file", "python_version")] == ["gradio", "app.py", "3.11"]
+    assert '"mine.py"' in repo.text("app.py")
     (archive,) = (name for name in repo.files if name.endswith(".zip"))
     assert 'glob("srllm-*.zip")' in repo.text("app.py") and archive in repo.text("mine.py")
     assert f"srllm/metrics/{metric}.py" in zipfile.ZipFile(BytesIO(repo.files[archive])).namelist()
+
+
+def test_l2sca_s_space_installs_the_model_that_raw_text_needs(cli, hub):
+    assert cli("push", "--metric", "l2sca", "ada/mine").status == 0
+    lines = hub.repos["space", "ada/mine"].text("requirements.txt").splitlines()
+    needed = {one.name: one for one in (Requirement(line) for line in lines if not line.startswith("#"))}
+    name, version, *_ = parse_wheel_filename(needed[MODEL].url.rpartition("/")[2])
+    assert name == canonicalize_name(MODEL) and version in needed["spacy"].specifier
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ from srllm.core.errors import InputError
 from srllm.core.package import shipped
 from srllm.core.templates import as_block, as_text, render
 from srllm.core.writing import MANIFEST, read_record
+from srllm.metrics.verdict import verdict_of
 from srllm.prompting.strategies import named_strategy
 from srllm.runs.folder import PredictionIndex, RunFolder
 from srllm.runs.systems import TUNED, UNTUNED
@@ -74,18 +75,31 @@ def results_of(folder: RunFolder, model: str, tasks: Mapping[str, Any], dataset:
         asked = [name.condition, name.mode, *([] if prompting == _ZERO_SHOT else [prompting])]
         base = replace(name, model=UNTUNED)
         untuned = scores.get(base, {}) if model == TUNED and _is_base_of(name, base, index, folder) else {}
-        rows = {
-            "name": f"{name.task} ({', '.join(asked)})",
-            "type": _dataset_type(name.task, dataset or task.get("source")),
+        rows = {"name": name.task, "type": _dataset_type(name.task, dataset or task.get("source")), "split": "test"}
+        about = {
+            "srllm": record["version"],
             # Scores on other test rows stand beside these, and do not replace them.
-            "config": ".".join([name.task, *asked, record["dataset"]["splits"]["test"][:8]]),
-            "split": "test",
-            "args": {"srllm": record["version"], "rows": score["rows"], "faults": _faults(score["faults"])},
+            "trial": ".".join([name.task, *asked, record["dataset"]["splits"]["test"][:8]]),
+            "rows": score["rows"],
+            "faults": _faults(score["faults"]),
         }
         kind = "text-classification" if task.get("labels") and "conditions" in task else "text-generation"
         if metrics := _metrics(score["metrics"], untuned.get("metrics", {})):
+            metrics = _labelled(metrics, f"{name.task} ({', '.join(asked)})", about)
             results.append({"task": {"type": kind}, "dataset": rows, "metrics": metrics})
     return results
+
+
+def verdicts_of(folder: RunFolder, tasks: Mapping[str, Any]) -> str:
+    """A section on how the run's tuned model compares with its controls, or nothing if it has none."""
+    index, comparisons = PredictionIndex(folder.predictions), []
+    for one in read_record(folder.results).get("comparisons", []):
+        name = EvalName(one["task"], one["model"], one["condition"], one["mode"])
+        control = replace(name, **one["against"])
+        is_own = control.model != UNTUNED or _is_base_of(name, control, index, folder)
+        if name.model == TUNED and name.task in tasks and is_own:
+            comparisons.append(one | {"verdict": verdict_of(one["difference"], one["p_value"])})
+    return section("comparisons", comparisons=comparisons) if comparisons else ""
 
 
 def with_scores(card: Card, name: str, results: list[Result]) -> Card:
@@ -93,11 +107,13 @@ def with_scores(card: Card, name: str, results: list[Result]) -> Card:
     if not results:
         return card
     first, *others = card.metadata.get("model-index") or [{"name": name}]
-    new = {result["dataset"]["config"]: result for result in results}
-    merged = [new.pop(result.get("dataset", {}).get("config"), result) for result in first.get("results") or []]
-    merged += new.values()
-    ours = [result for result in merged if _is_ours(result)]
-    table = f"{_OPENING}\n\n{section('scores', results=ours)}\n\n{_CLOSING}"
+    new, merged = {_trial(metric) for result in results for metric in result["metrics"]}, []
+    for result in map(_upgraded, first.get("results") or []):
+        if kept := [metric for metric in result.get("metrics", []) if _trial(metric) not in new]:
+            merged.append(result | {"metrics": kept})
+    merged += results
+    ours = [metric for result in merged for metric in result["metrics"] if _trial(metric)]
+    table = f"{_OPENING}\n\n{section('scores', metrics=ours)}\n\n{_CLOSING}"
     body, found = _TABLE.subn(lambda above: above[1] + table, card.body)
     metadata = card.metadata | {"model-index": [first | {"results": merged}, *others]}
     return Card(metadata, body if found else f"{body.rstrip()}\n\n{table}\n")
@@ -113,9 +129,24 @@ def _is_base_of(tuned: EvalName, untuned: EvalName, index: PredictionIndex, fold
     return is_same and index.entries[untuned]["asking"] == index.entries[tuned]["asking"]
 
 
-def _is_ours(result: Result) -> bool:
-    settings = result.get("dataset", {}).get("args")
-    return isinstance(settings, dict) and "srllm" in settings
+def _labelled(metrics: list[dict[str, Any]], title: str, about: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Each metric says what it is of, since the Hub's client joins the results that name one dataset."""
+    return [one | {"name": f"{title}: {one['type']}", "args": {**one.get("args", {}), **about}} for one in metrics]
+
+
+def _trial(metric: Mapping[str, Any]) -> str | None:
+    """``None`` for a score that srllm did not write."""
+    settings = metric.get("args")
+    return settings.get("trial") if isinstance(settings, dict) and "srllm" in settings else None
+
+
+def _upgraded(result: Result) -> Result:
+    """The first release gave each trial as a config of the dataset, which has none such."""
+    rows = dict(result.get("dataset", {}))
+    if not (isinstance(rows.get("args"), dict) and "srllm" in rows["args"]):
+        return result
+    about = rows.pop("args") | {"trial": rows.pop("config")}
+    return result | {"dataset": rows, "metrics": _labelled(result["metrics"], rows["name"], about)}
 
 
 def _metrics(metrics: Mapping[str, Any], untuned: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -191,4 +191,4 @@ def saved_recipe(folder: RunFolder) -> dict[str, Any]:
 def shown_recipe(recipe: dict[str, Any], repo: str) -> str:
     """For a card. It has no ``hub`` section, so that a reader who runs it pushes nothing."""
     kept = {key: value for key, value in recipe.items() if key != "hub" and value is not None}
-    return dump_yaml(impersonal(kept) | {"output_dir": f"runs/{repo.partition('/')[2]}"})
+    return dump_yaml(impersonal(kept) | {"output_dir": f"runs/{repo.rpartition('/')[2]}"})

@@ -79,8 +79,8 @@ def send_all(uploads: Sequence[Upload], *, public: bool) -> Iterator[client.Rece
         yield client.send(upload, public=public)
 
 
-def space_upload(metric: str, repo: str) -> Upload:
-    """srllm is on no package index, so the Space carries its source."""
+def space_upload(metric: str, repo: str, *, gradio: bool = False) -> Upload:
+    """srllm is on no package index, so the Space carries its source. Only a static Space needs no paid plan."""
     if metric not in evaluate_modules():
         raise InputError(unknown("metric", metric, evaluate_modules()))
     try:
@@ -98,13 +98,20 @@ def space_upload(metric: str, repo: str) -> Upload:
     )
     files = {
         f"{name}.py": script.encode(),  # evaluate looks for a script with the Space's own name
-        "app.py": texts["app.py"].replace(f'"{metric}.py"', f'"{name}.py"').encode(),
         "requirements.txt": texts["requirements.txt"].encode(),
         _ARCHIVE: _source(),
     }
     card = Card.read(texts[CARD])
+    if gradio:
+        settings = {"python_version": _PYTHON}
+        files["app.py"] = texts["app.py"].replace(f'"{metric}.py"', f'"{name}.py"').encode()
+    else:
+        settings = {"sdk": "static", "app_file": "index.html"}
+        files["index.html"] = render(
+            Path(__file__).with_name("space_page.html.jinja"), repo=repo, **card.metadata
+        ).encode()
     about = section("space", repo=repo, archive=_ARCHIVE, python=_PYTHON) + "\n\n"
-    card = Card(card.metadata | {"python_version": _PYTHON}, _ABOUT_THE_SPACE.sub(lambda _: about, card.body))
+    card = Card(card.metadata | settings, _ABOUT_THE_SPACE.sub(lambda _: about, card.body))
     return Upload("space", repo, card, {"metric": metric, "version": VERSION}, files)
 
 

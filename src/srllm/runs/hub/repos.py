@@ -13,12 +13,13 @@ from srllm.core.config import is_repo_id, split_revision
 from srllm.core.errors import InputError, option
 from srllm.core.logging import inform, warn
 from srllm.core.reading import read_text
-from srllm.core.writing import MANIFEST, read_record
+from srllm.core.writing import MANIFEST, read_record, write_text
 from srllm.jobs.registry import JOBS
 from srllm.models import checkpoint
 from srllm.models.chat_template import ChatFormat
 from srllm.models.config import LocalSpec
-from srllm.runs.hub.cards import CARD, PLACE_OF_SCORES, Card, results_of, section, with_scores
+from srllm.runs.folder import RunFolder
+from srllm.runs.hub.cards import CARD, PLACE_OF_SCORES, Card, results_of, section, verdicts_of, with_scores
 from srllm.runs.hub.checks import (
     FinishedRun,
     hub_licences,
@@ -28,6 +29,7 @@ from srllm.runs.hub.checks import (
     shown_recipe,
 )
 from srllm.runs.hub.client import Content, Upload, as_json
+from srllm.runs.hub.example import example_lines
 from srllm.runs.recipe import HubConfig
 from srllm.runs.systems import TUNED
 from srllm.runs.train import training_rows
@@ -42,7 +44,7 @@ _MODEL_FILES = (
     *("*.tiktoken", "*.jinja", "additional_chat_templates/*.jinja"),
     *("configuration_*.py", "modeling_*.py", "tokenization_*.py", "LICENSE*", "NOTICE*"),
 )
-#: PEFT's card gives way to ours, and the trainer's arguments are a pickle that is full of this machine's paths.
+#: The folder's card names no repo, and the trainer's arguments are a pickle that is full of this machine's paths.
 _NEVER_PUSHED = (CARD, "training_args.bin")
 
 
@@ -83,7 +85,7 @@ def dataset_upload(run: FinishedRun, repo: str) -> Upload:
 
 def check_base_is_named(model: Mapping[str, Any], hub: HubConfig) -> None:
     """``model`` is the recipe's section."""
-    if model.get("use_peft") and not hub.merged and _base_on_hub(model, hub) is None:
+    if model.get("use_peft") and not hub.merged and _base_on_hub(model, hub.base_model) is None:
         raise InputError(
             f"the adapter's base, {model['model_name_or_path']}, is a folder that others do not have. Give its Hub id "
             f"with {option('base_model')}, or push whole weights with {option('merged', True)} "
@@ -96,7 +98,7 @@ def model_upload(run: FinishedRun, repo: str, hub: HubConfig) -> Upload:
     model = trained["settings"]["model"]
     check_base_is_named(model, hub)
     commit = trained.get("provenance", {}).get("base_commit")
-    base, revision = _base_on_hub(model, hub) or (None, None)
+    base, revision = _base_on_hub(model, hub.base_model) or (None, None)
     revision = commit or revision
     is_adapter = (folder / _ADAPTER).is_file()
     files = _own_files(folder, run.dataset.manifest["assets"])
@@ -113,10 +115,38 @@ def model_upload(run: FinishedRun, repo: str, hub: HubConfig) -> Upload:
         )
     withheld = _withheld(run, hub)
     files |= {name: folder / name for name in run.dataset.manifest["assets"] if name not in withheld}
-    record = trained | {"tasks": impersonal_by_task(trained["tasks"]), "settings": impersonal(trained["settings"])}
+    record = _impersonal_record(trained)
     form = "merged" if merge else "adapter" if is_adapter else "full"
-    card = _card(run, repo, record, form, {"base": base, "revision": revision, "withheld": withheld}, hub.dataset)
-    return Upload("model", repo, card, record, files, merge)
+    if not _is_scored(run, record):
+        warn(f"{run.folder.model} has not been scored, so its card has no scores. `srllm eval` scores it.")
+    origin = {"base": base, "revision": revision, "withheld": withheld, "repo": repo}
+    return Upload(
+        "model", repo, _card(run, repo.partition("/")[2], record, form, origin, hub.dataset), record, files, merge
+    )
+
+
+def write_own_card(folder: RunFolder) -> None:
+    """Give the model in a run's folder the card that a push would. It stays as it is if the rows have since changed."""
+    try:
+        record = _trained(run := FinishedRun.open(folder))
+    except InputError:
+        return
+    base, revision = _base_on_hub(record["settings"]["model"], None) or (None, None)
+    revision = record.get("provenance", {}).get("base_commit") or revision
+    form = "adapter" if (folder.model / _ADAPTER).is_file() else "full"
+    origin = {"base": base, "revision": revision, "withheld": [], "repo": "."}
+    card = _card(run, folder.path.resolve().name, _impersonal_record(record), form, origin, None)
+    # A draft beside the weights would change the model's fingerprint, if a killed run left it there.
+    write_text(draft := folder.scratch / CARD, str(card))
+    draft.replace(folder.model / CARD)
+
+
+def _impersonal_record(record: dict[str, Any]) -> dict[str, Any]:
+    return record | {"tasks": impersonal_by_task(record["tasks"]), "settings": impersonal(record["settings"])}
+
+
+def _is_scored(run: FinishedRun, record: Mapping[str, Any]) -> bool:
+    return read_record(run.folder.results).get("training") == record["training"]
 
 
 def _trained(run: FinishedRun) -> dict[str, Any]:
@@ -139,11 +169,11 @@ def _tasks(run: FinishedRun) -> dict[str, Any]:
     return run.dataset.manifest["tasks"]
 
 
-def _base_on_hub(model: Mapping[str, Any], hub: HubConfig) -> tuple[str, str | None] | None:
+def _base_on_hub(model: Mapping[str, Any], named: str | None) -> tuple[str, str | None] | None:
     name = model["model_name_or_path"]
     if Path(name).is_absolute():
-        return split_revision(hub.base_model) if hub.base_model else None
-    if hub.base_model:
+        return split_revision(named) if named else None
+    if named:
         fix = f"Remove {option('base_model')} (`hub.base_model`)."
         raise InputError(f"the base model, {name}, is already a Hub id. {fix}")
     return split_revision(name, model.get("model_revision"))
@@ -173,7 +203,6 @@ def _without_places(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _merged_files(run: FinishedRun, model: Mapping[str, Any], commit: str | None) -> dict[str, Content]:
-
     target = run.folder.scratch / "merged"
     save_merged(run.folder.model, model, commit, target)
     return _own_files(target, [])
@@ -192,13 +221,18 @@ def _withheld(run: FinishedRun, hub: HubConfig) -> list[str]:
 
 
 def _card(
-    run: FinishedRun, repo: str, record: dict[str, Any], form: str, origin: dict[str, Any], dataset: str | None
+    run: FinishedRun, name: str, record: dict[str, Any], form: str, origin: dict[str, Any], dataset: str | None
 ) -> Card:
     manifest, base = run.dataset.manifest, origin["base"]
     is_seq2seq, is_encoder = _is_seq2seq(run.folder.model), _is_encoder_parser(record)
+    first, task = next(iter(record["tasks"].items()))
+    trained = [one["structure"] for one in manifest["counts"] if (one["split"], one["task"]) == ("train", first)]
     body = section(
         "model",
-        repo=repo,
+        name=name,
+        example=example_lines(first, task, trained, run.recipe["data"]),
+        parser=run.recipe["data"].get("parser"),
+        verdicts=verdicts_of(run.folder, record["tasks"]) if _is_scored(run, record) else "",
         record=record,
         form=form,
         parses=next(filter(None, map(JOBS[manifest["builder"]].parses.get, record["tasks"])), None),
@@ -208,7 +242,7 @@ def _card(
         report=impersonal_by_task(manifest["report"]),
         dataset=dataset,
         scores=PLACE_OF_SCORES,
-        recipe=shown_recipe(run.recipe | record["settings"], repo),
+        recipe=shown_recipe(run.recipe | record["settings"], name),
         **origin,
     )
     sources = [dataset, *(task.get("source") for task in record["tasks"].values())]
@@ -222,13 +256,12 @@ def _card(
         "tags": ["srllm", manifest["builder"].replace("_", "-")],
     }
     card = Card({}, f"\n{body}\n").with_metadata(metadata)
-    scored = read_record(run.folder.results)
-    if scored.get("training") != record["training"]:
-        warn(f"{run.folder.model} has not been scored, so its card has no scores. `srllm eval` scores it.")
+    if not _is_scored(run, record):
         return card
+    scored = read_record(run.folder.results)
     has_these_rows = scored["dataset"]["splits"].get("test") == manifest["splits"].get("test")
     results = results_of(run.folder, TUNED, record["tasks"], dataset if has_these_rows else None)
-    return with_scores(card, repo.partition("/")[2], results)
+    return with_scores(card, name, results)
 
 
 def _is_seq2seq(folder: Path) -> bool:
