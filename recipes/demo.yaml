@@ -1,4 +1,6 @@
-# Under five minutes on two CPU cores. sample/README.md says how the rows are made.
+# Needs two CPU cores and 4 GB of memory, for rows of up to 256 tokens.
+#   srllm run demo
+# It takes under five minutes. sample/README.md says how the rows are made.
 output_dir: runs/demo
 description: >-
   This task is a positive control, built so that the graph holds the answer: "The nurse poked the monk with a fork" does

@@ -14,6 +14,7 @@ from srllm.core.writing import MANIFEST, read_record
 from srllm.metrics.verdict import verdict_of
 from srllm.prompting.strategies import named_strategy
 from srllm.runs.folder import PredictionIndex, RunFolder
+from srllm.runs.report.tables import corrected_p, correction
 from srllm.runs.systems import TUNED, UNTUNED
 from srllm.scoring.loop import EvalName
 
@@ -98,8 +99,8 @@ def verdicts_of(folder: RunFolder, tasks: Mapping[str, Any]) -> str:
         control = replace(name, **one["against"])
         is_own = control.model != UNTUNED or _is_base_of(name, control, index, folder)
         if name.model == TUNED and name.task in tasks and is_own:
-            comparisons.append(one | {"verdict": verdict_of(one["difference"], one["p_value"])})
-    return section("comparisons", comparisons=comparisons) if comparisons else ""
+            comparisons.append(one | {"verdict": verdict_of(one["difference"], corrected_p(one))})
+    return section("comparisons", comparisons=comparisons, correction=correction(comparisons)) if comparisons else ""
 
 
 def with_scores(card: Card, name: str, results: list[Result]) -> Card:
