@@ -112,7 +112,7 @@ class _Texts:
         return write_metadata(header) + self._kind.joined(structure)
 
 
-class _Camr:
+class Camr:
     def __init__(self, config: Any, to: CamrFormat) -> None:
         from srllm.jobs.camr.parser import open_parser
 
@@ -208,9 +208,9 @@ class Parser:
     def __init__(self, structure: str, model: ModelName, column: str, options: ParserOptions) -> None:
         config = parser_config(structure, model, options)
         self._arguments = structure, model, column, options
-        self._engine: _Texts | _Camr | Coref
+        self._engine: _Texts | Camr | Coref
         if structure == "camr":
-            self._engine = _Camr(config, options.get("to") or "camr")
+            self._engine = Camr(config, options.get("to") or "camr")
         else:
             self._engine = Coref(config) if structure == "coref" else _Texts(structure, config)
 
@@ -227,7 +227,8 @@ class Parser:
             return one_or_many(self._parse, texts, "texts")
         if column not in texts:
             raise InputError(f"{option('column')}: {unknown('column', column, map(str, texts))}")
-        return {structure: one_or_many(self._parse, texts[column], "texts")}
+        found = one_or_many(self._parse, texts[column], "texts")
+        return {structure: _typed(found) if hasattr(texts, "pa_table") else found}
 
     def _parse(self, items: list[Any]) -> list[str | None]:
         with progress("Parsing", len(items)) as advance:
@@ -242,6 +243,15 @@ class Parser:
         return f"<srllm.Parser of {structure}{f' by {model}' if model else ''}>"
 
 
+def _typed(found: Any) -> Any:
+    """``Dataset.map`` takes a column's type from its first rows, so where all of them failed it is told that."""
+    import pyarrow
+
+    if found is None:
+        return pyarrow.nulls(1, pyarrow.string())
+    return found if any(found) else list(pyarrow.nulls(len(found), pyarrow.string()))
+
+
 def _reopened(arguments: tuple[str, ModelName, str, ParserOptions], *_: str) -> Parser:
     return Parser(*arguments)
 
@@ -253,7 +263,7 @@ def load_parser(
     """Open a parser once, to call it many times. It is :func:`parse`, and keeps its model between calls.
 
     Args:
-        structure: ``amr``, ``pst``, ``fol``, ``camr`` or ``coref``.
+        structure: ``amr``, ``pst``, ``dep``, ``fol``, ``camr`` or ``coref``.
         model: As for :func:`parse`.
         column: The column that the parser reads when it is given rows. It adds one with the structure's name.
         options: As for :func:`parse`.
@@ -282,10 +292,10 @@ def parse(texts: Any, structure: str = "amr", model: ModelName = None, **options
         texts: A list of texts, or one text, which gives one result. For ``camr``, it is raw Chinese, words with
             spaces between them, or a list of words. For ``coref``, each is one document's graphs, in CAMR or UMR, as a
             string or a ``Path``.
-        structure: ``amr``, ``pst`` (phrase-structure trees), ``fol`` (first-order logic), ``camr`` (Chinese AMR) or
-            ``coref`` (a document's coreference chains).
+        structure: ``amr``, ``pst`` (phrase-structure trees), ``dep`` (dependency trees), ``fol`` (first-order
+            logic), ``camr`` (Chinese AMR) or ``coref`` (a document's coreference chains).
         model: A folder or a Hub id; with ``server``, the model's name there. Without one, AMRBART makes ``amr``,
-            spaCy ``pst``, and rules ``coref``. An AMR parser also makes ``fol``, from its graphs.
+            spaCy ``pst`` and ``dep``, and rules ``coref``. An AMR parser also makes ``fol``, from its graphs.
         options: The flags of ``srllm parse``: ``server``, ``api_key_env``, ``concurrency``, ``extra_body``,
             ``max_new_tokens`` and ``instruction``; for ``amr``, ``alignments``, which marks each node with its word;
             for ``camr``, ``to``, ``grammar`` and ``lexicon``; for ``coref``, ``grammar``, ``window``, ``carry`` and

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,9 @@ class Row:
 
     line: int
     values: dict[str, Any]
+    #: The columns' names as the file writes them, and every cell, for writing the row back.
+    names: Sequence[str] = field(default=(), compare=False, repr=False)
+    cells: Sequence[Any] = field(default=(), compare=False, repr=False)
 
 
 def column_key(name: str) -> str:
@@ -124,7 +127,8 @@ def read_jsonl(path: str | Path) -> Iterator[tuple[int, Any]]:
 def keyed_row(value: Any, path: str | Path, line: int) -> Row:
     if not isinstance(value, Mapping):
         raise InputError(f"expected an object with named fields, found {type(value).__name__}.", path, line)
-    return Row(line, dict(zip(_keys(tuple(value), path, line), value.values(), strict=True)))
+    names, cells = tuple(value), tuple(value.values())
+    return Row(line, dict(zip(_keys(names, path, line), cells, strict=True)), names, cells)
 
 
 def _keys(names: Sequence[str], path: str | Path, line: int) -> list[str]:
@@ -218,7 +222,7 @@ def _separated_rows(path: str | Path, header_line: int, separator: str) -> Itera
                 if len(cells) < len(keys) or any(cell.strip() for cell in cells[len(keys) :]):
                     raise InputError(_wrong_width(len(cells), len(keys), separator), path, line)
                 strays.check(len(cells), record, line)
-                yield Row(line, dict(zip(keys, cells, strict=False)))
+                yield Row(line, dict(zip(keys, cells, strict=False)), header, cells[: len(keys)])
             line = header_line + reader.line_num
     except csv.Error as error:
         if "field limit" in str(error):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Protocol
@@ -21,9 +21,11 @@ from srllm.models.loading import open_model
 from srllm.parsing import published
 from srllm.parsing.alignment import align_words, tokenize
 from srllm.parsing.language import english_problem, script_problem
+from srllm.parsing.phrase_structure import Token
 from srllm.parsing.spacy_parser import MAX_CHARACTERS, SpacyParser
 from srllm.structures.amr.codec import read_amr, repair_amr, write_amr
 from srllm.structures.base import NO_PARSE, Entry, line_entries, read_entries
+from srllm.structures.dep.structure import Arc, write_arcs
 from srllm.structures.fol import from_amr
 from srllm.structures.fol.codec import write_formula
 from srllm.structures.items import UNANSWERED, write_metadata
@@ -36,6 +38,8 @@ _FOLDER = Path(__file__).parent / "prompts"
 AMRBART_PARSER = "xfbai/AMRBART-large-finetuned-AMR3.0-AMRParsing-v2"
 #: What any AMR parser makes.
 _FROM_AMR = ("amr", "fol")
+#: What spaCy makes.
+BY_SPACY = ("pst", "dep")
 #: A greedy model that is corrected tends to repeat itself.
 _RETRY_TEMPERATURE = 0.7
 _TEXTS_AT_ONCE = 1024
@@ -106,8 +110,8 @@ def trained_prompt(structure: str, instruction: str) -> Prompt:
 class ParserConfig(ModelSection):
     """What makes a text's structure. A model's name alone stands for ``model``."""
 
-    #: ``spacy``, a trained parser or a chat model. By default it is spaCy for ``pst``, and AMRBART for ``amr`` and
-    #: ``fol``.
+    #: ``spacy``, a trained parser or a chat model. By default it is spaCy for ``pst`` and ``dep``, and AMRBART for
+    #: ``amr`` and ``fol``.
     model: Annotated[
         Literal["spacy"] | ModelSpec | None,
         BeforeValidator(lambda name: name if name in (None, "spacy") else model_spec(name)),
@@ -166,7 +170,7 @@ class Parser:
         if problem := parser_problem(structure, config):
             raise InputError(problem)
         model = config.model_for(structure)
-        engine: _Engine = _Rules() if model == "spacy" else _Chat(structure, model, config)
+        engine: _Engine = _Rules(structure) if model == "spacy" else _Chat(structure, model, config)
         self._engine = engine if engine.structure == structure else _Logic(engine)
 
     @property
@@ -191,32 +195,42 @@ def parser_problem(structure: str, config: ParserConfig) -> str | None:
     if structure not in STRUCTURES:
         return STRUCTURES.unknown(structure)
     is_spacy = config.model_for(structure) == "spacy"
-    if is_spacy and structure != "pst":
-        return f"spaCy makes only pst. For {structure}, name a model: {option('model')}, or data.parser in a recipe."
+    if is_spacy and structure not in BY_SPACY:
+        fix = f"For {structure}, name a model: {option('model')}, or data.parser in a recipe."
+        return f"spaCy makes only pst and dep. {fix}"
     if is_spacy and config.instruction is not None:
         return f"spaCy takes no instruction. Name the fine-tuned model: {option('model')}, or data.parser in a recipe."
     return None
 
 
 class _Rules:
-    structure = "pst"
     language_problem = staticmethod(english_problem)
 
-    def __init__(self) -> None:
-        self._spacy = SpacyParser()
+    def __init__(self, structure: str) -> None:
+        self.structure, self._spacy = structure, SpacyParser()
         self._store = Store("trees")
-        self.fingerprint = self._spacy.fingerprint
+        self.fingerprint = self._spacy.fingerprint if structure == "pst" else digest(self._spacy.fingerprint, structure)
+
+    def _written(self, texts: Iterable[str]) -> Iterator[str]:
+        if self.structure == "pst":
+            return ("\n".join(map(write_tree, trees or ())) for trees in self._spacy.trees(texts))
+        return ("\n".join(map(_dependencies, found or ())) for found in self._spacy.parses(texts))
 
     def parse(self, texts: Sequence[str], advance: Callable[[int], None]) -> list[Parse]:
         keys = {digest(self.fingerprint, text): text for text in texts}
         found = self._store.get(keys)
         if missing := {key: text for key, text in keys.items() if key not in found}:
-            for key, trees in zip(missing, self._spacy.trees(missing.values()), strict=True):
-                found[key] = trees and "\n".join(map(write_tree, trees))
+            found.update(zip(missing, self._written(missing.values()), strict=True))
             self._store.put({key: found[key] for key in missing})
         advance(len(texts))
         problem = f"the text is nested too deeply, or has over {MAX_CHARACTERS:,} characters. Split it."
         return [Parse(found[key]) if found[key] else Parse(None, problem) for key in keys]
+
+
+def _dependencies(tokens: Sequence[Token]) -> str:
+    heads = (0 if token.head == at else token.head + 1 for at, token in enumerate(tokens))
+    pairs = enumerate(zip(tokens, heads, strict=True), 1)
+    return write_arcs([Arc(at, token.text, token.relation.lower() or "dep", head) for at, (token, head) in pairs])
 
 
 class _Logic:
@@ -339,7 +353,8 @@ def _prompt_for(structure: str, model: Model, config: ParserConfig) -> Prompt:
         raise InputError("the parser is one of amrlib's generators. Name the folder of one of its parsers.")
     if knows_amr_natively(model) or direction:
         if structure not in _FROM_AMR:
-            raise InputError(f"an AMR parser makes only amr and fol. For {structure}, name a chat model.")
+            fix = f"For {structure}, name spacy or a chat model. In a recipe, each structure may have its own parser"
+            raise InputError(f"an AMR parser makes only amr and fol. {fix}: `data.parser.{structure}`.")
         return trained_prompt("amr", "")
     if structure == "fol" and trained_task(model, "parse_amr") and not trained_task(model, "parse_fol"):
         structure = "amr"

@@ -1,4 +1,4 @@
-"""Phrase structure trees for English without a language model, from spaCy's dependency parser."""
+"""Dependency and phrase structure trees for English without a language model, from spaCy's parser."""
 
 import functools
 import importlib.metadata
@@ -46,14 +46,19 @@ class SpacyParser:
 
         With ``at_stops``, a sentence ends only after a full stop or the like, and not wherever the parser thinks best.
         """
+        for sentences in self.parses(texts, at_stops=at_stops):
+            try:
+                yield None if sentences is None else list(map(phrase_structure, sentences))
+            except RecursionError:
+                yield None
+
+    def parses(self, texts: Iterable[str], *, at_stops: bool = False) -> Iterator[list[list[Token]] | None]:
+        """For each text, the dependency tree of each sentence; ``None`` if it is too long."""
         # spaCy would make words of line breaks and of runs of spaces.
         tidy = (("", False) if len(text) > MAX_CHARACTERS else (" ".join(text.split()), True) for text in texts)
         inputs = ((self._cut_at_stops(text) if at_stops else text, fits) for text, fits in tidy)
         for document, fits in self._pipeline.pipe(inputs, as_tuples=True, batch_size=64):
-            try:
-                yield [phrase_structure(_tokens(sentence)) for sentence in document.sents] if fits else None
-            except RecursionError:
-                yield None
+            yield list(map(_tokens, document.sents)) if fits else None
 
     def sentences(self, texts: Iterable[tuple[str, Context]]) -> Iterator[tuple[TaggedSentence, Context]]:
         """Stream the sentences of texts, each with what came with its text. No text may exceed ``MAX_CHARACTERS``."""

@@ -7,5 +7,6 @@ STRUCTURES: Registry[Structure] = Registry(
     "structure",
     amr="srllm.structures.amr.structure:AMR",
     pst="srllm.structures.pst.structure:PST",
+    dep="srllm.structures.dep.structure:DEP",
     fol="srllm.structures.fol.structure:FOL",
 )

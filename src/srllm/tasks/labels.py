@@ -10,7 +10,9 @@ from srllm.core.errors import InputError, unknown
 
 MOST_LABELS = 200
 #: How R, pandas, spreadsheets and databases write a missing value, by :func:`label_key`.
-MISSING_MARKS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "#value!", "#ref!", "#name?", "#div/0!")
+MISSING_MARKS = ("na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "#value!", "#ref!", "#name?", "#div/0!", "?")
+#: As Python, Stata and people write one. In other spellings, and beside their kin, these are classes: NONE, + and -.
+_DOUBTFUL = re.compile(r"None|undefined|[.–—_]|-+|\?+")
 #: A label that shows -1 to be a point on a scale. Lower ones, such as -9 and -100, are marks of missing values too.
 _SIGNED = re.compile(r"\+\d+(?:\.\d+)?|-[0-5](?:\.\d+)?")
 #: Zero-width spaces, soft hyphens, marks of direction, NULs and a terminal's colours, which come with copied text.
@@ -55,7 +57,7 @@ class Labels:
 
     def refuse_missing_marks(self) -> None:
         """Raise if a label that was learnt may as well mean that a row has none. Only the user knows which it is."""
-        marks = [key for key in self._places if key in MISSING_MARKS]
+        marks = [key for key in self._places if key in MISSING_MARKS or self._is_out_of_place(key)]
         others = self._places.keys() - {"-1", *marks}
         is_on_a_scale = others in ({"0"}, {"1"}) or any(map(_SIGNED.fullmatch, others))
         if "-1" in self._places and not is_on_a_scale:
@@ -69,6 +71,12 @@ class Labels:
                 f"to leave such rows out. If it is a class, list them all: `labels: {listed}`.",
                 *self._places[marks[0]],
             )
+
+    def _is_out_of_place(self, key: str) -> bool:
+        """A number such as -9 or -100 is on a scale only if its opposite or the next number up is a label too."""
+        if re.fullmatch(r"-[0-9]{1,9}", key) and int(key) < -5:
+            return self._places.keys().isdisjoint({key[1:], f"+{key[1:]}", str(int(key) + 1)})
+        return bool(_DOUBTFUL.fullmatch(str(self._answers[key]))) and self._places.keys().isdisjoint({"+", "++", "!"})
 
     def __contains__(self, label: Any) -> bool:
         return label_key(label) in self._answers
