@@ -11,6 +11,7 @@ from srllm.structures.registry import STRUCTURES
 PAIRS = {
     "amr": ("(h / hunt-01 :ARG0 (o / owl))", '(s / sign :value "a) (b")'),
     "pst": ("(S (NP (NNS Owls)) (VP (VBP hunt)))", "(S (NP (NN Dusk)) (VP (VBD fell)))"),
+    "dep": ("nsubj(hunt-2, Owls-1) root(ROOT-0, hunt-2)", "nsubj(fell-2, Dusk-1) root(ROOT-0, fell-2)"),
     "fol": ("∀x (Owl(x) → Hunts(x))", "¬Owl(pip)"),
 }
 each_kind = pytest.mark.parametrize("name", STRUCTURES)
@@ -89,6 +90,8 @@ def test_prose_is_never_a_structure(name, prose):
         ("amr", "(h / hunt-01 :ARG0 o)"),
         ("pst", "(S (NP (NNS Owls)) (VP (VBP hunt)"),
         ("pst", "(S (NP (NNS Owls))) (VP (VBP hunt)))"),
+        ("dep", "nsubj(hunt-2, Owls-1) root(ROOT-0, hunt-2"),
+        ("dep", "nsubj(hunt-2, Owls-1) conj(Owls-1, hunt-2)"),
         ("fol", "∀x (Owl(x) → Hunts(x)"),
         ("fol", "Owl(pip)\nOld(pip) ∧"),
         ("fol", "If Owl(pip) then Hunts(pip)"),

@@ -24,6 +24,15 @@ class ModelOptions(TypedDict, total=False):
     max_new_tokens: int | None
 
 
+class _NoTexts(list[str | None]):
+    """``Dataset.map`` takes a column's type from its first batch, so a batch of failures says that it stands for text."""
+
+    def __arrow_array__(self, type: Any = None) -> Any:
+        import pyarrow
+
+        return pyarrow.array(list(self), type or pyarrow.string())
+
+
 def listed(values: Any, name: str) -> list[Any]:
     """The items of the argument ``name``: a list, a generator, or a column of pandas or datasets."""
     is_table = hasattr(values, "columns") or hasattr(values, "column_names")
@@ -64,7 +73,8 @@ def reported(name: str, outcomes: Sequence[Outcome]) -> list[str | None]:
     """The results, after a warning of the items that have none, and another of those that have a flaw."""
     warn_of_failures(name, [problem if result is None else None for result, problem in outcomes])
     warn_of_failures(name, [None if result is None else problem for result, problem in outcomes], "had faults")
-    return [result for result, _ in outcomes]
+    results = [result for result, _ in outcomes]
+    return results if any(result is not None for result in results) else _NoTexts(results)
 
 
 def warn_of_failures(name: str, problems: Sequence[str | None], outcome: str = "failed") -> None:

@@ -88,7 +88,7 @@ def _written(open_writer: Callable[[], Writer], values: Any, name: str, label: s
         texts = [graph_text(item, f"{name}[{index}]") for index, item in enumerate(items)]
         with progress(label, len(texts)) as advance:
             outcomes = open_writer()(texts, advance)
-        return [text and text.replace("\n", " ") for text in reported(name, outcomes)]
+        return reported(name, [(text and text.replace("\n", " "), problem) for text, problem in outcomes])
 
     return one_or_many(write, values, name)
 
@@ -135,7 +135,7 @@ def describe(items: Any, structure: str = "amr", model: ModelName = None, **opti
 
     Args:
         items: A list of strings or ``penman.Graph``s, or one item, which gives one result.
-        structure: ``amr``, ``pst`` or ``fol``.
+        structure: ``amr``, ``pst``, ``dep`` or ``fol``.
         model: A chat model that rewords the rule text. A rewording that loses a fact is not used.
         options: ``frames``, PropBank's frame files as a folder or an archive, which name AMR's numbered arguments. For
             the model, ``server``, ``api_key_env``, ``concurrency``, ``extra_body`` and ``max_new_tokens``.

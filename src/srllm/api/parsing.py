@@ -228,7 +228,7 @@ class Parser:
         if column not in texts:
             raise InputError(f"{option('column')}: {unknown('column', column, map(str, texts))}")
         found = one_or_many(self._parse, texts[column], "texts")
-        return {structure: _typed(found) if hasattr(texts, "pa_table") else found}
+        return {structure: _no_text() if found is None and hasattr(texts, "pa_table") else found}
 
     def _parse(self, items: list[Any]) -> list[str | None]:
         with progress("Parsing", len(items)) as advance:
@@ -243,13 +243,11 @@ class Parser:
         return f"<srllm.Parser of {structure}{f' by {model}' if model else ''}>"
 
 
-def _typed(found: Any) -> Any:
-    """``Dataset.map`` takes a column's type from its first rows, so where all of them failed it is told that."""
+def _no_text() -> Any:
+    """``Dataset.map`` takes a column's type from its first rows, so a row that failed says that it stands for text."""
     import pyarrow
 
-    if found is None:
-        return pyarrow.nulls(1, pyarrow.string())
-    return found if any(found) else list(pyarrow.nulls(len(found), pyarrow.string()))
+    return pyarrow.nulls(1, pyarrow.string())
 
 
 def _reopened(arguments: tuple[str, ModelName, str, ParserOptions], *_: str) -> Parser:

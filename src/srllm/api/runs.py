@@ -118,6 +118,27 @@ class Run:
         return {index.file(name): {key: getattr(name, key) for key in _TRIAL} for name in index.entries}
 
     @public
+    def predict(self, rows: Any, *, task: str | None = None, condition: str | None = None) -> Any:
+        """The model's answer for each new, unlabelled row, which is parsed and prompted as the test rows were.
+
+        A row that gets no answer has ``None``, and a warning says why.
+
+        Args:
+            rows: A list of dicts, a ``DataFrame``, a ``Dataset`` or a table's ``Path``, with the task's inputs. For a
+                task of one input, texts will do. One row or one text gives one answer.
+            task: The task to ask, if the rows have the inputs of several.
+            condition: What the prompts carry, such as ``amr``, or ``none`` for text alone. By default it is the first
+                structure that the model was trained with.
+
+        >>> new = [{"text": "n7 is good", "text_fol": "Good(n7)"}]
+        >>> srllm.load_run("runs/reviews").predict(new)[0] in ("up", "down")
+        True
+        """
+        from srllm.api.predicting import predict
+
+        return predict(self.path, rows, task, condition)
+
+    @public
     def push_to_hub(
         self, model: str | None = None, dataset: str | None = None, **options: Unpack[PushOptions]
     ) -> dict[str, str]:

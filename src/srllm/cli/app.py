@@ -23,6 +23,7 @@ GROUPS = {
         "train": "srllm.cli.run:train",
         "eval": "srllm.cli.run:eval",
         "compare": "srllm.cli.compare:compare",
+        "predict": "srllm.cli.predict:predict",
         "push": "srllm.cli.push:push",
         "tasks": "srllm.cli.tasks:tasks",
         "synthesize": "srllm.cli.tasks:synthesize",

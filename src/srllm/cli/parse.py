@@ -7,12 +7,14 @@ from typing import Annotated, Any
 
 import typer
 
-from srllm.api.parsing import CamrFormat, Coref, parser_config
+from srllm.api.parsing import Camr, CamrFormat, Coref, parser_config
 from srllm.cli.options import ApiKeyEnv, Concurrency, ExtraBody, MaxNewTokens, ModelName, Server
 from srllm.cli.output import Failures, Output, results_to
-from srllm.core.errors import InputError
+from srllm.core.errors import InputError, unknown
 from srllm.core.logging import inform, progress, warn
-from srllm.core.reading import chunks
+from srllm.core.reading import chunks, unfenced_lines
+from srllm.core.table_output import named_format, require_new_columns, write_table
+from srllm.core.tables import Row, column_key, is_table, read_table
 
 
 def parse_camr(file: Path, config: Any, to: CamrFormat | None, output: Path | None) -> None:
@@ -64,6 +66,49 @@ def parse_texts(
     inform(f"parsed {total - failures.count:,} of {total:,} texts; {counts}")
 
 
+def parse_table(
+    file: Path, structure: str, config: Any, to: CamrFormat | None, columns: list[str], output: Path, format: str
+) -> None:
+    """Write the table again with a column ``NAME_STRUCTURE`` for each of ``columns``, as a recipe reads them."""
+    from srllm.parsing.parser import Parser
+    from srllm.tasks.loading import cell_text
+
+    keys = [column_key(name) for name in columns or ["text"]]
+    if columns or is_table(file, keys):
+        rows = list(read_table(file, keys))
+    else:
+        rows = [Row(line, {"text": text}) for line, text in unfenced_lines(file)]
+    if not rows:
+        raise InputError("has no rows.", file)
+    known = {name for row in rows for name in row.values}
+    if missing := next((key for key in keys if key not in known), None):
+        raise InputError(f"{unknown('column', missing, known)} Name the one to parse with --column.", file)
+    added: dict[str, list[str | None]] = {f"{key}_{structure}": [] for key in keys}
+    require_new_columns(rows, list(added), file)
+    parser = Camr(config, to or "camr") if structure == "camr" else Parser(structure, config)
+    failures, total = Failures(file), len(rows) * len(added)
+    with results_to(output) as stream, progress("parsing", total) as advance:
+        for key, cells in zip(dict.fromkeys(keys), list(added.values()), strict=True):
+            texts = [cell_text(row.values.get(key)) for row in rows]
+            if isinstance(parser, Camr):
+                outcomes = parser.parse(texts, advance)
+            else:
+                parses = parser.parse(texts, advance)
+                outcomes = [(one.structure, one.problem) for one in parses]
+                if any(one.tokens for one in parses):  # alignments count these
+                    require_new_columns(rows, [f"{key}_tok"], file)
+                    added[f"{key}_tok"] = [" ".join(one.tokens) for one in parses]
+            for row, (found, problem) in zip(rows, outcomes, strict=True):
+                cells.append(found)
+                if found is None:
+                    failures.add(row.line, f"{key}: {problem}")
+                elif problem:
+                    warn(f"{file}:{row.line}: {key}: {problem}")
+        failures.require_a_result(total)
+        write_table(stream, format, rows, added)
+    inform(f"parsed {total - failures.count:,} of {total:,} texts into {', '.join(added)}; {failures.count:,} failed")
+
+
 def parse_coref(files: list[Path], config: Any, as_json: bool, output: Path | None) -> None:
     from srllm.jobs.coref.corpus import read_corpus
 
@@ -91,7 +136,7 @@ def parse(
             help="One text a line, or a table; for coref, files or a folder of graphs. - is standard input.",
         ),
     ],
-    structure: Annotated[str, typer.Option(metavar="amr|camr|coref|pst|fol", help="The structure to make.")],
+    structure: Annotated[str, typer.Option(metavar="amr|camr|coref|pst|dep|fol", help="The structure to make.")],
     model: ModelName = None,
     server: Server = None,
     api_key_env: ApiKeyEnv = None,
@@ -101,7 +146,10 @@ def parse(
     instruction: Annotated[
         str | None, typer.Option(help="The system message that the model was fine-tuned with. It gets no examples.")
     ] = None,
-    column: Annotated[str | None, typer.Option(help="The column of a table that holds the texts.")] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(help="The column of a table that holds the texts; repeat it if -o is a table.  [default: text]"),
+    ] = None,
     alignments: Annotated[
         bool | None, typer.Option("--alignments", help="For amr: mark each node with its word, as ~e.N.")
     ] = None,
@@ -126,7 +174,10 @@ def parse(
     as_json: Annotated[bool, typer.Option("--json", help="Write a JSON line for each, with its faults.")] = False,
     output: Output = None,
 ) -> None:
-    """Make a structure for each text. Without --model, AMRBART makes amr and fol, spaCy pst, and rules coref."""
+    """Make a structure for each text. Without --model, AMRBART makes amr and fol, spaCy pst and dep, and rules coref.
+
+    If -o ends in .csv, .tsv, .jsonl, .json or .parquet, it gets the input table with a new column, such as text_amr.
+    """
     structure = structure.lower()
     config = parser_config(
         structure,
@@ -153,6 +204,10 @@ def parse(
         parse_coref(files, config, as_json, output)
     elif len(files) > 1:
         raise InputError(f"--structure {structure} takes one file. Join them, or parse each in turn.")
+    elif output and not as_json and to != "tuples" and (format := named_format(output)):
+        parse_table(files[0], structure, config, to, column or [], output, format)
+    elif column and len(set(column)) > 1:
+        raise InputError("--column is given more than once, which needs a table to write to, as in -o parsed.csv.")
     elif structure == "camr":
         if column is not None:
             raise InputError('--column is not for camr. In JSON lines, call the field "sentence" or "tokens".')
@@ -160,4 +215,4 @@ def parse(
             raise InputError("--to and --json each name a format. Give one.")
         parse_camr(files[0], config, None if as_json else to or "camr", output)
     else:
-        parse_texts(files[0], structure, config, column, as_json, output)
+        parse_texts(files[0], structure, config, column[0] if column else None, as_json, output)

@@ -12,11 +12,13 @@ Prediction: TypeAlias = dict[str, Any]
 QUESTION_KEY = "question_key"
 #: An optional column that says who or what gave a row its label. A model stands as ``model:NAME``.
 LABELLED_BY = "labelled_by"
+#: Under a metric of the user's, the key of a prediction that holds its scores.
+OWN_SCORES = "own_scores"
 _OF_A_ROW = ("id", "task", "structure", "condition", "prompt", "completion", "origin", "references")
 _OF_A_PREDICTION = (
     *("input", "reference", "prediction", "output", "finish", "fault", "faults", "error", "problems", "likelihoods"),
     *("prompting", "prompt_tokens", "completion_tokens", "steps", "conversation"),
-    *("match", "matched", "predicted", "gold"),
+    *("match", "matched", "predicted", "gold", OWN_SCORES),
 )
 #: TRL's trainers tell what kind of dataset they have by these.
 _OF_TRL = (

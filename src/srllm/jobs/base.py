@@ -1,18 +1,19 @@
 """What a job offers to a run. A run asks these, and never tests a job's name."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from srllm.core.config import Section
+from srllm.core.tables import Row
 from srllm.data.builder import Builder
 from srllm.data.dataset import BuiltDataset
 from srllm.models.base import Decoding
 from srllm.models.config import ModelSpec
 from srllm.prompting.base import Strategy
-from srllm.scoring.scorer import Scorer
+from srllm.scoring.scorer import EvalConfig, Scorer
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,39 @@ class Predictor(Section):
         """Write the result in a folder under ``target``, and give its report."""
 
 
+@dataclass(frozen=True)
+class Asking:
+    """A finished run, and what its user chose of it for ``srllm predict``."""
+
+    name: str
+    spec: ModelSpec
+    dataset: BuiltDataset
+    data: Builder
+    config: EvalConfig
+    seed: int
+    is_trained: bool
+    #: What messages call the rows.
+    source: str
+    task: str | None
+    condition: str | None
+
+
+class Answer(NamedTuple):
+    """A row's prediction, if it has one, and what went wrong, if anything did."""
+
+    value: Any
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """How a job's model labels new rows."""
+
+    #: Given the recipe's ``data``, the columns that it may read.
+    columns: Callable[[Any], list[str]]
+    answer: Callable[[Asking, Sequence[Row | str]], list[Answer]]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Job:
     #: The recipe's ``data`` section.
@@ -51,6 +85,7 @@ class Job:
     #: By the ``metric`` that the builder gives a task. No two jobs may use one name.
     scorers: Mapping[str, Scorer]
     predictor: type[Predictor] | None = None
+    new_rows: NewRows | None = None
     #: Given a strategy, the dataset, the scored conditions and the seed, raise if they do not go together.
     #: A job without it is only asked zero-shot.
     check_prompting: Callable[[Strategy, BuiltDataset, Collection[str], int], None] | None = None

@@ -78,7 +78,7 @@ def evaluate(
                 eval_name = EvalName(name, label, condition, mode)
                 current.add(eval_name)
                 if not index.is_done(eval_name, entry):
-                    job = EvalJob(model, task, condition, mode, recipe.eval, recipe.seed, examples.folder)
+                    job = EvalJob(model, task, condition, mode, recipe.eval, recipe.seed, examples.folder, recipe.data)
                     rows = _test_rows(dataset, name, taken)
                     # A model that cells share has its own manifest in each, and so another fingerprint.
                     weights = digest(trained, training) if training else model.fingerprint

@@ -8,9 +8,9 @@ from srllm.core.tables import Row
 from srllm.data.dataset import BuiltDataset
 from srllm.jobs.base import Answer, Asking
 from srllm.runs import pipeline
-from srllm.runs.evaluate import TUNED, UNTUNED
 from srllm.runs.folder import RUN, STUDY, RunFolder
 from srllm.runs.recipe import load_recipe
+from srllm.runs.systems import TUNED, UNTUNED
 
 
 class Predicting:
@@ -50,5 +50,7 @@ class Predicting:
         scored = recipe.model_copy(update={"eval": recipe.eval.model_copy(update={"baseline": False})})
         spec = pipeline.own_models(scored, self._folder)[name]
         assert spec is not None
-        asking = Asking(name, spec, self._dataset, recipe.data, recipe.eval, recipe.seed, recipe.trains, source, task, condition)
+        asking = Asking(
+            name, spec, self._dataset, recipe.data, recipe.eval, recipe.seed, recipe.trains, source, task, condition
+        )
         return self._new_rows.answer(asking, rows) if rows else []

@@ -11,6 +11,7 @@ from pydantic import Field, field_serializer
 
 from srllm.core.config import Section
 from srllm.core.errors import RecipeError
+from srllm.data.builder import Builder
 from srllm.data.dataset import PLAIN, DatasetRow, Prediction, Task
 from srllm.metrics.graph import GraphMetric
 from srllm.metrics.significance import Array, Score, f1, precision, recall
@@ -71,6 +72,8 @@ class EvalJob:
     seed: int
     #: The dataset's folder, which holds its builder's further files.
     assets: Path
+    #: The recipe's ``data`` section, for what a dataset does not keep, such as the path of a user's metric.
+    data: Builder | None = None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A task as a recipe describes it. A built-in task is the same thing, kept as a file in builtin/."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
 from pydantic import (
     AfterValidator,
@@ -18,17 +18,18 @@ from srllm.core.errors import unknown
 from srllm.core.logging import warn
 from srllm.core.registry import Registry
 from srllm.core.tables import column_key
-from srllm.tasks import in_memory
+from srllm.tasks import in_memory, own_metric
 from srllm.tasks.chats import CHAT_COLUMNS
+from srllm.tasks.template import PromptTemplate
 
 Split: TypeAlias = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 Names = Annotated[list[str], BeforeValidator(as_list), Field(min_length=1)]
-TaskMetric: TypeAlias = Literal[
-    "classification", "multirc", "entity_f1", "bleu", "sql_match", "record", "exact_match", "numeric"
+BuiltInMetric: TypeAlias = Literal[
+    "classification", "multirc", "entity_f1", "bleu", "chrf", "rouge", "sql_match", "record", "exact_match", "numeric"
 ]
-#: The metrics whose answer is one of the task's labels.
-CHOOSING: tuple[TaskMetric, ...] = ("classification", "multirc")
+#: What a dataset calls the metric of a task that has a ``module:function``, for free texts and for labels.
+OWN_METRIC, OWN_METRIC_OF_LABELS = "function", "function_of_labels"
 #: Beside an input called ``instruction``, these may be empty, as they are in Alpaca and in Dolly.
 _OPTIONAL_BESIDE_INSTRUCTION = ("input", "context")
 LAYOUTS: Registry[Any] = Registry(
@@ -116,6 +117,15 @@ def _held_dataset(value: Any, info: ValidationInfo) -> Any:
     return value
 
 
+def _known_metric(value: Any, info: ValidationInfo) -> Any:
+    name = own_metric.reference_to(value) if callable(value) else value
+    if isinstance(name, str) and own_metric.REFERENCE.fullmatch(name):
+        return name if callable(value) else own_metric.located(name, info)
+    if name not in get_args(BuiltInMetric):
+        raise ValueError(f"{unknown('metric', name, get_args(BuiltInMetric))} Your own is written module:function.")
+    return name
+
+
 class TaskConfig(Section):
     """What the model is asked, and where the rows come from."""
 
@@ -131,8 +141,12 @@ class TaskConfig(Section):
     optional_inputs: Annotated[list[str], BeforeValidator(as_list)] | None = None
     #: The column that holds the answer.
     label: str = "label"
-    #: Decides what the label is, how a reply is read, and how it is scored.
-    metric: TaskMetric = "classification"
+    #: Decides what the label is, how a reply is read, and how it is scored: ``classification``, ``multirc``,
+    #: ``entity_f1``, ``bleu``, ``chrf``, ``rouge``, ``exact_match``, ``record``, ``numeric`` or ``sql_match``. Or
+    #: ``module:function``, your own ``function(prediction, reference)`` that scores one row from 0 to 1.
+    metric: Annotated[str, BeforeValidator(_known_metric)] = "classification"
+    #: Your own wording of the prompt.
+    template: PromptTemplate | None = None
     #: The tables. Without a ``test`` split, some training rows are held out.
     files: SplitFiles | None = None
     #: In place of ``files``: a Hub dataset. From Python it may also be a ``Dataset`` or a ``DatasetDict``.
@@ -161,6 +175,26 @@ class TaskConfig(Section):
     def is_chat(self) -> bool:
         """Whether one column holds a whole chat, whose last turn is the answer."""
         return column_key(self.label) in CHAT_COLUMNS and [*map(column_key, self.inputs)] == [column_key(self.label)]
+
+    @property
+    def scoring(self) -> str:
+        """The name of its scorer."""
+        return self.metric if not self.has_own_metric else OWN_METRIC_OF_LABELS if self.chooses else OWN_METRIC
+
+    @property
+    def has_own_metric(self) -> bool:
+        return ":" in self.metric
+
+    @property
+    def chooses(self) -> bool:
+        """Whether the answer is one of its labels. Under a metric of the user's, it is if any are given."""
+        has_labels = any((self.labels or {}).values())
+        return self.metric in ("classification", "multirc") or (self.has_own_metric and has_labels)
+
+    @property
+    def takes_references(self) -> bool:
+        """Whether the answer is a free text, for which a row may give several references."""
+        return self.scoring in ("bleu", "chrf", "rouge", OWN_METRIC)
 
     @property
     def required_inputs(self) -> list[str]:
@@ -216,6 +250,8 @@ class TaskConfig(Section):
                     raise SettingError(key, unknown("input", name, self.inputs))
         if not self.required_inputs:
             raise SettingError("optional_inputs", "names every input. A row needs at least one.")
+        if self.template:
+            self.template.check([column_key(name) for name in self.inputs])
         return self
 
     @model_validator(mode="after")
@@ -226,7 +262,7 @@ class TaskConfig(Section):
             raise SettingError("schemas", "is only for `metric: sql_match`. Set that, or remove this.")
         if self.metric == "multirc" and len(self.inputs) < 2:
             raise SettingError("inputs", "multirc needs the question's columns, and then the candidate answer's.")
-        if self.metric not in (*CHOOSING, "entity_f1") and any((self.labels or {}).values()):
+        if not self.chooses and self.metric != "entity_f1" and any((self.labels or {}).values()):
             raise SettingError(
                 "labels", f"the answers of {self.metric} are free text. Keep only the marks of a hidden one, as null."
             )

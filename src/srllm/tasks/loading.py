@@ -1,8 +1,10 @@
 """A task's labelled examples: its sources' rows, with columns and labels renamed and checked."""
 
+import functools
+import itertools
 import json
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -14,7 +16,7 @@ from srllm.core.tables import Row, column_key, keyed_row, read_table
 from srllm.models.base import Message
 from srllm.structures.base import cell_as_text
 from srllm.tasks.chats import turns_of
-from srllm.tasks.config import CHOOSING, SPLITS, HeldDataset, HubDataset, Split, TaskConfig, TaskMetric
+from srllm.tasks.config import SPLITS, HeldDataset, HubDataset, Split, TaskConfig
 from srllm.tasks.entities import Entity, tagged_entities, write_entities
 from srllm.tasks.labels import Labels, label_key
 from srllm.tasks.layouts import LEFT_OUT, QUESTION, flattened, has_task_columns, layout_of
@@ -22,7 +24,8 @@ from srllm.tasks.numbers import gold_number
 from srllm.tasks.spider import read_schemas, schema_text
 
 #: Under these a row may accept several answers, which stand one a line.
-SEVERAL_ANSWERS: tuple[TaskMetric, ...] = ("record", "exact_match")
+SEVERAL_ANSWERS = ("record", "exact_match")
+_ROWS_PEEKED = 200
 _HIDDEN_TAGS = {"", "-1", "none", "_", "?"}
 #: Columns to read, and what to tell the user if a source has none of them; ``None`` if it may lack them all.
 Need = tuple[Sequence[str], str | None]
@@ -124,22 +127,22 @@ def _load_dataset(hub: HubDataset) -> Any:
         ) from error
 
 
-def gold_answers(metric: TaskMetric, label: Any, first_input: Any, labels: Labels, source: str, line: int) -> list[str]:
+def gold_answers(task: TaskConfig, label: Any, first_input: Any, labels: Labels, source: str, line: int) -> list[str]:
     """A row's right answers, which are none if its label is missing or hidden."""
-    if metric == "entity_f1":
+    if (metric := task.metric) == "entity_f1":
         return list(filter(None, [_entities(as_tokens(first_input), as_tokens(label), labels, source, line)]))
     if turns := turns_of(label):
         label = turns[-1]["content"]
     given = label if isinstance(label, list) else [label]
     if any(isinstance(item, dict | list) for item in given):
         raise InputError("has a label with fields of its own. Put the answer's text in a column.", source, line)
-    if metric in CHOOSING:
+    if task.chooses:
         answers = [answer for item in given if (answer := labels.answer(item, source, line))]
     else:
         answers = [text for item in given if (text := cell_text(item)) and text not in labels]
     if metric in SEVERAL_ANSWERS:
         return [" ".join(answer.split()) for answer in answers]
-    if len(answers) > 1 and metric != "bleu":
+    if len(answers) > 1 and not task.takes_references:
         raise InputError(f"has {len(answers)} answers, but {metric} takes one. Keep one.", source, line)
     if metric == "numeric" and answers and gold_number(answers[0]) is None:
         fix = "Write a number, or a solution that ends in `#### NUMBER`. Mark a missing answer as null under `labels`."
@@ -192,9 +195,11 @@ class Example:
     position: int
     source: str
     line: int
+    #: The text of each input, in the task's order.
+    inputs: dict[str, str]
     #: The text of each input, and of each other column that was asked for and is there, by ``column_key``.
     cells: dict[str, str]
-    #: Every right answer. There is at least one.
+    #: Every right answer. Only a new row has none.
     answers: list[str]
     #: Its source's columns but for the inputs and the label, as text.
     others: dict[str, str]
@@ -219,7 +224,6 @@ class TaskReader:
 
     def __init__(self, task: TaskConfig, needs: Sequence[Need] = ()) -> None:
         self.task = task
-        self.sources = open_sources(task)
         self.labels = Labels(task.labels)
         #: Rows left out, by split and reason.
         self.skipped: dict[Split, Counter[str]] = {}
@@ -229,6 +233,7 @@ class TaskReader:
         rename = "Rename one under the task's `columns`, as {its name in the source: the name needed}."
         self._required = task.required_inputs
         self._first_needs = [([name], rename) for name in self._required]
+        self._further_needs = needs
         self._needs = [*(([name], rename) for name in [*self.inputs, self._label]), *needs]
         #: The names in the ``others`` of the examples so far.
         self.other_columns: dict[str, None] = {}
@@ -240,17 +245,46 @@ class TaskReader:
         #: A renamed column goes by its new name alone, unless it is read under both.
         self._old_names = self._renamed.keys() - self._wanted - {"id", "db_id"}
 
+    @functools.cached_property
+    def sources(self) -> dict[Split, list[Source]]:
+        return open_sources(self.task)
+
+    def columns_in(self, rows: Iterable[Row]) -> set[str]:
+        """The columns that any of the rows has, by the names used here."""
+        names = {name for row in rows for name in row.values}
+        names = names - self._old_names | {new for old, new in self._renamed.items() if old in names}
+        return names | {"schema"} if self.schemas and "db_id" in names else names
+
+    def first_columns(self) -> set[str]:
+        """Those of the first source's first rows."""
+        source = next(iter(self.sources.values()))[0]
+        return self.columns_in(itertools.islice(self._rows(source), _ROWS_PEEKED))
+
+    def unlabelled(self, rows: Sequence[Row], source: str) -> list[Example | None]:
+        """New rows as examples without answers. A row that lacks an input gives ``None``."""
+        fix = "Give it the columns that the run was trained on."
+        needs = [*(([name], fix) for name in self._required), *self._further_needs]
+        self._check_columns(needs, self.columns_in(rows), source)
+        found = (
+            self._example(self._values(row, source), "test", position, source, row.line, is_labelled=False)
+            for position, row in enumerate(rows, 1)
+        )
+        return [None if isinstance(example, str) else example for example in found]
+
+    def _rows(self, source: Source) -> Iterator[Row]:
+        return iter(flattened(source.rows(self._wanted | self._renamed.keys()), self.task.layout, source.name))
+
     def examples(self, split: Split) -> Iterator[Example]:
         skipped = self.skipped[split] = Counter()
         position = 0
         for source in self.sources[split]:
             columns: set[str] = set()
-            for row in flattened(source.rows(self._wanted | self._renamed.keys()), self.task.layout, source.name):
+            for row in self._rows(source):
                 if LEFT_OUT in row.values:
                     skipped[row.values[LEFT_OUT]] += 1
                     continue
                 position += 1
-                values = self._values(row, source)
+                values = self._values(row, source.name)
                 if not columns:
                     self._check_columns(self._first_needs, set(values), source.name)
                 columns.update(values)
@@ -264,20 +298,23 @@ class TaskReader:
             self._check_columns(self._needs, columns, source.name)
         self.labels.close()
 
-    def _example(self, values: dict[str, Any], split: Split, position: int, source: str, line: int) -> Example | str:
+    def _example(
+        self, values: dict[str, Any], split: Split, position: int, source: str, line: int, *, is_labelled: bool = True
+    ) -> Example | str:
         """The row's example, or the reason why it is left out."""
         label = values.get(self._label)
         history: list[Message] = []
         if self.task.is_chat:
+            label = [{"role": "user", "content": label}] if isinstance(label, str) and not is_labelled else label
             history, question, label = _chat_parts(label, self._label, source, line)
             values = values | {self._label: question}
         first = values.get(self.inputs[0])
-        answers = gold_answers(self.task.metric, label, first, self.labels, source, line)
+        answers = gold_answers(self.task, label, first, self.labels, source, line) if is_labelled else []
         cells = dict.fromkeys(self.inputs, "")
         cells |= {name: cell_text(values[name]) for name in self._wanted if name in values}
         if self.task.metric == "entity_f1":
             cells[self.inputs[0]] = " ".join(as_tokens(first))
-        if not answers:
+        if is_labelled and not answers:
             return "no label"
         if not all(cells[name] for name in self._required):
             return "empty input"
@@ -287,17 +324,18 @@ class TaskReader:
             if name != self._label and name not in self.inputs and value is not None
         }
         self.other_columns.update(dict.fromkeys(others))
-        return Example(split, position, source, line, cells, answers, others, history)
+        inputs = {name: cells[name] for name in self.inputs}
+        return Example(split, position, source, line, inputs, cells, answers, others, history)
 
-    def _values(self, row: Row, source: Source) -> dict[str, Any]:
+    def _values(self, row: Row, source: str) -> dict[str, Any]:
         renamed = {new: row.values[old] for old, new in self._renamed.items() if old in row.values}
         values = {name: value for name, value in row.values.items() if name not in self._old_names} | renamed
         if self.schemas:
-            self._check_columns([(["db_id"], "Name each row's database in it.")], set(values), source.name)
+            self._check_columns([(["db_id"], "Name each row's database in it.")], set(values), source)
             database = values["db_id"] = cell_text(values["db_id"])
             if database not in self.schemas:
                 problem = unknown("database", database, self.schemas)
-                raise InputError(f"{problem} Correct it, or add it to the task's `schemas`.", source.name, row.line)
+                raise InputError(f"{problem} Correct it, or add it to the task's `schemas`.", source, row.line)
             values["schema"] = self._schema_texts[database]
         return values
 

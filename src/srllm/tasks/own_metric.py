@@ -49,7 +49,9 @@ class OwnMetric:
         #: Without the file's folder, since a dataset's card shows it.
         self.title = f"{Path(module).stem if module.endswith('.py') else module}:{self._name}"
         try:
-            self._function = getattr(_run_file(Path(module)), self._name) if module.endswith(".py") else _import(reference)
+            self._function = (
+                getattr(_run_file(Path(module)), self._name) if module.endswith(".py") else _import(reference)
+            )
         except Exception as error:
             fix = "Put its file in the working folder or beside the recipe, or install its module."
             raise self._error(f"cannot be imported ({type(error).__name__}: {error}). {fix}") from error

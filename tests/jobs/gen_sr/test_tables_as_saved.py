@@ -108,7 +108,9 @@ def labelled(*labels):
     return [{"sentence": f"s{at}", "label": label} for at, label in enumerate(labels)]
 
 
-@pytest.mark.parametrize("mark", ["NA", "NaN", "#N/A", "#VALUE!", "#DIV/0!", "null", -1])
+@pytest.mark.parametrize(
+    "mark", ["NA", "NaN", "#N/A", "#VALUE!", "#DIV/0!", "null", -1, -100, -9, "?", "None", "-", "."]
+)
 def test_a_label_that_may_be_a_missing_value_is_asked_about(run, mark):
     rows = labelled(0, mark, 1)
     message = run(rows, status=2).err
@@ -120,7 +122,18 @@ def test_a_label_that_may_be_a_missing_value_is_asked_about(run, mark):
 
 
 @pytest.mark.parametrize(
-    "labels", [(-1, 1), (-1, 0), (-1, 0, "+1"), (-2, -1, 0, 1, 2), (-3, -1, 1, 3), (-1, -0.5, 0, 1)]
+    "labels",
+    [
+        (-1, 1),
+        (-1, 0),
+        (-1, 0, "+1"),
+        (-2, -1, 0, 1, 2),
+        (-3, -1, 1, 3),
+        (-1, -0.5, 0, 1),
+        (-10, 0, 10),
+        ("+", "-"),
+        ("FAVOR", "NONE"),
+    ],
 )
 def test_minus_one_on_a_scale_is_a_label(run, labels):
     assert len(run(labelled(*labels)).rows) == len(labels)

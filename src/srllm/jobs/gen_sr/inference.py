@@ -16,7 +16,7 @@ from srllm.core.reading import digest
 from srllm.data.conditions import has_raw
 from srllm.data.dataset import PLAIN, BuiltDataset, DatasetRow, Prediction, Task
 from srllm.data.rows import origin_of
-from srllm.jobs.gen_sr.structures import heading, user_message
+from srllm.jobs.gen_sr.wording import Wording, heading
 from srllm.metrics.significance import Array
 from srllm.models.base import Conversation, Model, Ranker, Reply, Request
 from srllm.models.cache import uncached
@@ -54,7 +54,7 @@ def texts_of(task: Task, row: DatasetRow) -> dict[str, str]:
 
 def plain_message(task: Task, row: DatasetRow) -> str:
     """The row's user message without its structures."""
-    return user_message(row["inputs"], {}, is_chat=task.get("is_chat", False))
+    return Wording.of(task).user(row["inputs"], {})
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """What a run needs to know of Gen-SR."""
 
 from srllm.core.package import shipped
-from srllm.jobs.base import Job
+from srllm.jobs.base import Job, NewRows
 from srllm.jobs.gen_sr.builder import GenSr
 from srllm.jobs.gen_sr.inference import check_prompting
+from srllm.jobs.gen_sr.new_rows import answer_rows, expected_columns
 from srllm.jobs.gen_sr.scorers import SCORERS
 from srllm.tasks.config import builtin_tasks
 
@@ -11,6 +12,7 @@ JOB = Job(
     card=shipped("data_cards") / "gen_sr.md",
     builder=GenSr,
     scorers=SCORERS,
+    new_rows=NewRows(expected_columns, answer_rows),
     check_prompting=check_prompting,
     compares_structures=True,
     greedy_ignores_seed=True,

@@ -41,7 +41,9 @@ def answer_rows(asking: Asking, rows: Sequence[Row | str]) -> list[Answer]:
     reader, task = TaskReader(config), asking.dataset.manifest["tasks"][config.name]
     if len(config.required_inputs) > 1 and any(isinstance(row, str) for row in rows):
         raise InputError(f"the task {config.name} reads {', '.join(config.inputs)}. Give rows with those columns.")
-    whole = [Row(at, {config.required_inputs[0]: row}) if isinstance(row, str) else row for at, row in enumerate(rows, 1)]
+    whole = [
+        Row(at, {config.required_inputs[0]: row}) if isinstance(row, str) else row for at, row in enumerate(rows, 1)
+    ]
     columns = reader.columns_in(whole)
     condition = _condition(data, config, task, asking, columns)
     slots = slots_of(config, condition, task.get("of_whole_row", ()))

@@ -1,4 +1,4 @@
-"""A scorer for each kind of answer: labels, entities, free text, short answers, numbers and SQL."""
+"""A scorer for each kind of answer: labels, entities, free text, short answers, numbers, SQL, and the user's own."""
 
 import functools
 import re
@@ -8,7 +8,8 @@ import numpy as np
 
 from srllm.core.errors import RecipeError
 from srllm.data.dataset import DatasetRow, Prediction, Task
-from srllm.data.rows import QUESTION_KEY, source_columns
+from srllm.data.rows import OWN_SCORES, QUESTION_KEY, source_columns
+from srllm.jobs.gen_sr.builder import GenSr
 from srllm.jobs.gen_sr.inference import (
     fault_counts,
     first_input,
@@ -33,15 +34,18 @@ from srllm.metrics.answers import (
     question_exact_match,
     record_scores,
 )
-from srllm.metrics.bleu import bleu, bleu_counts
+from srllm.metrics.overlap import BLEU, CHRF, ROUGE
 from srllm.metrics.significance import f1, precision, recall
 from srllm.metrics.sql import judge
+from srllm.metrics.text_metric import Gold, TextMetric
 from srllm.models.base import Model
 from srllm.scoring.examples import answer_view, sentence_bleus
 from srllm.scoring.scorer import EvalConfig, EvalJob, ItemStats, Scorer
 from srllm.tasks.answers import read_answer, read_phrase, read_text, stated_answer
+from srllm.tasks.config import OWN_METRIC, OWN_METRIC_OF_LABELS
 from srllm.tasks.entities import Entity, read_entities, written_entities
 from srllm.tasks.numbers import read_number
+from srllm.tasks.own_metric import OwnMetric
 from srllm.tasks.spider import query_in, read_schemas
 
 _COUNTS = ("matched", "predicted", "gold")
@@ -73,13 +77,17 @@ def _label_stats(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
     return ItemStats(counts, scores, fault_counts(predictions))
 
 
-def _predict_entities(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
+def _find_entities(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
     types = job.task["aliases"] | {kind: kind for kind in job.task["types"]}
 
     def read(reply: str, row: DatasetRow) -> list[Entity] | None:
         return read_entities(reply, types, first_input(row))
 
-    predictions = read_replies(job, rows, advance, read)
+    return read_replies(job, rows, advance, read)
+
+
+def _predict_entities(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
+    predictions = _find_entities(job, rows, advance)
     for row, found in zip(rows, predictions, strict=True):
         gold = written_entities(row["completion"][0]["content"])
         found.update(zip(_COUNTS, entity_counts(found["prediction"], gold, first_input(row)), strict=True))
@@ -99,11 +107,37 @@ def _predict_texts(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[
     return read_replies(job, rows, advance, read)
 
 
-def _text_stats(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
-    counts = np.array(
-        [bleu_counts(row["prediction"] or "", *row.get("references", [row["reference"]])) for row in predictions], float
-    )
-    return ItemStats(counts, {"bleu": bleu}, fault_counts(predictions))
+def _text_stats(metric: TextMetric, task: Task, predictions: Sequence[Prediction]) -> ItemStats:
+    counts = [
+        metric.count(row["prediction"] or "", Gold(row["id"], row.get("references", [row["reference"]])))
+        for row in predictions
+    ]
+    return ItemStats(np.array(counts, float), metric.scores, fault_counts(predictions))
+
+
+def _find_own(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
+    return (_predict_labels if "labels" in job.task else _predict_texts)(job, rows, advance)
+
+
+def _predict_own(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
+    """Each row's scores are saved with it, so that reports and comparisons never need the function."""
+    assert isinstance(job.data, GenSr)
+    metric = OwnMetric(next(task.metric for task in job.data.tasks if task.name == rows[0]["task"]))
+    names, predictions = job.task["scores"], _find_own(job, rows, advance)
+    for row, found in zip(rows, predictions, strict=True):
+        references = row.get("references") or [row["completion"][0]["content"]]
+        is_answered = found["prediction"] is not None
+        scores = metric.scores(found["prediction"], references) if is_answered else dict.fromkeys(names, 0.0)
+        if scores.keys() != set(names):
+            problem = f"gave {', '.join(scores)} for one row, and {', '.join(names)} for another"
+            raise RecipeError(f"the metric {metric.title} {problem}. Return the same keys for every row.")
+        found[OWN_SCORES] = scores
+    return predictions
+
+
+def _own_stats(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
+    counts = with_ones([[row[OWN_SCORES][name] for name in task["scores"]] for row in predictions])
+    return ItemStats(counts, {name: mean_of(at) for at, name in enumerate(task["scores"])}, fault_counts(predictions))
 
 
 def _predict_short_answers(
@@ -139,9 +173,13 @@ def _number_stats(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
     return ItemStats(counts, {"accuracy": mean_of(0)}, fault_counts(predictions))
 
 
+def _find_queries(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
+    return read_replies(job, rows, advance, lambda reply, _: query_in(reply))
+
+
 def _predict_queries(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
     schemas = read_schemas(job.assets / job.task["schemas"])
-    predictions = read_replies(job, rows, advance, lambda reply, _: query_in(reply))
+    predictions = _find_queries(job, rows, advance)
     for row, found in zip(rows, predictions, strict=True):
         query = found["prediction"]
         verdict = query and judge(query, row["completion"][0]["content"], schemas[source_columns(row)["db_id"]])
@@ -165,9 +203,25 @@ SCORERS = {
     "classification": _LABELS,
     "multirc": _LABELS,
     "entity_f1": _task_scorer(predict=_predict_entities, tally=_entity_stats, view=entities_view),
-    "bleu": _task_scorer(predict=_predict_texts, tally=_text_stats, row_scores=sentence_bleus),
+    "bleu": _task_scorer(predict=_predict_texts, tally=functools.partial(_text_stats, BLEU), row_scores=sentence_bleus),
+    "chrf": _task_scorer(predict=_predict_texts, tally=functools.partial(_text_stats, CHRF)),
+    "rouge": _task_scorer(predict=_predict_texts, tally=functools.partial(_text_stats, ROUGE)),
+    OWN_METRIC: _task_scorer(predict=_predict_own, tally=_own_stats),
+    OWN_METRIC_OF_LABELS: _task_scorer(predict=_predict_own, tally=_own_stats, mode=_label_mode, margin=label_margin),
     "exact_match": _SHORT_ANSWERS,
     "record": _SHORT_ANSWERS,
     "numeric": _task_scorer(predict=_predict_numbers, tally=_number_stats),
     "sql_match": _task_scorer(predict=_predict_queries, tally=_query_stats),
 }
+#: Where a scorer's ``predict`` also compares with the gold answer, the part of it that does not.
+_UNSCORED = {
+    "entity_f1": _find_entities,
+    "sql_match": _find_queries,
+    OWN_METRIC: _find_own,
+    OWN_METRIC_OF_LABELS: _find_own,
+}
+
+
+def answers_to(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[int], None]) -> list[Prediction]:
+    """Predictions for rows that have no gold answer."""
+    return _UNSCORED.get(job.task["metric"], SCORERS[job.task["metric"]].predict)(job, rows, advance)

@@ -1,25 +1,22 @@
-"""Getting the structures that rows need, and putting them into a row's messages (SR-LLM, appendix D)."""
+"""Getting the structures that rows need: from their columns, from a parser, or from another row."""
 
 import random
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TypeAlias
 
-from srllm.core.errors import InputError
+from srllm.core.errors import InputError, unknown
 from srllm.core.logging import progress
 from srllm.core.tables import column_key
-from srllm.core.templates import render
-from srllm.data.conditions import Part
-from srllm.parsing.parser import Parser
+from srllm.data.conditions import Part, parts_of
+from srllm.data.dataset import PLAIN
+from srllm.jobs.gen_sr.wording import Slot
+from srllm.parsing.parser import BY_SPACY, Parser
 from srllm.parsing.refiner import Refiner
 from srllm.structures.registry import STRUCTURES
 from srllm.tasks.config import TaskConfig
 from srllm.tasks.loading import Example, Need
-
-_SYSTEM = Path(__file__).parent / "prompts" / "system.jinja"
-_USER = Path(__file__).parent / "prompts" / "user.jinja"
 
 
 @dataclass(frozen=True)
@@ -43,31 +40,52 @@ class StructureProvider:
 
     def need(self, part: Part, name: str) -> Need:
         """The columns that a source must have for its input ``name`` to get this part."""
-        parser = "spacy or a chat model" if part.kind == "pst" else "a chat model"
+        if part.kind not in STRUCTURES:
+            built_in = f"As a built-in one it is an {unknown('structure', part.kind, STRUCTURES)}"
+            return part.columns(
+                name
+            ), f"A structure of your own is that column, or one called {part.kind!r}. {built_in}"
+        parser = "spacy or a chat model" if part.kind in BY_SPACY else "a chat model"
         advice = f"Add the column, rename one under the task's `columns`, or set `data.parser` to {parser}."
-        return _columns(part, name), None if part.kind in self.parsers else advice
+        return part.columns(name), None if part.kind in self.parsers else advice
 
     def can_give(self, part: Part, name: str, example: Example) -> bool:
-        if not example.cells[name]:  # an optional input that is empty needs no structure
+        if not _is_wanted(name, example):
             return True
-        return part.kind in self.parsers or any(example.cells.get(column) for column in _columns(part, name))
+        return part.kind in self.parsers or any(example.cells.get(column) for column in part.columns(name))
 
-    def give(self, part: Part, name: str, examples: Sequence[Example], shuffler: random.Random) -> list[Found]:
-        ready = [example.cells.get(f"{name}_{part.suffix}", "") if part.described else "" for example in examples]
-        made = self._structures(part.kind, name, [one for one, text in zip(examples, ready, strict=True) if not text])
+    def for_rows(
+        self, slots: Sequence[Slot], examples: Sequence[Example], shuffler: random.Random
+    ) -> Iterator[dict[Slot, str] | Missing]:
+        """Each example's structures, or why it falls back to plain text."""
+        found = {
+            (part, name): iter(self._give(part, name, [one for one in examples if _is_wanted(name, one)], shuffler))
+            for part, name in slots
+        }
+        for example in examples:
+            items = {slot: next(given) for slot, given in found.items() if _is_wanted(slot[1], example)}
+            missing = [item for item in items.values() if isinstance(item, Missing)]
+            if found and not items:
+                missing = [Missing("every input that gets a structure is empty.")]
+            yield missing[0] if missing else {slot: item for slot, item in items.items() if isinstance(item, str)}
+
+    def _give(self, part: Part, name: str, examples: Sequence[Example], shuffler: random.Random) -> list[Found]:
+        ready = [example.cells.get(part.column(name), "") if part.described else "" for example in examples]
+        made = self._structures(part, name, [one for one, text in zip(examples, ready, strict=True) if not text])
         if part.described:
             made = _fill(made, lambda structures: self._describe(part.kind, structures))
         rest = iter(made)
         found = [text or next(rest) for text in ready]
         return _fill(found, lambda structures: _shuffled(structures, shuffler)) if part.shuffled else found
 
-    def _structures(self, kind: str, name: str, examples: Sequence[Example]) -> list[Found]:
-        column = f"{name}_{kind}"
+    def _structures(self, part: Part, name: str, examples: Sequence[Example]) -> list[Found]:
+        kind, column = part.kind, part.columns(name)[0]
         cells = [example.cells.get(column) for example in examples]
-        texts = [example.cells[name] for example, cell in zip(examples, cells, strict=True) if not cell]
-        parsed = iter(
-            self._parse(kind, texts) if kind in self.parsers else [Missing(f"{column} is empty.")] * len(texts)
-        )
+        lacking = [example for example, cell in zip(examples, cells, strict=True) if not cell]
+        if kind in self.parsers:
+            parsed = iter(self._parse(kind, [example.cells[name] for example in lacking]))
+        else:
+            parsed = iter([Missing(f"{column} is empty.")] * len(lacking))
         return [_validated(kind, cell, column) if cell else next(parsed) for cell in cells]
 
     def _parse(self, kind: str, texts: list[str]) -> list[Found]:
@@ -88,13 +106,14 @@ class StructureProvider:
         return [one.text or Missing(f"not described: {one.problem}") for one in descriptions]
 
 
-def _columns(part: Part, name: str) -> list[str]:
-    return list(dict.fromkeys([f"{name}_{part.kind}", f"{name}_{part.suffix}"]))
+def _is_wanted(name: str, example: Example) -> bool:
+    """An optional input that is empty needs no structure."""
+    return not name or bool(example.cells[name])
 
 
 def _validated(kind: str, cell: str, column: str) -> Found:
     try:
-        return STRUCTURES[kind].normalise(cell)
+        return STRUCTURES[kind].normalise(cell) if kind in STRUCTURES else cell
     except InputError as error:
         return Missing(f"{column}: {error.problem}")
 
@@ -119,22 +138,7 @@ def structured_inputs(task: TaskConfig) -> list[str]:
     return [column_key(name) for name in task.structured_inputs or task.inputs]
 
 
-def system_message(task: TaskConfig, labels: Sequence[str], parts: Sequence[Part]) -> str:
-    # A shuffled structure is announced like the real one: it is a control only if nothing else differs.
-    titles = [STRUCTURES[part.kind].title + (", described in words" if part.described else "") for part in parts]
-    return render(_SYSTEM, instruction=task.instruction, metric=task.metric, labels=labels, structures=titles)
-
-
-def user_message(texts: Mapping[str, str], structures: Mapping[tuple[Part, str], str], *, is_chat: bool = False) -> str:
-    """Each input that is not empty by name, then each structure by its part and its input's name.
-
-    A chat's turn has no name before it.
-    """
-    fields = [("" if is_chat else heading(name), text) for name, text in texts.items() if text]
-    for (part, name), structure in structures.items():
-        fields.append((f"{heading(name)} {part.kind.upper()}{' description' if part.described else ''}", structure))
-    return render(_USER, fields=fields)
-
-
-def heading(name: str) -> str:
-    return name.replace("_", " ").capitalize()
+def slots_of(task: TaskConfig, condition: str, of_whole_row: Collection[str]) -> list[Slot]:
+    """What a condition's prompts carry. The kinds ``of_whole_row`` stand once, and not once for each input."""
+    parts = [] if condition == PLAIN else parts_of(condition)
+    return [(part, name) for part in parts for name in ([""] if part.kind in of_whole_row else structured_inputs(task))]
