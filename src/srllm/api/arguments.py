@@ -25,7 +25,7 @@ class ModelOptions(TypedDict, total=False):
 
 
 class _NoTexts(list[str | None]):
-    """``Dataset.map`` takes a column's type from its first batch, so a batch of failures says that it stands for text."""
+    """``Dataset.map`` takes a column's type from its first batch, so a batch of failures says that it is text."""
 
     def __arrow_array__(self, type: Any = None) -> Any:
         import pyarrow

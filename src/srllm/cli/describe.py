@@ -21,7 +21,7 @@ Column = Annotated[str | None, typer.Option(help="The column of a table that hol
 
 def describe(
     file: Annotated[Path, typer.Argument(help="Graphs, trees or formulas, or a table of them; - is standard input.")],
-    structure: Annotated[str, typer.Option(metavar="amr|pst|fol", help="The structure that the file holds.")],
+    structure: Annotated[str, typer.Option(metavar="amr|pst|dep|fol", help="The structure that the file holds.")],
     model: ModelName = None,
     server: Server = None,
     api_key_env: ApiKeyEnv = None,

@@ -86,7 +86,9 @@ def row_identities(dataset: BuiltDataset) -> dict[str, str]:
     for chunk in dataset.chunks("test"):
         for row in chunk:
             if row["condition"] == PLAIN or origin_of(row) not in rows[row["task"]]:
-                text = _plainly_worded(row, dataset.manifest["tasks"][row["task"]]) if row["condition"] == PLAIN else None
+                text = (
+                    _plainly_worded(row, dataset.manifest["tasks"][row["task"]]) if row["condition"] == PLAIN else None
+                )
                 rows[row["task"]][origin_of(row)] = digest(text, row["completion"], row.get("references"))
     return {name: digest(sorted(found.items())) for name, found in rows.items()}
 

@@ -50,8 +50,8 @@ class PromptTemplate(Section):
     """
 
     #: The user's message. Each input is a variable, as in ``{{ sentence }}``, and so is each of its structures, as in
-    #: ``{{ sentence_amr }}``, which is empty in a row without it. The structures that it does not name stand a line each
-    #: at ``{{ structures }}``, or else at the end.
+    #: ``{{ sentence_amr }}``, which is empty in a row without it. The structures that it does not name stand a line
+    #: each at ``{{ structures }}``, or else at the end.
     user: Text | None = Field(default=None, min_length=1)
     #: The system message, or ``""`` for none. ``structure_names`` lists the kinds of structure that the row carries. By
     #: default it gives the instruction, those kinds and the labels.
