@@ -1,4 +1,4 @@
-# flan-t5-small as a parser, on the open AMR corpora. It needs SRLLM_TEST_DATA, and a CPU with bfloat16 for `bf16`.
+# flan-t5-small as a parser, on the open AMR corpora. It needs SRLLM_TEST_DATA.
 output_dir: runs/amr-parser
 seed: 42
 unspellable: skip
@@ -23,7 +23,6 @@ train:
   per_device_train_batch_size: 16
   warmup_steps: 0.03
   max_length: 256
-  bf16: true
   logging_steps: 50
   save_strategy: epoch
 eval:

@@ -1,7 +1,6 @@
 # Needs two CPU cores and 6 GB of memory, for rows of up to 128 tokens.
 #   srllm run amr/encoder
 # The encoder parser, on AMR corpora that you supply. docs/guides/train-a-parser.md has the method.
-# On a CPU without bfloat16 instructions, add train.bf16=false.
 output_dir: runs/amr-encoder
 seed: 42
 
@@ -25,7 +24,6 @@ train:
   weight_decay: 0.01
   max_grad_norm: 0
   per_device_train_batch_size: 16
-  bf16: true
   logging_steps: 100
   save_steps: 500
 
