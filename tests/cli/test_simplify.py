@@ -1,11 +1,9 @@
 import json
-import re
 import shutil
 
 import pytest
 
 from srllm.core.writing import write_record
-from tests.support.cards import ROOT
 from tests.support.simplifying import GRAPH, SENTENCE, SHORT, SUBGRAPHS, owl_model, trace
 from tests.support.stand_in import stand_in
 
@@ -148,10 +146,33 @@ def test_bad_input_leaves_the_output_alone(cli, file, tmp_path, text, flags, mes
     assert message in outcome.err
 
 
-def test_the_explanation_in_the_manual(run, file):
-    (shown,) = re.findall(r"```text\n(\[1\].*?)```", (ROOT / "docs/guides/simplify.md").read_text("utf-8"), re.DOTALL)
+EXPLANATION = """
+[1] Tyto, who hunts mice, woke and hooted at dusk.
+  => Tyto woke at dusk. It hunts mice. Tyto hooted at dusk.
+  1. Tyto woke at dusk. [member]
+     (w / wake-01
+           :ARG1 (o / owl
+                 :name (n / name
+                       :op1 "Tyto"))
+           :time (d / dusk))
+  2. It hunts mice. [inverse; left out: Tyto]
+     (h / hunt-01
+           :ARG0 (o / owl
+                 :name (n / name
+                       :op1 "Tyto"))
+           :ARG1 (m / mouse))
+  3. Tyto hooted at dusk. [member]
+     (h2 / hoot-01
+           :ARG0 (o / owl
+                 :name (n / name
+                       :op1 "Tyto"))
+           :time (d / dusk))
+"""
+
+
+def test_the_explanation_shows_each_subgraph_below_its_sentence(run, file):
     file.write_text(SENTENCE)
-    assert run("--explain", answer=owl_model(hunt="It hunts mice.")).out.strip() == shown.strip()
+    assert run("--explain", answer=owl_model(hunt="It hunts mice.")).out.strip() == EXPLANATION.strip()
 
 
 def test_syntax_needs_no_model(cli, file):

@@ -1,6 +1,6 @@
 """Reading the trace that AMR chain of code writes, and checking its steps against the graph.
 
-The paper names the checks without defining them. docs/reference/splitting.md gives those used here.
+The paper names the checks without defining them, so the definitions here are our own.
 """
 
 import itertools

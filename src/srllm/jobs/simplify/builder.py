@@ -141,12 +141,18 @@ class Variant(SimplifierConfig):
 
 
 class Simplify(Builder, SimplifierConfig):
-    """Splits long sentences by each of several methods, and scores them beside other systems' outputs."""
+    """Splits long sentences by each of several methods, and scores them beside other systems' outputs.
+
+    Each system is a condition, and its mean recall is tested against the first condition's. That is the exact
+    ``copy``, unless ``eval.conditions`` leaves it out. Recall is not rescaled. The table also counts the outputs that
+    are ``unchanged``, ``empty``, ``cut`` at BERTScore's length limit or ``uncounted`` by L2SCA, and each flag.
+    """
 
     #: The task's name. ``websplit``, ``wikisplit``, ``bisect`` and ``hsplit`` bring their own ``credit`` and
     #: ``license``.
     corpus: Name = "sentences"
-    #: The file of long sentences.
+    #: The file of long sentences: one a line, WikiSplit's ``test.tsv``, or a table with a column ``complex``,
+    #: ``source``, ``sentence`` or ``text``. A table may have references under ``simple``, ``reference`` or ``target``.
     sentences: InputPath
     #: People's simplifications, in line with the sentences. SARI and BLEU are measured against them, and they are also
     #: scored as the systems ``human``, ``human2`` and so on.

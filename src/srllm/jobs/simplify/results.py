@@ -67,6 +67,19 @@ class Simplification:
 
     With a ``problem`` there are no ``sentences``, and ``text`` is the ``source``. A blank source has neither.
 
+    A method that fails raises ``unparsed`` (no graph, or one that does not fit the sentence), ``unrealised``,
+    ``name_invented`` or ``unanswered``, with ``failed`` if a server did not answer. The guard raises ``name_lost``,
+    ``number_lost``, ``negation_dropped``, ``negation_added``, ``content_lost`` (two fifths of the content words),
+    ``content_invented`` (a name, a number, or a third of a sentence's content words) and ``not_entailed``, and moves
+    the new sentences to ``rejected``. The sentences are kept with ``unsplit``, ``repetitive``, ``repaired`` (the
+    graph), ``name_dropped`` (by the generator), ``name_changed`` (by the parser), ``doubtful_split`` and ``trimmed``
+    (chatter was left out of the reply).
+
+    For ``amrcoc``, ``checks`` says whether each step extracts a graph and words it (``follows_algorithm``), and gives
+    the shares of the steps' graphs that are valid (``grammatical``), of their parts that the sentence's graph has
+    (``existence``), of its nodes that they have (``coverage``), and of steps that equal a subgraph of AMRS³'s
+    (``matches_algorithm``).
+
     >>> result = srllm.simplify("The owl woke at dusk, but the vole slept on.", method="syntax")
     >>> result.sentences, result.flags, result.problem
     (('The owl woke at dusk.', 'But the vole slept on.'), (), None)

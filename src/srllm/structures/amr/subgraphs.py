@@ -1,6 +1,13 @@
 """Splitting an AMR graph into the subgraphs of AMRS³, one for each simple sentence.
 
-docs/reference/splitting.md gives the rules, and what is decided here that the paper leaves open.
+docs/reference/splitting.md gives the rules, and the main things that the paper leaves open. These are the others:
+
+- Rule 1 does not apply to a subgraph's root, which the pseudocode would queue again for ever.
+- Rule 2 has no effect in the authors' code. Here it applies, though not to the modifiers of a split connective.
+- An ``and`` stays if it joins entities, or is quantified or referred to, since its members do not say what it says.
+- A predicate under an inverse role that Rule 1 splits out takes along the node above it, or it would lose an argument.
+- Rule 3 leaves an inverse role to an entity, which is no clause. It does take apart "hunter", which AMR spells as one.
+- Each subgraph is followed by those split out of it, which keeps a text's sentences in order.
 """
 
 import re

@@ -1,5 +1,6 @@
 import random
 import re
+from pathlib import Path
 
 import pytest
 
@@ -11,24 +12,28 @@ from tests.support.cards import ROOT
 pytest.importorskip("en_core_web_sm")
 
 PAGE = (ROOT / "docs/reference/splitting.md").read_text("utf-8")
-ROWS = [
-    [cell.strip() for cell in line.split("|")[2:-1]] for line in PAGE.splitlines() if re.match(r"\| .*\. \|$", line)
-]
+ROWS = re.findall(r"^\| (.*\.) \| (.*\.) \|$", PAGE, re.MULTILINE)
+CUTS = [pair.splitlines() for pair in Path(__file__).with_name("cuts.txt").read_text("utf-8").split("\n\n")]
 
 
 def split(*texts):
     return [" ".join(sentences) for sentences in Splitter().split(texts, [by_syntax] * len(texts))]
 
 
-@pytest.mark.parametrize(("source", "short"), [row for row in ROWS if len(row) == 2])
-def test_each_rule_does_what_the_manual_shows(source, short):
+@pytest.mark.parametrize(("source", "short"), [*ROWS, *CUTS])
+def test_each_rule_words_its_cut(source, short):
     assert split(source) == [short]
 
 
 @pytest.mark.parametrize(
     "source",
     [
-        *(row[0] for row in ROWS if len(row) == 1),
+        "If the river freezes, the children will skate to the island and build a fire.",
+        "She did not leave and shut the door.",
+        "He said that Tom left and Mary stayed.",
+        "He can swim to the island or he can take the ferry.",
+        "Few students passed the exam and got a job.",
+        "Students who fail the exam in June must sit it again in September.",
         "It is not true that the mayor resigned and the council was dissolved.",
         "She denied that Tom, who is a doctor, took the money.",
         "The police believe the suspect fled the country and is hiding in Spain.",
@@ -48,8 +53,8 @@ def test_what_is_not_asserted_or_not_understood_stays_whole(source):
     assert split(source) == [source]
 
 
-def test_the_manual_s_tables_were_found():
-    assert {len(row) for row in ROWS} == {1, 2} and len(ROWS) > 20
+def test_the_manual_s_table_was_found():
+    assert len(ROWS) == 3
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,18 @@
 from collections.abc import Iterator
 
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, length, supplied, trimmed, written
+from srllm.jobs.simplify.splitting.nouns import KIN
 from srllm.jobs.simplify.splitting.scope import ends_in_report, is_event, is_plain, is_specific
-from srllm.jobs.simplify.splitting.wording import be, is_past, lemma, lowered, mention, tells_result, with_tense
+from srllm.jobs.simplify.splitting.wording import (
+    ORIGINS,
+    be,
+    is_past,
+    lemma,
+    lowered,
+    mention,
+    tells_result,
+    with_tense,
+)
 from srllm.structures.english import word_set
 
 #: What opens the main clause when the other clause came first, and what opens that clause when it comes last.
@@ -27,7 +37,9 @@ _CONNECTIVES = {
 #: "As the name suggests, ..." gives neither a reason nor a time.
 _REMARKS = word_set("say suggest imply indicate show note put write explain state see know expect mention recall")
 #: "The owl woke. This was before ..." is no easier than the one sentence.
-_SHORTEST_MAIN = 4
+_SHORTEST_MAIN = 5
+#: These describe the nearest noun as often as the subject.
+_DESCRIBING = word_set("starring featuring containing consisting comprising depicting")
 _TIMES = ("after", "before", "when", "until")
 #: What opens the main clause after a participle that has one of these before it.
 _BEFORE_PARTICIPLES = {
@@ -56,13 +68,17 @@ def clauses(clause: Clause) -> Iterator[Cut]:
             continue
         if not is_first and before != "," and length(main) < _SHORTEST_MAIN:
             continue
+        if is_first and (main[0].tag == "WRB" or main[0].relation == "mark"):
+            continue  # a second clause, which may belong to the first
         leading, trailing = _CONNECTIVES[link.lower]
         leading = _after_as(verb) if link.lower == "as" else leading
         # A pronoun must not come a sentence before its name.
         if is_first and leading and (_has_pronoun(root) or not _has_pronoun(verb)):
             leading = "" if main[0].lower in ("however", "yet", "then", "nevertheless") else leading
             yield Cut("adverbial clause", trimmed(own), [*supplied(leading), *lowered(main)], verb)
-        elif not is_first or (link.lower not in ("so", "as") and (_has_pronoun(verb) or not _has_pronoun(root))):
+        elif not is_first or (
+            link.lower not in ("so", "as", "while", "whilst") and (_has_pronoun(verb) or not _has_pronoun(root))
+        ):
             trailing = (
                 "this {be} while" if link.lower.startswith("whil") and before != "," and is_past(root) else trailing
             )
@@ -142,21 +158,28 @@ def _is_last_said(top: Word, clause: Clause, *, has_link: bool) -> bool:
     start, root = clause.phrase(top)[0].position, clause.root
     is_rivalled = any(word.is_clause for word in clause.words[root.position + 1 : start])
     is_in_list = any(
-        (word.relation == "advcl" and word.tag in ("VBG", "VBN")) or (word.relation == "appos" and word.child("det"))
+        (word.relation == "advcl" and word.tag in ("VBG", "VBN"))
+        or (word.relation == "appos" and any(one.child("det") for one in (word, word.head or word)))
         for word in clause.words[root.position : start]
     )
     is_rivalled = is_rivalled or (top.tag == "VBG" and root.child("agent") is not None and not tells_result(top))
     is_rivalled = is_rivalled or (top.lower == "using" and root.child("auxpass") is not None)
-    is_rivalled = is_rivalled or (top.tag == "JJ" and lemma(root) != "be")
-    is_rivalled = is_rivalled or (top.tag == "VBN" and root.child("dobj") is not None and not tells_result(top))
+    is_rivalled = is_rivalled or ((top.tag == "JJ" or top.lower in _DESCRIBING) and lemma(root) != "be")
+    is_rivalled = is_rivalled or (
+        top.tag in ("VBN", "VBD") and root.child("dobj") is not None and not tells_result(top)
+    )
     return (has_link or clause.text_at(start - 1) == ",") and not (root.negator or is_rivalled or is_in_list)
 
 
 def _opening_participle(clause: Clause, verb: Word, phrase: list[Word], subject: Word, link: str) -> Iterator[Cut]:
     """Or an opening description: "A poet of note, Rees ..."."""
     again = mention(subject, clause)
-    if verb.is_noun and phrase[0].lower in ("a", "an"):
-        said: list[Word] | None = [*be(subject, past=is_past(clause.root)), *lowered(phrase)]
+    opening = phrase[phrase[0].tag == "RB" and len(phrase) > 1]
+    if verb.is_noun and (opening.lower in ("a", "an") or verb.lower in KIN):
+        said: list[Word] | None = [
+            *be(subject, past=is_past(clause.root) or phrase[0].lower in ORIGINS),
+            *lowered(phrase),
+        ]
     else:
         said = with_tense(verb, phrase, subject, clause)
     between = trimmed(clause.words[phrase[-1].position + 1 : subject.start])

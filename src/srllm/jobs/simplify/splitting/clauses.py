@@ -241,12 +241,15 @@ def _plain(word: Word) -> str:
 def _mend(clause: Clause) -> None:
     """Put right what the parser often gets wrong, and give each word its children."""
     words, root = clause.words, clause.root
+    has_capitals = any(word.text[0].isupper() for word in words)
     for word in words:
         is_closing = word.text in '"”' and not word.is_spaced and word.position > 0 and word.head is not None
         if is_closing and word not in words[word.position - 1].lineage():
             word.head = words[word.position - 1]
         if word.is_title:
             word.tag = "NNP"
+        elif word.tag == "NNP" and word.text.islower() and has_capitals and is_known(word.text):
+            word.tag = "NN"
         if word.head:
             word.head.children.append(word)
     if words[0].tag in ("NN", "NNS") and words[0].text.istitle() and not is_known(words[0].lower):

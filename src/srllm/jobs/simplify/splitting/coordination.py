@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, bare, supplied, trimmed, written
 from srllm.jobs.simplify.splitting.nouns import is_calling
 from srllm.jobs.simplify.splitting.scope import REPORTING, ends_in_report, is_plain, is_specific, is_wished
-from srllm.jobs.simplify.splitting.wording import ORIGINS, forms, is_past, is_plural, lowered, mention
+from srllm.jobs.simplify.splitting.wording import ORIGINS, STATES, forms, is_past, is_plural, lowered, mention
 from srllm.structures.english import word_set
 
 _CONJUNCTIONS = ("and", "but", "yet", "so")
@@ -42,8 +42,9 @@ def at_marks(clause: Clause) -> Iterator[Cut]:
             continue
         before, after = words[: mark.position], words[mark.position + 1 :]
         verb = root if root in after else next((word for word in after if word.is_clause), None)
-        if mark.text == "," and any(word.tag == "WRB" for word in before):
-            continue  # the comma may close "and when ..."
+        is_opened = before[0].is_verb or any(word.tag == "WRB" or word.relation == "mark" for word in before)
+        if mark.text == "," and is_opened:
+            continue  # the comma may close "Knowing that ..." or "and when ..."
         if verb and after[0].lower not in ("or", "nor") and is_plain(before) and not ends_in_report(before):
             yield Cut("clause", before, after[after[0].lower == "and" :], verb)
 
@@ -163,7 +164,9 @@ def _shared_auxiliaries(root: Word, verb: Word) -> list[Word] | None:
     if root.child("auxpass"):
         return [] if is_active and not is_passive else theirs if _may_be_participle(verb) else []
     if root.lower in _COPULAS and not is_active and _may_be_participle(verb):
-        return [root] if is_past(root) or verb.lower not in ORIGINS else None
+        if verb.lower in STATES | ORIGINS or verb.child("agent") or verb.lower not in forms(verb, "VBD"):
+            return [root] if is_past(root) or verb.lower not in ORIGINS else None
+        return [] if verb.tag == "VBD" else None
     if verb.tag == "VBN" and root.tag == "VBN":
         return theirs
     return [] if (verb.tag == "VBD" or is_active) and not verb.child("agent") else None

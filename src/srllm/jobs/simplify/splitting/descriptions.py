@@ -1,12 +1,12 @@
-"""Cuts in a sentence that says what something is: "Hay is a town in Powys", "Rees is a poet and critic"."""
+"""Cuts in a sentence that says what something is: "Hay is a town in Powys"."""
 
 import re
 from collections.abc import Iterator
 
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, supplied, trimmed, written
-from srllm.jobs.simplify.splitting.nouns import YEAR, is_calling, is_place, may_be_person
+from srllm.jobs.simplify.splitting.nouns import WORKS, YEAR, is_place, may_be_person
 from srllm.jobs.simplify.splitting.scope import is_plain, is_ranked
-from srllm.jobs.simplify.splitting.wording import article, be, is_past, is_plural, mention, topic_of
+from srllm.jobs.simplify.splitting.wording import MEASURES, be, is_past, is_plural, mention, topic_of
 
 _SETTINGS = ("in", "on", "at", "near", "within", "off", "along", "between", "outside")
 _LYING = ("located", "situated", "lies", "lie", "stands", "sits")
@@ -32,11 +32,42 @@ def descriptions(clause: Clause) -> Iterator[Cut]:
             break
         if (other := link.child("pobj")) and (said := _said(link, other, kinds[-1], subject, clause)):
             yield Cut("description", trimmed(words[: link.position]), [*again, *said], other, subject)
-    if _are_callings(kinds, clause):
-        rest = trimmed(words[kind.position + 1 :])
-        rest = rest[rest[0].lower == "and" :]
-        said = [*supplied(f"{root.text} also"), *([] if rest[0].tag == "DT" else article(rest)), *rest]
-        yield Cut("description", words[: kind.position + 1], [*again, *said], kinds[1], subject)
+
+
+def second_kinds(clause: Clause) -> Iterator[Cut]:
+    """As in "Hay is a town in Powys and the home of a festival", where the parser joins the home to Powys."""
+    root, subject, kind, words = clause.root, clause.root.subject, clause.root.child("attr"), clause.words
+    if kind is None or subject is None or root.lower not in ("is", "was") or root.negator or not is_plain(words):
+        return
+    for link in words[kind.position + 1 : -4] if (again := mention(subject, clause)) else ():
+        if (link.is_verb and link.relation != "amod") or link.tag[0] == "W" or link.lower in ("between", "both"):
+            return
+        before, rest = trimmed(words[: link.position]), words[link.position + 1 :]
+        rest = rest[rest[0].lower == "also" :]
+        if link.lower != "and" or not before[-1].is_name or rest[0].lower not in ("a", "an", "the", "one", "part"):
+            continue
+        end = next((word.position for word in rest if word.tag[:2] not in ("DT", "JJ", "NN", "CD", "RB")), 0)
+        noun = words[end - 1]
+        is_alike = noun.tag == "NN" and noun.lower not in MEASURES and may_be_person(noun) == may_be_person(kind)
+        if again and words[end].tag == "IN" and (is_alike or (noun is rest[0] and noun.tag != "DT")):
+            yield Cut("description", before, [*again, *supplied(f"{root.text} also"), *rest], noun, subject)
+
+
+def possessions(clause: Clause) -> Iterator[Cut]:
+    """As in "With a population of 1,500, Hay is ..."."""
+    root, subject, words = clause.root, clause.root.subject, clause.words
+    if subject is None or words[0].lower != "with" or words[0].head is not root or not root.child("attr"):
+        return
+    owned = trimmed(words[1 : subject.start])
+    is_owned = len(owned) > 3 and (owned[0].lower in ("a", "an") or owned[0].tag == "CD")
+    is_simple = subject.end == root.position and not any(word.is_verb for word in owned) and not root.auxiliaries
+    if is_owned and is_simple and is_plain(words) and (again := mention(subject, clause)):
+        first = [*clause.phrase(subject), *_have(subject, root), *owned]
+        yield Cut("description", first, [*again, *words[subject.end :]], owned[-1], subject)
+
+
+def _have(subject: Word, root: Word) -> list[Word]:
+    return supplied("had" if is_past(root) else "have" if is_plural(subject) or subject.lower == "i" else "has")
 
 
 def distances(clause: Clause) -> Iterator[Cut]:
@@ -67,26 +98,10 @@ def _said(link: Word, other: Word, kind: Word, subject: Word, clause: Clause) ->
         and not other.is_name
         and ((is_next and is_thing) or clause.text_at(link.position - 1) == ",")
     ):
-        verb = "had" if is_past(root) else "have" if is_plural(subject) else "has"
-        return None if any(word.is_verb for word in rest) else [*supplied(verb), *rest[1:]]
+        return None if any(word.is_verb for word in rest) else [*_have(subject, root), *rest[1:]]
     is_named = other.is_name or (any(word.is_name for word in rest) and (is_place(kind) or is_place(other)))
     if not is_named or not (is_next or (is_place(kind) and link.head in (kind, root))) or YEAR.fullmatch(rest[-1].text):
         return None
-    if link.lower == "from" or (is_thing and link.lower in (*_SETTINGS, "by")):
+    if link.lower == "from" or (is_thing and link.lower in (("by",) if kind.lower in WORKS else _SETTINGS)):
         return [*be(subject, past=is_past(root)), *rest]
     return None
-
-
-def _are_callings(kinds: list[Word], clause: Clause) -> bool:
-    """Whether each is something that a person is, and no word before or after them may go with all."""
-    first, last = kinds[0], kinds[-1]
-    between = clause.words[first.position : last.position]
-    return (
-        any(map(is_calling, kinds))
-        and all(kind.tag == "NN" and may_be_person(kind) for kind in kinds)
-        and last is clause.words[-1]
-        and clause.text_at(first.position + 1) in (",", "and")
-        and any(word.lower == "and" for word in between)
-        and not any(word.lower in ("former", "retired") for word in first.children)
-        and (is_calling(first) or not first.child("compound"))
-    )

@@ -1,10 +1,20 @@
-"""Cuts at what is said of a noun: relative clauses, participles, appositions, examples and places."""
+"""Cuts at what is said of a noun: relative clauses, participles and appositions."""
 
 import itertools
 from collections.abc import Iterator
 
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, bare, supplied, trimmed, written
-from srllm.jobs.simplify.splitting.nouns import DATES, PLACES, RELATIONS, YEAR, is_calling, is_place, may_be_person
+from srllm.jobs.simplify.splitting.nouns import (
+    DATES,
+    KIN,
+    PLACES,
+    RELATIONS,
+    WORKS,
+    YEAR,
+    is_calling,
+    is_place,
+    may_be_person,
+)
 from srllm.jobs.simplify.splitting.relatives import relative_pronoun, relative_sentence
 from srllm.jobs.simplify.splitting.scope import is_asserted, is_plain, is_specific, stands_without_modifier
 from srllm.jobs.simplify.splitting.wording import (
@@ -45,13 +55,21 @@ def modifiers(clause: Clause) -> Iterator[Cut]:
             or not is_asserted(clause.words[start - 1 - is_set_off], start)
         ):
             continue
-        nouns = _antecedents(word, start - is_set_off, clause)
+        nouns = antecedents(word, start - is_set_off, clause)
         if rule == "apposition" and phrase[-1] is clause.words[-1] and _ends_in_date(phrase):
             continue  # "was born in Hay, a town in Wales in 1950"
+        if is_set_off and _may_run_on(phrase, clause):
+            continue
         if is_set_off:
             yield from _set_off(rule, word, phrase, nouns, clause)
         elif len(phrase) > 3 and rule != "apposition" and is_plain(clause.words):
             yield from _restrictive(rule, word, phrase, nouns, clause)
+
+
+def _may_run_on(phrase: list[Word], clause: Clause) -> bool:
+    """After the main verb, what follows a modifier's closing comma may be more of that modifier."""
+    following = clause.words[phrase[-1].position + 2 :][:1] if phrase[0].position > clause.root.position else []
+    return any(word.tag not in ("CC", "IN", "TO") or word.lower == "with" for word in following)
 
 
 def _ends_in_date(phrase: list[Word]) -> bool:
@@ -126,7 +144,7 @@ def _kind(word: Word, phrase: list[Word], is_set_off: bool) -> str | None:
     return "apposition" if word.relation == "appos" or is_loose else None
 
 
-def _antecedents(modifier: Word, start: int, clause: Clause) -> list[Word]:
+def antecedents(modifier: Word, start: int, clause: Clause) -> list[Word]:
     """The nouns whose phrase ends where the modifier starts, the nearest first."""
     nouns = []
     for word in clause.words[start - 1].lineage():
@@ -141,7 +159,8 @@ def _antecedents(modifier: Word, start: int, clause: Clause) -> list[Word]:
 
 def _is_region(word: Word, clause: Clause) -> bool:
     """As Wales is in "Hay, Wales", and the Duke in "Arthur, Duke of Usk"."""
-    is_after_name = word.relation == "appos" and clause.words[word.start - 2].is_name
+    before = clause.words[word.start - 2]
+    is_after_name = word.relation == "appos" and before.is_name and not before.child("det")
     return is_after_name and word.is_name and clause.text_at(word.start - 1) == "," and not word.child("det")
 
 
@@ -151,7 +170,7 @@ def _set_off(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word], c
     readings = {noun: said for noun in nouns if (said := _said_of(noun, rule, modifier, phrase, clause))}
     likely = _likely(list(readings), nouns, modifier, phrase, clause)
     vague = _said_of_this(rule, modifier, phrase, nouns, clause) if phrase[-1] is clause.words[-1] else None
-    is_result = bool(vague) and rule == "relative clause" and tells_result(modifier)
+    is_result = bool(vague) and rule == "relative clause" and (tells_result(modifier) or " in turn " in written(phrase))
     is_clear = (
         len(readings) == 1
         or (likely is not None and likely is clause.root.child("attr") and clause.text_at(likely.start) != "the")
@@ -182,9 +201,10 @@ def _likely(fitting: list[Word], nouns: list[Word], modifier: Word, phrase: list
 
 def _is_setting(noun: Word, nouns: list[Word]) -> bool:
     """As Hay is in "a poet from Hay"."""
-    return (
-        noun is not nouns[-1] and noun.head is not None and noun.head.lower in ("in", "at", "from", "of", "on", "for")
-    )
+    link = noun.head
+    if link is None or noun is nouns[-1] or (link.lower == "of" and link.head and link.head.lower in KIN):
+        return False
+    return link.lower in ("in", "at", "from", "of", "on", "for")
 
 
 def _restrictive(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word], clause: Clause) -> Iterator[Cut]:
@@ -204,6 +224,8 @@ def _restrictive(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word
         or (is_after_name and (rule == "participle" or _is_setting(nouns[0], nouns)))
         or (kind is not None and bool(nouns) and _is_same_thing(nouns[0], kind))
     )
+    if kind in nouns[1:] and any(noun.is_title or noun.lower in WORKS for noun in nouns if noun is not kind):
+        return  # "is a character in a film that ..." may go on about either
     for noun in [one for one in (kind if goes_with_kind else None, modifier.head) if one and one in nouns]:
         is_last = end == len(clause.words) and noun.position > root.position
         is_subject = noun is subject and (noun.is_name or (is_past(root) and noun.tag == "NN"))
@@ -300,7 +322,7 @@ def _apposition(noun: Word, other: Word, phrase: list[Word], again: list[Word], 
     has_article = opening.lower in ("a", "an", "the", "one") or other.child("poss") is not None
     if other.is_name and not (noun.is_name and phrase[0].tag in ("DT", "PRP$", "CD")):
         # "Her brother, Huw, ..." names him. "The town, Wales, ..." would not.
-        is_role = not noun.is_name and not is_plural(noun) and not other.child("conj") and noun.head is not None
+        is_role = noun is clause.root.subject and not (noun.is_name or is_plural(noun) or other.child("conj"))
         is_definite = noun.child("poss") or clause.text_at(noun.start) == "the"
         is_next = noun.position == phrase[0].position - 2 and noun is other.head
         owner = lowered(bare(clause.words[noun.start : noun.position + 1]))
@@ -309,6 +331,8 @@ def _apposition(noun: Word, other: Word, phrase: list[Word], again: list[Word], 
         return [*owner, *copula, *phrase] if is_role and is_definite and is_next and is_worth_it else None
     if is_plural(noun) != (other.tag in ("NNS", "NNPS")) or (may_be_person(other) and not may_be_person(noun)):
         return None
+    if other.is_name and clause.text_at(other.position + 1) not in ("of", "for"):
+        return None  # another name for it, or the next in a list
     is_counted = any(word.position < noun.position for word in noun.below("nummod"))
     is_somewhere = noun.head is not None and noun.head.lower in ("in", "at", "near")
     if is_counted or (is_somewhere and (other.lower in RELATIONS or is_calling(other))):
@@ -346,29 +370,3 @@ def _is_listed(other: Word, clause: Clause) -> bool:
         or is_continued
         or is_inside
     )
-
-
-def examples(clause: Clause) -> Iterator[Cut]:
-    """At the end of a sentence, after "including", "such as" or a colon."""
-    words, root = clause.words, clause.root
-    for word in words[root.position + 2 : -2] if is_plain(words) and not root.negator else ():
-        is_such = word.lower == "as" and clause.text_at(word.position - 1) == "such"
-        if not (is_such or word.lower in ("including", ":", "namely")) or word.is_quoted:
-            continue
-        main, rest = trimmed(words[: word.position - is_such]), trimmed(words[word.position + 1 :])
-        nouns = _antecedents(word, len(main), clause)
-        is_list = word.lower in (":", "namely")
-        first = next((one for one in rest if one.head not in rest), None)
-        if not nouns or not first or not first.is_noun or not is_asserted(nouns[0], word.position):
-            continue
-        is_many = any(map(is_plural, nouns))
-        is_bare = (
-            main[-1].position + 1 == word.position - is_such
-            and not is_list
-            and (not clause.is_long or not nouns[0].below("amod", "nummod", "det", "compound"))
-        )
-        if is_bare or (not is_many and word.lower != "including") or (not is_list and word.end < len(words)):
-            continue
-        verbs = ("were", "are", "are") if is_list else ("included", "include", "includes")
-        opening = f"{'these' if is_many else 'this'} {verbs[0 if is_past(root) else 1 if is_many else 2]}"
-        yield Cut("examples", main, [*supplied(opening), *rest], first)

@@ -20,10 +20,13 @@ DATES = word_set(
     "thursday friday saturday sunday"
 )
 #: These relate a person to another, who must be named: "his wife", but not "a wife".
-RELATIONS = word_set(
+KIN = word_set(
     "wife husband son daughter father mother brother sister uncle aunt cousin nephew niece grandson granddaughter "
-    "grandfather grandmother friend girlfriend boyfriend partner colleague teammate bandmate rival successor "
-    "predecessor founder co-founder owner member leader creator"
+    "grandfather grandmother"
+)
+RELATIONS = KIN | word_set(
+    "friend girlfriend boyfriend partner colleague teammate bandmate rival successor predecessor founder co-founder "
+    "owner member leader creator"
 )
 _PERSON = re.compile(
     r".*(?:[^w]er|or|ist|[ai]an|man|ess|ee|ant|ent|wright|smith|ive|crat|eur|aire|arch|path|naut|boy|girl|wife|mate|"

@@ -1,7 +1,7 @@
 """A relative clause as a sentence, with its noun in the place of its pronoun."""
 
 from srllm.jobs.simplify.splitting.clauses import Word, supplied, trimmed
-from srllm.jobs.simplify.splitting.nouns import may_be_person
+from srllm.jobs.simplify.splitting.nouns import KIN, may_be_person
 from srllm.jobs.simplify.splitting.wording import is_plural
 
 _POSSESSIVES = {"it": "its", "he": "his", "she": "her", "they": "their"}
@@ -19,7 +19,8 @@ def relative_sentence(noun: Word, verb: Word, phrase: list[Word], again: list[Wo
         return None
     at = phrase.index(pronoun)
     before, rest = phrase[:at], phrase[at + 1 :]
-    rest = trimmed(rest) if pronoun.lower in _SETTINGS else rest
+    # A comma after the pronoun stays only as one of a pair: "who, in 1990, left".
+    rest = trimmed(rest) if pronoun.lower in _SETTINGS or sum(word.text == "," for word in rest) < 2 else rest
     if pronoun.lower in _SETTINGS:
         return None if before else [*supplied(_SETTINGS[pronoun.lower]), *rest]
     if pronoun.lower == "whose":
@@ -27,7 +28,7 @@ def relative_sentence(noun: Word, verb: Word, phrase: list[Word], again: list[Wo
     is_for_people = pronoun.lower in ("who", "whom")
     if is_for_people and not (may_be_person(noun) or is_plural(noun) or noun.tag == "PRP"):
         return None
-    if not is_for_people and pronoun.lower not in ("which", "that"):
+    if not is_for_people and pronoun.lower != "that" and (pronoun.lower != "which" or noun.lower in KIN):
         return None
     if pronoun is verb.subject and not before:
         is_marked = verb.tensed and (verb.tensed.tag in ("VBZ", "VBP") or verb.tensed.lower in ("was", "were"))

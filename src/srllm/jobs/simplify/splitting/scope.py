@@ -93,12 +93,13 @@ def is_ranked(word: Word) -> bool:
 def stands_without_modifier(noun: Word) -> bool:
     """Whether the sentence stays true, and still says something, when the noun loses the clause that follows it."""
     before = [word for word in noun.children if word.position < noun.position]
-    is_compared = any(is_ranked(word) or word.child("advmod") for word in before)
+    is_compared = any(is_ranked(word) or word.below("advmod", "det") for word in before if word.relation != "poss")
     is_described = bool(noun.below("amod", "compound", "prep", "nummod")) or noun.is_name
     is_definite = any(word.lower in ("the", "those") for word in before)
     is_among = noun.head is not None and noun.head.lower == "of" and is_definite and noun.tag == "NNS"
     is_thin = not is_described and (noun.lower in _EMPTY or (is_definite and not noun.relation.startswith("nsubj")))
-    is_kind = noun.head is not None and noun.head.lower in ("as", "for") and not is_described
+    is_bare = noun.relation == "pobj" and not before
+    is_kind = (is_bare or (noun.head is not None and noun.head.lower in ("as", "for"))) and not is_described
     is_argument = noun.relation in ("attr", "dobj", "pobj", "nsubj", "nsubjpass") or (
         noun.relation == "appos" and noun.is_name
     )

@@ -12,6 +12,7 @@ from srllm.jobs.simplify.splitting import (
     circumstances,
     coordination,
     descriptions,
+    examples,
     modifiers,
     names,
 )
@@ -36,12 +37,15 @@ _RULES = (
     adverbials.absolutes,
     adverbials.participles,
     modifiers.modifiers,
-    modifiers.examples,
+    examples.examples,
+    examples.of_subject,
     coordination.complements,
     brackets.brackets,
     names.titles,
     descriptions.descriptions,
+    descriptions.second_kinds,
     descriptions.distances,
+    descriptions.possessions,
     circumstances.circumstances,
 )
 _spacy = functools.cache(SpacyParser)
@@ -120,7 +124,8 @@ class Splitter:
         for number, own in enumerate(sentences):
             offset = 0
             for at, sentence in enumerate(own):
-                if _FEWEST_WORDS < len(sentence.split()) <= MAX_WORDS:
+                # A bracket is left open where a stop inside it was taken for a sentence's end.
+                if _FEWEST_WORDS < len(sentence.split()) <= MAX_WORDS and sentence.count("(") == sentence.count(")"):
                     words[number, at] = words_of(sentence, self._parser, offset)
                 offset += len(sentence) + 1
         clauses = parse(list(words.values()), self._parser)
@@ -157,11 +162,18 @@ def _stands_alone(half: Clause, cut: Cut, whole: Clause) -> bool:
     is_dependent = opening.lower in _RELATIVES and words[0].at != whole.words[0].at and opening.text.islower()
     is_dependent = is_dependent and (opening is words[0] or opening.lower != "that")
     is_cut_short = words[-1].at != whole.words[-1].at and words[-1].tag in ("CC", "IN", "TO", "MD")
+    is_cut_short = is_cut_short or (words[-1].at != whole.words[-1].at and _ends_in_open_list(half))
     is_empty = root.lower in ("is", "are", "was", "were") and all(
         word.tag == "RB" for word in words[root.position + 1 :]
     )
     is_discordant = root.subject.lower in ("they", "these") and (root.tensed.tag == "VBZ" or root.tensed.lower == "was")
     return not (is_dependent or is_cut_short or is_empty or is_discordant or root.child("mark"))
+
+
+def _ends_in_open_list(half: Clause) -> bool:
+    """As "She played chess, darts" does."""
+    members = [word for word in half.words[-1].lineage() if word.relation == "conj" and not word.is_name]
+    return any(half.text_at(word.start - 1) == "," and word.head and not word.head.child("cc") for word in members[:1])
 
 
 def _size(clause: Clause) -> int:

@@ -12,13 +12,14 @@ from srllm.structures.english import word_set
 ORIGINS = word_set(
     "born built founded established created written released published produced directed developed designed formed "
     "recorded invented discovered introduced launched opened constructed completed painted named adapted filmed "
-    "elected originally formerly previously first co-written co-founded composed made commissioned inspired"
+    "elected originally formerly previously first co-written co-founded composed made commissioned inspired "
+    "trained educated raised drafted"
 )
 #: After a comma, the subject of these is all that went before: "It rained, causing floods."
 _RESULTS = word_set(
     "make cause result lead allow give leave create force enable bring mean prompt mark prevent reduce increase "
     "indicate suggest reflect ensure render put raise spark trigger help end limit offend anger annoy surprise shock "
-    "upset signify signal represent demonstrate imply confirm necessitate contribute"
+    "upset signify signal demonstrate imply confirm necessitate contribute"
 )
 STATES = word_set("located situated known based called used found considered owned bordered surrounded composed set")
 #: A noun after these is what their subject is called, and no object.
@@ -39,9 +40,9 @@ _PERSONAL = word_set("he his him she her their")
 _PLURAL_WORDS = word_set("we us you they them these those both many several few people police")
 _POINTING = word_set("the this that these those")
 #: These nouns only count or sort what follows their "of", so they cannot stand for it.
-_MEASURES = word_set(
+MEASURES = word_set(
     "number lot couple variety range series majority total percent % half part rest kind type sort form amount pair "
-    "dozens hundreds thousands millions"
+    "quantity dozens hundreds thousands millions"
 )
 
 
@@ -167,7 +168,7 @@ def _mention(noun: Word, clause: Clause, determiner: str) -> list[Word] | None:
     if noun.tag == "PRP" and not noun.child("conj"):
         return [replace(noun, text=_AS_SUBJECT.get(noun.lower, noun.text))]
     if noun.is_title and not noun.child("conj"):
-        return [noun]
+        return [*(word for word in noun.below("det") if word.position == noun.position - 1), noun]
     if noun.is_quoted:
         return None
     core = _core(noun, clause)
@@ -187,7 +188,7 @@ def _mention(noun: Word, clause: Clause, determiner: str) -> list[Word] | None:
         titles = [word.position for word in core if word.tag in ("NN", "NNS") and word.text.islower()]
         name = [word for word in core if word.position > max(titles, default=-1)] if core[-1].is_name else core
         return [*supplied("the"), *name[1:]] if name[0].lower in ("a", "an") and name[0].tag == "DT" else name
-    if not noun.is_noun or (noun.lower in _MEASURES and noun.child("prep")):
+    if not noun.is_noun or (noun.lower in MEASURES and noun.child("prep")):
         is_alone = noun.lower in _POINTING and len(core) == 1
         return core if is_alone else supplied("they") if is_plural(noun) else None
     is_definite = (opening.lower in _POINTING and determiner == "the") or noun.child("poss") is not None
@@ -235,6 +236,7 @@ def sentences_of(clauses: Sequence[Clause]) -> list[str]:
         own = _referent(subject)
         said = [word.position for word in words if own is not None and word.repeats == own]
         is_clashing = short == "it" and not _PERSONAL.isdisjoint(word.lower for word in words)
+        is_clashing = is_clashing or (short == "they" and subject is not None and not is_plural(subject))
         if own is None or own != topic:
             topic, short = own, None
         elif short and subject and said and (said[0], said[-1] + 1) == (subject.start, subject.end) and not is_clashing:
@@ -266,7 +268,7 @@ def _pronoun(clause: Clause) -> str | None:
         return None
     if is_plural(subject):
         return None if subject.is_name and not subject.child("conj") else "they"
-    if kind is not None and kind.is_noun and kind.lower not in _MEASURES and (subject.is_name or may_be_person(kind)):
+    if kind is not None and kind.is_noun and kind.lower not in MEASURES and (subject.is_name or may_be_person(kind)):
         return None if may_be_person(kind) else "it"
     return None if may_be_person(subject) or not is_known(subject.lower) else "it"
 
