@@ -37,7 +37,7 @@ _CONNECTIVES = {
 #: "As the name suggests, ..." gives neither a reason nor a time.
 _REMARKS = word_set("say suggest imply indicate show note put write explain state see know expect mention recall")
 #: "The owl woke. This was before ..." is no easier than the one sentence.
-_SHORTEST_MAIN = 5
+_SHORTEST_MAIN = 4
 #: These describe the nearest noun as often as the subject.
 _DESCRIBING = word_set("starring featuring containing consisting comprising depicting")
 _TIMES = ("after", "before", "when", "until")
