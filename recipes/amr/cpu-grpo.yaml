@@ -1,4 +1,4 @@
-# Needs one CPU core and 6 GB of memory, for rows of up to 256 tokens.
+# Needs one CPU core and 8 GB of memory, for rows of up to 256 tokens.
 #   srllm run amr/cpu-grpo
 # Supervised tuning and then GRPO on Smatch.
 # You supply massive_amr.txt, the English graphs of github.com/amazon-science/MASSIVE-AMR.
@@ -31,16 +31,16 @@ train:
   logging_steps: 20
   save_steps: 100
 grpo:
-  max_steps: 60
+  max_steps: 30
   learning_rate: 5.0e-5
-  warmup_steps: 5
+  warmup_steps: 3
   num_generations: 4
   per_device_train_batch_size: 8
   gradient_accumulation_steps: 4  # so a step has 8 sentences, with 4 graphs for each
   max_completion_length: 96
   temperature: 0.8
   logging_steps: 5
-  save_steps: 20
+  save_steps: 10
 eval:
   baseline: false
   batch_size: 32
