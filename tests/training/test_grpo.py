@@ -119,6 +119,7 @@ def test_the_model_is_prompted_as_in_scoring(cli, tiny, tmp_path, monkeypatch):
     [
         (["grpo.num_generations=3"], "grpo: generation_batch_size (8) must be divisible by num_generations (3)"),
         (["grpo.max_completion_length=3"], "an answer longer than grpo.max_completion_length, 3"),
+        (["grpo.max_completion_length=2"], "for GRPO, 32 of 32 train rows"),
         (["grpo.per_device_train_batch_size=400"], "a batch has 100 prompts, and there are 32 rows"),
         (["grpo.num_generation=2"], "Did you mean 'num_generations'"),
         (["grpo.temperature=0"], "grpo.temperature (set on the command line): should be greater than 0"),

@@ -116,6 +116,7 @@ def tokenise(
             f"{len(overlong):,} of {total:,} {split} rows are longer than {limit}. "
             f"The longest is {name}, with {length:,}."
         )
+        problem = f"for GRPO, {problem}" if limit.answer_tokens else problem
         _raise_or_warn(problem, "Raise the limit", "overlong", limit.skip_overlong, is_empty)
     return TokenisedSplit(datasets.Dataset.from_file(str(file)), len(overlong), len(unspellable))
 
