@@ -14,6 +14,7 @@ import srllm
 from scripts.reference.markdown import anchor
 from scripts.reference.recipes import sections_in
 from srllm.cli.app import application
+from srllm.cli.help import EXAMPLES
 from srllm.core.config import load_yaml
 from srllm.metrics.base import METRICS
 from srllm.runs.grid import load_plan
@@ -138,6 +139,12 @@ def test_blocks_use_real_commands_keys_and_functions(page):
                 load_plan(values)
             for key, value in values.items():
                 check_key(key, value)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_help_s_example_is_a_real_command(name, cli):
+    check_command([name, *words_of(EXAMPLES[name])])
+    assert f"  srllm {name} {EXAMPLES[name]}\n" in cli(name, "--help").out
 
 
 @on_each(WRITTEN)

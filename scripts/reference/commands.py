@@ -8,7 +8,7 @@ import typer
 
 from scripts.reference.markdown import prose, table
 from srllm.cli.app import GROUPS, application
-from srllm.cli.help import rows_of, usage_of
+from srllm.cli.help import EXAMPLES, rows_of, usage_of
 
 _OPENING = """\
 # Commands
@@ -42,6 +42,8 @@ def _command(name: str, command) -> Iterator[str]:
     yield f"### srllm {name}"
     yield f"```text\n{' '.join(['srllm', name, *usage_of(command), *['[OPTIONS]'] * bool(options)])}\n```"
     yield from map(prose, inspect.cleandoc(command.help).split("\n\n"))
+    if name in EXAMPLES:
+        yield f"```sh\nsrllm {name} {EXAMPLES[name]}\n```"
     if rows := arguments + options:
         yield table(["Argument or flag", "Meaning"], [(_name(flag), _meaning(text)) for flag, text in rows])
 

@@ -17,7 +17,7 @@ def align(
     ] = None,
     output: Output = None,
 ) -> None:
-    """Mark each node of AMR graphs with its word, as ~e.N. No model is needed."""
+    """Mark each node of AMR graphs with the word that it comes from. No model is needed."""
     from srllm.api.alignment import UNRELATED, aligned, has_marks, with_words
     from srllm.structures.amr.codec import write_amr
     from srllm.structures.base import NO_PARSE, line_entries

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup, TyperOption
 
-from srllm.cli.help import row_of, rows_of, usage_of
+from srllm.cli.help import EXAMPLES, row_of, rows_of, usage_of
 from srllm.cli.output import reporting_errors
 from srllm.core import distributed
 from srllm.core.errors import InputError, in_shell
@@ -17,7 +17,7 @@ from srllm.core.registry import Registry
 
 #: Each command under the heading that it has in the help and in the manual.
 GROUPS = {
-    "Run a recipe": {
+    "Train, score and compare models": {
         "run": "srllm.cli.run:run",
         "build": "srllm.cli.run:build",
         "train": "srllm.cli.run:train",
@@ -73,6 +73,9 @@ class _Command(TyperCommand):
         return [*usage_of(self), "[OPTIONS]"]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
+        if self.name in EXAMPLES:
+            with formatter.section("Example"):  # not wrapped, so that it can be copied
+                formatter.write(f"  srllm {self.name} {EXAMPLES[self.name]}\n")
         for kind in ("argument", "option"):
             if rows := rows_of(self, ctx, kind):
                 with formatter.section(f"{kind.title()}s"):
@@ -110,7 +113,7 @@ def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
         context_settings={"max_content_width": 120, "help_option_names": ["-h", "--help"]},
-        epilog="Start with `srllm run quickstart`. `srllm COMMAND --help` explains a command.",
+        epilog="Start with `srllm run demo`. `srllm COMMAND --help` explains a command, with an example.",
     )
     app.callback()(_options)
     for name in names:
@@ -137,4 +140,8 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Test whether a sentence's structure helps a language model, and make, split and score such structures."""
+    """Test whether a sentence's structure helps a language model, and make and score such structures.
+
+    A structure is a graph of who does what to whom (AMR, or CAMR for Chinese), a parse tree or a formula of logic.
+    A recipe is a YAML file that names the data and the model, and says how to train and score it.
+    """

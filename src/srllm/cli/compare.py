@@ -77,7 +77,7 @@ def compare(
     ] = None,
     output: Output = None,
 ) -> None:
-    """Compare runs on the same test rows: each structure against its text-only and shuffled controls."""
+    """Say whether a structure helped, by comparing finished runs with their controls."""
     from srllm.runs.analysis import LENGTH, Analysis
     from srllm.scoring.unanswered import WithheldError
 

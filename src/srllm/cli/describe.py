@@ -35,7 +35,7 @@ def describe(
     ] = None,
     output: Output = None,
 ) -> None:
-    """Say in English what each structure says, one a line. With --model, that model rewords the rule text."""
+    """Put each graph, tree or formula into English, by rule. With --model, a model then rewords it."""
     kind = STRUCTURES[structure.lower()]
     total = sum(1 for _ in kind.read(file, column))
     options = DescribeOptions(
@@ -67,7 +67,7 @@ def generate(
     column: Column = None,
     output: Output = None,
 ) -> None:
-    """Write a sentence for each AMR graph, one a line. Without --model, AMRBART writes them."""
+    """Turn each AMR graph back into a sentence. Without --model, AMRBART writes them."""
     kind = STRUCTURES["amr"]
     if not (total := sum(1 for _ in kind.read(file, column))):
         raise InputError("holds no graph. Give English AMR in PENMAN.", file)

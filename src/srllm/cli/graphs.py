@@ -27,7 +27,7 @@ def convert(
     column: Column = None,
     output: Output = None,
 ) -> None:
-    """Write graphs in another format, one for each."""
+    """Write graphs in another format."""
     from srllm.structures.convert import convert_file
 
     total = repaired = unreadable = 0
@@ -170,7 +170,7 @@ def subgraphs(
     keep_scope: KeepScope = False,
     output: Output = None,
 ) -> None:
-    """Split AMR graphs into the subgraphs of AMRS³, one for each simple sentence."""
+    """Split AMR graphs into smaller graphs, one for each simple sentence."""
     from srllm.structures.amr.codec import read_amr, write_amr
     from srllm.structures.amr.subgraphs import Rules, split_graph, traceable
     from srllm.structures.graph_files import read_items, recognise

@@ -20,7 +20,7 @@ from srllm.core.reading import is_input, tracking_inputs
 from srllm.core.writing import atomic_file
 from srllm.structures.items import UNANSWERED
 
-Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write the result to this file.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file instead of standard output.")]
 
 
 class _StandardOutput(io.TextIOBase):

@@ -162,7 +162,7 @@ def parse(
     ] = None,
     window: Annotated[
         int | None,
-        typer.Option(metavar="TOKENS", help="For coref: a prompt and its answer.  [default: as trained, or 8192]"),
+        typer.Option(metavar="TOKENS", help="For coref: a prompt's and its answer's length.  [default: as trained, or 8192]"),
     ] = None,
     carry: Annotated[
         int | None, typer.Option(help="For coref: earlier entities listed in a window.  [default: as trained, or 32]")
@@ -174,7 +174,10 @@ def parse(
     as_json: Annotated[bool, typer.Option("--json", help="Write a JSON line for each, with its faults.")] = False,
     output: Output = None,
 ) -> None:
-    """Make a structure for each text. Without --model, AMRBART makes amr and fol, spaCy pst and dep, and rules coref.
+    """Turn each text into a graph, a tree or a formula.
+
+    Phrase structure trees (pst) and dependency trees (dep) come from spaCy, and coreference chains (coref) from rules.
+    English graphs (amr) and logic (fol) come from AMRBART unless you give --model, which Chinese graphs (camr) need.
 
     If -o ends in .csv, .tsv, .jsonl, .json or .parquet, it gets the input table with a new column, such as text_amr.
     """

@@ -13,9 +13,10 @@ from srllm.core.errors import InputError
 from srllm.core.logging import inform
 from srllm.runs.report import tables
 
-RecipeName = Annotated[str, typer.Argument(metavar="RECIPE", help="A YAML file, or a shipped name such as quickstart.")]
+RecipeName = Annotated[str, typer.Argument(metavar="RECIPE", help="A YAML file, or the name of a shipped recipe such as demo.")]
 Overrides = Annotated[
-    list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Dotted recipe keys, such as train.max_steps=2.")
+    list[str] | None,
+    typer.Argument(metavar="[KEY=VALUE]...", help="Values to use instead of the recipe's, such as train.max_steps=2."),
 ]
 
 
@@ -41,9 +42,10 @@ def run(
     ] = None,
     output: Output = None,
 ) -> None:
-    """Build, train, score, predict and push. Stages whose inputs have not changed are reused.
+    """Carry out a recipe: build its dataset, train its model, score it and write a report.
 
-    A recipe with a grid runs each cell, and ends by comparing them.
+    Everything goes to the recipe's `output_dir`. Run the command again to resume; a finished stage is not repeated.
+    A recipe with a `grid` is a study, which runs every combination of its settings and then compares them.
     """
     from srllm.runs import pipeline, study
     from srllm.runs.grid import Study, load_plan
@@ -68,7 +70,7 @@ def run(
 
 
 def build(recipe: RecipeName, overrides: Overrides = None, output: Output = None) -> None:
-    """Build a recipe's dataset, with its card."""
+    """Only build a recipe's dataset, with its card."""
     from srllm.runs import pipeline, study
     from srllm.runs.grid import Study, load_plan
 
@@ -82,7 +84,7 @@ def build(recipe: RecipeName, overrides: Overrides = None, output: Output = None
 
 
 def train(recipe: RecipeName, overrides: Overrides = None, output: Output = None) -> None:
-    """Fine-tune a recipe's model, resuming from its last checkpoint."""
+    """Only fine-tune a recipe's model, resuming from its last checkpoint."""
     from srllm.runs import pipeline, study
     from srllm.runs.grid import Study, load_plan
 
@@ -104,7 +106,7 @@ def eval(
     ] = False,
     output: Output = None,
 ) -> None:
-    """Score a recipe's models on its test rows, under each condition."""
+    """Only score a recipe's models on its test rows."""
     from srllm.runs import pipeline, study
     from srllm.runs.grid import Study, load_plan
     from srllm.runs.hub.push import CardUpdate

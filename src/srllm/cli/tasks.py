@@ -58,7 +58,7 @@ def synthesize(
     seed: Annotated[int | None, typer.Option(help="Another seed gives other rows.  [default: 0]")] = None,
     output: Output = None,
 ) -> None:
-    """Have a model write training rows for the logic task, by fallacy and theme, as JSONL."""
+    """Have a model write training rows for the built-in task of naming logical fallacies."""
     from srllm.jobs.gen_sr import synthesis
 
     if (setting := model_setting(model, server, api_key_env, concurrency, extra_body)) is None:
