@@ -162,7 +162,9 @@ def parse(
     ] = None,
     window: Annotated[
         int | None,
-        typer.Option(metavar="TOKENS", help="For coref: a prompt's and its answer's length.  [default: as trained, or 8192]"),
+        typer.Option(
+            metavar="TOKENS", help="For coref: a prompt's and its answer's length.  [default: as trained, or 8192]"
+        ),
     ] = None,
     carry: Annotated[
         int | None, typer.Option(help="For coref: earlier entities listed in a window.  [default: as trained, or 32]")

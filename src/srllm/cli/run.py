@@ -13,7 +13,9 @@ from srllm.core.errors import InputError
 from srllm.core.logging import inform
 from srllm.runs.report import tables
 
-RecipeName = Annotated[str, typer.Argument(metavar="RECIPE", help="A YAML file, or the name of a shipped recipe such as demo.")]
+RecipeName = Annotated[
+    str, typer.Argument(metavar="RECIPE", help="A YAML file, or the name of a shipped recipe such as demo.")
+]
 Overrides = Annotated[
     list[str] | None,
     typer.Argument(metavar="[KEY=VALUE]...", help="Values to use instead of the recipe's, such as train.max_steps=2."),

@@ -313,7 +313,9 @@ def _find(name: str) -> Path:
     short = name.removeprefix("recipes/").removesuffix(".yaml")
     if short not in recipes:
         near = [one for one in recipes if one.startswith(f"{short}/")] or difflib.get_close_matches(short, recipes, n=1)
-        advice = f"Did you mean {' or '.join(map(repr, near))}?" if near else "Check the path, or try the recipe quickstart."
+        advice = (
+            f"Did you mean {' or '.join(map(repr, near))}?" if near else "Check the path, or try the recipe quickstart."
+        )
         raise RecipeError(f"no such file, and no recipe that comes with srllm has that name. {advice}", name)
     return recipes[short]
 
