@@ -31,9 +31,9 @@ def test_every_command_argument_and_flag_has_help(name):
 
 
 def test_the_help_groups_the_commands_by_job_and_cuts_no_summary_short(cli):
-    shown = cli("--help").out
+    shown = cli("--help").out.partition("Options:")[2]
     places = [shown.index(text) for title, names in GROUPS.items() for text in (title, *(f"\n  {n} " for n in names))]
-    assert places == sorted(places) and "..." not in shown.partition("\n")[2]
+    assert places == sorted(places) and "..." not in shown
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -48,6 +48,8 @@ def test_a_command_s_help_shows_no_python_types(cli, name):
         (["convert", "graphs.amr"], "`srllm convert` needs --to camr|"),
         (["run", "coref"], "has that name. Did you mean 'coref/cpu' or "),
         (["run", "quickstrat"], "Did you mean 'quickstart'?"),
+        (["run", "quickstart", "--seed", "3"], "--seed. A recipe's keys take no dashes, as in seed=3"),
+        (["run", "quickstart", "train.lr=1"], "unknown key 'lr'. This section takes TRL's argument names."),
     ],
 )
 def test_a_first_mistake_is_told_what_to_give(cli, arguments, message):

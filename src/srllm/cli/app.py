@@ -86,7 +86,13 @@ class _Command(TyperCommand):
         single = [param for param in self.params if isinstance(param, TyperOption) and not param.multiple]
         listing = copy.copy(self)
         listing.params = [_as_list(param) if param in single else param for param in self.params]
-        values, *_ = listing.make_parser(ctx).parse_args(args=list(args))
+        try:
+            values, *_ = listing.make_parser(ctx).parse_args(args=list(args))
+        except typer.TyperException as error:
+            if "No such option" not in str(error) or all(param.name != "overrides" for param in self.params):
+                raise
+            keys = "A recipe's keys take no dashes, as in seed=3 or train.learning_rate=1e-4."
+            raise InputError(f"{error.format_message()}. {keys} `{ctx.command_path} --help` lists the flags.") from None
         for flag in single:
             if len(set(values.get(str(flag.name), ()))) > 1:
                 names = " or ".join(flag.opts + flag.secondary_opts)

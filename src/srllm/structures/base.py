@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from srllm.core.errors import InputError, unknown
+from srllm.core.errors import InputError, option, unknown
 from srllm.core.reading import unfenced_lines, well_formed
 from srllm.core.tables import Row, column_key, is_table, read_table
 
@@ -52,7 +52,7 @@ def _first_present(path: str | Path, wanted: Sequence[str], *, is_named: bool) -
     if not seen:
         return wanted[0]
     if is_named:
-        raise InputError(unknown("column", wanted[0], seen), path)
+        raise InputError(f"{unknown('column', wanted[0], seen)} Name it with {option('column')}.", path)
     raise InputError(f"has no column called {wanted[0]!r}. Name the one to read: {', '.join(sorted(seen))}.", path)
 
 

@@ -230,7 +230,7 @@ class TaskReader:
         self.inputs = [column_key(name) for name in task.inputs]
         self._label = column_key(task.label)
         self._renamed = {column_key(old): column_key(new) for old, new in task.columns.items()}
-        rename = "Rename one under the task's `columns`, as {its name in the source: the name needed}."
+        rename = "Correct the task's `inputs` or `label`, or rename a column under its `columns`, as {old: new}."
         self._required = task.required_inputs
         self._first_needs = [([name], rename) for name in self._required]
         self._further_needs = needs

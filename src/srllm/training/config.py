@@ -157,7 +157,7 @@ def _checked(section: Mapping[str, Any], types: Mapping[str, Any]) -> dict[str, 
     for given, value in section.items():
         key = _RENAMED.get(given, given)
         if key not in types:
-            raise SettingError(given, unknown("key", str(given), types))
+            raise SettingError(given, f"{unknown('key', str(given), types)} This section takes TRL's argument names.")
         if isinstance(value, dict) and without_secrets(value) != value:
             warn(
                 f"the secret in {given} is left out, since the recipe is saved. A Hub token goes in HF_TOKEN.",
