@@ -47,13 +47,13 @@ def prose_of(page):
 
 @with_blocks("quick")
 def test_the_quick_examples_run(page, cli):
-    follow(blocks_of(page), ["quick"], cli)
+    follow(page, ["quick"], cli)
 
 
 @pytest.mark.slow
 @with_blocks("slow")
 def test_the_whole_page_runs(page, cli):
-    follow(blocks_of(page), ["quick", "slow"], cli)
+    follow(page, ["quick", "slow"], cli)
 
 
 @on_each(PAGES)

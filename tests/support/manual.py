@@ -4,6 +4,7 @@ import doctest
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -60,10 +61,12 @@ def save_files(blocks):
             Path(block.file).write_text(block.text, encoding="utf-8")
 
 
-def follow(blocks, suites, cli):
+def follow(page, suites, cli):
     """Do as a reader would, from the top of the page, in the working folder."""
+    for linked in re.findall(r"\]\(([^)]+\.csv)\)", page.read_text(encoding="utf-8")):
+        shutil.copy(page.parent / linked, ".")
     names = {}
-    for block in blocks:
+    for block in blocks_of(page):
         save_files([block])
         if block.suite not in suites:
             continue
