@@ -15,6 +15,8 @@ _PARTICIPLE = re.compile(
 )
 _CLAUSE = re.compile(r"(?:which|who) ((?:\w+ly |already |also |later )?(?:is|was|are|were|has|had|have|\w+ed) .+)")
 _DESCRIPTION = re.compile(r"(?:(?:now|then|formerly|later) )?(?:an?|part of|one of) [^,]+ .+")
+_LANGUAGE = r"[A-Z][a-z]+(?:ish|ian|ese|ic)|French|German|Dutch|Greek|Latin|Welsh|Czech|Hebrew|Hindi|Korean|Thai"
+_TRANSLATION = re.compile(rf"((?:[A-Z][a-z]+ )?(?:{_LANGUAGE})): ([^:,;\[/]*\w)")
 _MONTH = f"(?i:{'|'.join(sorted(DATES))})"
 _DAY = rf"(?:\d\d?(?:st|nd|rd|th)? {_MONTH}|{_MONTH} \d\d?(?:st|nd|rd|th)?),? \d{{4}}"
 _DATE = rf"(?:{_DAY}|(?:{_MONTH} )?\d{{4}})"
@@ -59,6 +61,8 @@ def _said(told: str, noun: Word, last: Word, clause: Clause) -> list[Word] | Non
     if _PARTICIPLE.fullmatch(told):
         is_origin = bool(ORIGINS & set(told.split()[:2]))
         return [*again, *be(noun, past=is_origin or (past and not told.startswith(("now", "also")))), *supplied(told)]
+    if (found := _TRANSLATION.fullmatch(told)) and is_subject:
+        return [*again, *be(noun, past=past), *supplied(f"called {found[2]} in {found[1]}")]
     if found := _CLAUSE.fullmatch(told):
         return [*again, *supplied(found[1])]
     if (found := _LIFE.fullmatch(told)) and noun.is_name and is_subject and _is_life(found, clause):

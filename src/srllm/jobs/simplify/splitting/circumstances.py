@@ -21,6 +21,7 @@ _DATE = (
 )
 #: The parser often hangs a time on the wrong word, so it is known by its own words.
 _SPAN = re.compile(rf"(?:from|between) (?:{_DATE}|{_DAY}) (?:to|until|and|through) {_DATE}")
+_LAST_DATE = re.compile(rf" (?:in|on) {_DATE}$")
 _OCCASION = re.compile(
     rf"(?:in|on|at|around) {_DATE}|at the age of \S+"
     r"|(?:(?:shortly|soon|just|immediately|\w+ (?:year|month|week|day)s?) )?"
@@ -31,6 +32,7 @@ _REASON = re.compile(
     r"|as (?:a result|part) of|in (?:response|addition) to|in (?:honou?r|recognition) of|thanks to"
     r"|in (?:exchange|return|preparation) for|in an (?:attempt|effort) to) .+"
 )
+_RELATIVE_TIMES = ("during", "after", "before", "following")
 #: When is all that these tell, so it cannot be taken from them.
 _NEED_A_TIME = word_set("last date set schedule spend name model pattern style look take come occur happen begin end")
 #: An infinitive after these completes them, and tells no aim.
@@ -73,11 +75,17 @@ def _edges(clause: Clause, subject: Word) -> Iterator[tuple[list[Word], list[Wor
         phrase = trimmed(words[word.start :])
         is_closing = word.end == len(words) or _SPAN.fullmatch(_text(phrase))
         is_phrase = word.relation in ("prep", "advcl", "amod") and not word.tensed and not word.child("conj")
-        if is_phrase and is_closing and words[word.start - 1].tag not in ("CC", "IN", "RB"):
+        # In "the growth of trade during the war", it may be the growth's time.
+        is_nouns = word.lower in _RELATIVE_TIMES and word.head is not root and not words[word.start - 1].is_name
+        if is_phrase and is_closing and not is_nouns and words[word.start - 1].tag not in ("CC", "IN", "RB"):
             yield phrase, trimmed(words[: word.start])
         # Beyond another verb or a list, a phrase may not be the main verb's.
         if (word.is_verb and word.relation != "amod") or word.lower in (":", ";", "including", "such", "and", "but"):
             return
+
+
+def ends_in_date(words: list[Word]) -> bool:
+    return bool(_LAST_DATE.search(_text(words)))
 
 
 def _text(words: list[Word]) -> str:
@@ -97,6 +105,8 @@ def _opening(phrase: list[Word], main: list[Word], subject: Word, clause: Clause
     if not is_event(root) or any(word.lower == "had" for word in root.auxiliaries) or any(map(is_ranked, main)):
         return None
     is_state = lemma(root) == "be"
+    if is_state and _SPAN.fullmatch(text) and phrase[0].lower == "from":
+        return supplied("this lasted")
     is_time = _SPAN.fullmatch(text) or (_OCCASION.fullmatch(text) and not is_state)
     return this if (is_time and lemma(root) not in _NEED_A_TIME) or _is_aim(phrase, main, root) else None
 

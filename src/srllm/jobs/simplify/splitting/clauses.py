@@ -250,6 +250,8 @@ def _mend(clause: Clause) -> None:
             word.tag = "NNP"
         elif word.tag == "NNP" and word.text.islower() and has_capitals and is_known(word.text):
             word.tag = "NN"
+        elif word.tag == "NN" and word.position and word.text[0].isupper() and not is_known(word.lower):
+            word.tag = "NNP"
         if word.head:
             word.head.children.append(word)
     if words[0].tag in ("NN", "NNS") and words[0].text.istitle() and not is_known(words[0].lower):

@@ -1,16 +1,14 @@
-"""Cuts between things of equal rank: clauses, verb phrases, and what follows a verb."""
+"""Cuts between things of equal rank: clauses and verb phrases."""
 
 import itertools
 from collections.abc import Iterator
 
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, bare, supplied, trimmed, written
-from srllm.jobs.simplify.splitting.nouns import is_calling
-from srllm.jobs.simplify.splitting.scope import REPORTING, ends_in_report, is_plain, is_specific, is_wished
-from srllm.jobs.simplify.splitting.wording import ORIGINS, STATES, forms, is_past, is_plural, lowered, mention
+from srllm.jobs.simplify.splitting.scope import REPORTING, ends_in_report, is_plain, is_specific
+from srllm.jobs.simplify.splitting.wording import ORIGINS, STATES, forms, is_past, lowered, mention
 from srllm.structures.english import word_set
 
 _CONJUNCTIONS = ("and", "but", "yet", "so")
-_FOLLOWING = ("prep", "acl", "relcl")
 _COPULAS = ("is", "are", "was", "were")
 #: After a passive, "and moved to Oslo" is still active, and "and raised in Oslo" is not.
 _SELDOM_PASSIVE = word_set(
@@ -19,12 +17,6 @@ _SELDOM_PASSIVE = word_set(
     "traveled entered joined left fought led stood sat spent ended resulted failed succeeded agreed decided tried "
     "refused escaped survived recovered performed toured charted aired premiered collapsed crashed landed sailed "
     "finished"
-)
-#: What follows these is meant together: "mixes the flour and the water".
-_COLLECTIVE = word_set(
-    "between among with combine combines combined connect connects connected link links linked mix mixes mixed "
-    "compare compares compared separate separates separated join joins joined merge merges merged unite unites united "
-    "consist consists consisted composed comprise comprises comprised divided made both only"
 )
 
 
@@ -71,6 +63,8 @@ def clauses(clause: Clause) -> Iterator[Cut]:
     if not is_plain(covering) or ends_in_report(before):
         return
     opening = supplied(link.lower if link and link.lower != "and" else "")
+    if link and _joins_names(link, verb, clause):
+        return
     if verb.is_clause:
         yield Cut("clause", before, [*opening, *lowered(after)], verb)
     elif not verb.subject and not _shares_complement(root, before[-1]) and (own := _predicated(clause, verb, after)):
@@ -89,8 +83,15 @@ def missed_clauses(clause: Clause) -> Iterator[Cut]:
         if len(links) != 1:
             continue
         link, is_free = links[0], not any(at < second.position for at in opened)
+        is_free = is_free and not _joins_names(link, second, clause)
         if is_free and first.lower not in REPORTING and not link.is_quoted and is_plain(words):
             yield Cut("clause", trimmed(words[: link.position]), words[link.position + (link.lower == "and") :], second)
+
+
+def _joins_names(link: Word, verb: Word, clause: Clause) -> bool:
+    """As in "believes Ida and Huw are rich". Only a singular verb shows that the second name stands alone."""
+    is_singular = verb.tensed is not None and (verb.tensed.tag == "VBZ" or verb.tensed.lower == "was")
+    return not is_singular and all(clause.words[link.position + step].is_name for step in (-1, 1))
 
 
 def missed_verbs(clause: Clause) -> Iterator[Cut]:
@@ -103,7 +104,9 @@ def missed_verbs(clause: Clause) -> Iterator[Cut]:
             return
         first = words[link.position + 1 + (words[link.position + 1].tag == "RB")]
         verb = first.head if first.head and first.relation in ("aux", "auxpass") else first
-        if link.lower not in ("and", "but") or link.is_quoted or verb.tensed is not first or verb.subject:
+        is_passive = first.tag == "VBN" and first.lower in ORIGINS | STATES and root.child("auxpass") is not None
+        is_tensed = verb.tensed is first and (first is not verb or first.tag == root.tag or first.tag != "VBP")
+        if link.lower not in ("and", "but") or link.is_quoted or not (is_tensed or is_passive) or verb.subject:
             continue
         before = words[: link.position]
         # In "a song written by Rees and recorded by Huw", the verb only looks as if it had a tense.
@@ -174,50 +177,3 @@ def _shared_auxiliaries(root: Word, verb: Word) -> list[Word] | None:
 
 def _may_be_participle(verb: Word) -> bool:
     return verb.tag == "VBN" or verb.lower in forms(verb, "VBN")
-
-
-def complements(clause: Clause) -> Iterator[Cut]:
-    """Two long phrases after one verb: "has a campus in Hay and a farm near Usk"."""
-    root, subject, words = clause.root, clause.root.subject, clause.words
-    if subject is None or subject.relation not in ("nsubj", "nsubjpass") or not is_specific(subject):
-        return
-    if subject.is_supplied or root.negator or not is_plain(words) or not (again := mention(subject, clause)):
-        return
-    prepositions = [word for word in root.below("prep", "agent") if word.position == root.position + 1]
-    objects = [one for word in prepositions for one in word.below("pobj")]
-    for first in [*root.below("attr", "dobj", "acomp"), *prepositions, *objects]:
-        joined = root if first.relation == "attr" and not first.child("conj") else first
-        link, other = joined.child("cc"), joined.child("conj")
-        if link is None or other is None or first.position < root.position or not _are_parallel(first, other, clause):
-            continue
-        is_too = [word.lower for word in words[link.position - 2 : link.position + 1]] == ["as", "well", "as"]
-        verb = [word for word in words[subject.end : first.start] if word.lower != "also" and word.text != ","]
-        if not (is_too or link.lower == "and") or any(word.lower in _COLLECTIVE for word in verb) or is_wished(first):
-            continue
-        if root.lower in _COPULAS and first.relation == "attr" and is_plural(subject):
-            continue
-        rest = words[link.position + 1 :]
-        at = int(bool(root.auxiliaries) or root.lower in _COPULAS)
-        if 0 < len(verb) <= 4 and root in verb and all(word.head in (root, None) for word in verb):
-            said = [*again, *bare(verb[:at]), *supplied("also"), *bare(verb[at:]), *rest[rest[0].lower == "also" :]]
-            yield Cut("complement", trimmed(words[: link.position - 2 * is_too]), said, other, subject)
-
-
-def _are_parallel(first: Word, other: Word, clause: Clause) -> bool:
-    """Whether each is a whole phrase of its own, the second runs to the end, and nothing else could be its partner."""
-    own, between = clause.phrase(other), trimmed(clause.words[first.position + 1 : other.start - 1])
-    if len(own) < 4 or other.end < len(clause.words) or other.child("conj") or any(w.text == "," for w in between):
-        return False
-    if first.tag in ("IN", "TO"):
-        return other.tag == first.tag and len(between) > 2 * (clause.text_at(other.start - 2) == "well")
-    opening = clause.words[first.start]
-    if clause.text_at(other.start - 2) == "well":  # "as well as" seldom joins anything smaller
-        return other.is_noun
-    is_alike = own[0].tag == opening.tag and own[0].tag in ("DT", "CD", "PRP$", "JJ")
-    is_alike = other.is_noun and (is_alike or (first.relation == "attr" and own[0].lower in ("a", "an")))
-    # In "a founder and a director of the firm", the last phrase goes with both.
-    is_closed = is_calling(first) or bool(first.below(*_FOLLOWING)) or not other.below(*_FOLLOWING)
-    is_rivalled = any(word.lower == own[0].lower or word.is_verb for word in between) or (
-        between and own[0].lower == "the" and not other.child("prep")
-    )
-    return is_alike and is_closed and not is_rivalled

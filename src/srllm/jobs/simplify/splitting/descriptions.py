@@ -10,6 +10,7 @@ from srllm.jobs.simplify.splitting.wording import MEASURES, be, is_past, is_plur
 
 _SETTINGS = ("in", "on", "at", "near", "within", "off", "along", "between", "outside")
 _LYING = ("located", "situated", "lies", "lie", "stands", "sits")
+_TAXA = ("species", "genus", "subfamily", "family", "order", "tribe")
 _DISTANCE = re.compile(
     r"(?:(?:about|approximately|around|some|almost|roughly|just|only) )?"
     r"(?:[\d.,]+ ?(?:km|kilomet\w+|miles?|mi)(?: \([^)]*\))? (?:from|(?:to the )?[\w -]*(?:north|south|east|west) of)"
@@ -24,6 +25,8 @@ def descriptions(clause: Clause) -> Iterator[Cut]:
     again = mention(subject, clause)
     if not again or not clause.is_long or root.auxiliaries or clause.text_at(kind.start) not in ("a", "an"):
         return
+    if kind.lower == subject.lower and not subject.is_name:
+        return  # "A barn owl is an owl" says nothing
     kinds = [kind]
     while other := kinds[-1].child("conj"):
         kinds.append(other)
@@ -99,6 +102,8 @@ def _said(link: Word, other: Word, kind: Word, subject: Word, clause: Clause) ->
         and ((is_next and is_thing) or clause.text_at(link.position - 1) == ",")
     ):
         return None if any(word.is_verb for word in rest) else [*_have(subject, root), *rest[1:]]
+    if link.lower == "in" and kind.lower in _TAXA and any(word.lower in _TAXA for word in rest[:4]):
+        return [*be(subject, past=is_past(root)), *rest]
     is_named = other.is_name or (any(word.is_name for word in rest) and (is_place(kind) or is_place(other)))
     if not is_named or not (is_next or (is_place(kind) and link.head in (kind, root))) or YEAR.fullmatch(rest[-1].text):
         return None

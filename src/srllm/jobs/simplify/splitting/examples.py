@@ -30,7 +30,8 @@ def examples(clause: Clause) -> Iterator[Cut]:
         if is_bare or (not is_many and word.lower != "including") or (not is_list and word.end < len(words)):
             continue
         verbs = ("were", "are", "are") if is_list else ("included", "include", "includes")
-        opening = f"{'these' if is_many else 'this'} {verbs[0 if is_past(root) else 1 if is_many else 2]}"
+        is_over = is_past(root) and not root.is_modal
+        opening = f"{'these' if is_many else 'this'} {verbs[0 if is_over else 1 if is_many else 2]}"
         yield Cut("examples", main, [*supplied(opening), *rest], first)
 
 

@@ -12,6 +12,7 @@ from srllm.jobs.simplify.splitting.nouns import (
     WORKS,
     YEAR,
     is_calling,
+    is_person,
     is_place,
     may_be_person,
 )
@@ -69,7 +70,8 @@ def modifiers(clause: Clause) -> Iterator[Cut]:
 def _may_run_on(phrase: list[Word], clause: Clause) -> bool:
     """After the main verb, what follows a modifier's closing comma may be more of that modifier."""
     following = clause.words[phrase[-1].position + 2 :][:1] if phrase[0].position > clause.root.position else []
-    return any(word.tag not in ("CC", "IN", "TO") or word.lower == "with" for word in following)
+    closing = ("CC",) if phrase[0].lower in ("where", "when") else ("CC", "IN", "TO")
+    return any(word.tag not in closing or word.lower == "with" for word in following)
 
 
 def _ends_in_date(phrase: list[Word]) -> bool:
@@ -109,10 +111,22 @@ def _missed(clause: Clause) -> Iterator[_Modifier]:
         elif (
             opening.lower in ORIGINS | STATES
             and opening.is_verb
-            and set(verbs) <= {opening}
-            and not any(word.tag == "CC" for word in rest)
+            and all(word.lower in ORIGINS | STATES and not word.auxiliaries for word in verbs)
+            and all(_joins_likes(word, clause) for word in rest if word.tag == "CC")
         ):
             yield "participle", opening, rest
+        elif last.text == "," and rest[0].lower in ("a", "an") and clause.words[last.position - 1].is_name:
+            noun, is_list = rest[0].head, any(word.text == "," or word.tag == "CC" for word in rest)
+            if noun and noun in rest and not is_list and all(verb.relation == "relcl" for verb in verbs):
+                yield "apposition", noun, rest
+
+
+def _joins_likes(link: Word, clause: Clause) -> bool:
+    """Two names, or another such participle with its agent: "written by Rees and recorded by Huw"."""
+    before, *after = clause.words[link.position - 1], *clause.words[link.position + 1 :]
+    after = after[bool(after) and after[0].tag == "RB" :]
+    is_passive = len(after) > 1 and after[0].lower in ORIGINS | STATES and after[1].tag in ("IN", "CC")
+    return is_passive or (bool(after) and before.is_name and after[0].is_name)
 
 
 def _is_same_thing(noun: Word, kind: Word) -> bool:
@@ -152,9 +166,22 @@ def antecedents(modifier: Word, start: int, clause: Clause) -> list[Word]:
             break
         is_noun = word.is_noun or (word is modifier.head and not word.is_verb and word.lower in ("one", "he", "she"))
         is_part = word.relation in ("compound", "nummod", "nmod") or word.lower in DATES or _is_region(word, clause)
+        is_part = is_part or _ends_joined_name(word)
         if word.position < start and is_noun and not is_part:
             nouns.append(word)
     return nouns
+
+
+def _ends_joined_name(word: Word) -> bool:
+    """As "Stone" does in "Bread and Stone is a shop"."""
+    first = word.head
+    return (
+        word.relation == "conj"
+        and word.is_name
+        and first is not None
+        and first.relation.startswith("nsubj")
+        and not is_plural(first)
+    )
 
 
 def _is_region(word: Word, clause: Clause) -> bool:
@@ -224,8 +251,8 @@ def _restrictive(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word
         or (is_after_name and (rule == "participle" or _is_setting(nouns[0], nouns)))
         or (kind is not None and bool(nouns) and _is_same_thing(nouns[0], kind))
     )
-    if kind in nouns[1:] and any(noun.is_title or noun.lower in WORKS for noun in nouns if noun is not kind):
-        return  # "is a character in a film that ..." may go on about either
+    if kind and kind in nouns[1:] and _has_rival(kind, nouns, phrase):
+        return
     for noun in [one for one in (kind if goes_with_kind else None, modifier.head) if one and one in nouns]:
         is_last = end == len(clause.words) and noun.position > root.position
         is_subject = noun is subject and (noun.is_name or (is_past(root) and noun.tag == "NN"))
@@ -250,6 +277,12 @@ def _restrictive(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word
                 noun,
                 needs_graph=not is_new or not clause.is_long,
             )
+
+
+def _has_rival(kind: Word, nouns: list[Word], phrase: list[Word]) -> bool:
+    """ "Is a character in a film that ..." and "is the coach of a team that ..." may go on about either."""
+    is_work = kind.lower == "character" or any(one.is_title or one.lower in WORKS for one in nouns if one is not kind)
+    return is_work or (phrase[0].lower in ("that", "which") and is_person(kind) and not _is_same_thing(nouns[0], kind))
 
 
 def _is_caused(noun: Word) -> bool:

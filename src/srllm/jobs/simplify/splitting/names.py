@@ -1,4 +1,4 @@
-"""Cuts at a description that stands before a name: "the Welsh poet Ida Rees". It becomes a note on that name."""
+"""Cuts at what stands beside a name: a description, as in "the Welsh poet Ida Rees", or another name."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,11 +6,12 @@ from dataclasses import replace
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, length, supplied
 from srllm.jobs.simplify.splitting.nouns import DATES, RELATIONS, WORKS, is_person
 from srllm.jobs.simplify.splitting.scope import is_asserted, is_ranked
-from srllm.jobs.simplify.splitting.wording import article, is_past, lowered
+from srllm.jobs.simplify.splitting.wording import article, be, is_past, lowered
 from srllm.structures.english import word_set
 
 _SHORTEST_SENTENCE = 14
 _PARTICLES = word_set("de van von der da di del la le bin al")
+_BODIES = word_set("band company firm magazine newspaper label publisher manufacturer")
 #: These describe a person only beside someone else, or at that moment.
 _RELATIVE = word_set("fellow then late debut lead new main current future")
 
@@ -22,8 +23,10 @@ def titles(clause: Clause) -> Iterator[Cut]:
         name = _name_at(noun.position + 1, clause)
         if noun.tag != "NN" or not noun.text.islower() or noun.aside or noun.is_quoted or not name:
             continue
-        is_work = name[0].is_title and noun.lower in WORKS
-        if not (is_work or (is_person(noun) and noun.lower not in RELATIONS and len(name) > 1)):
+        is_work = noun.lower in WORKS | _BODIES and (name[0].is_title or _is_closed(name, clause))
+        if not (
+            is_work or (is_person(noun) and noun.lower not in RELATIONS and (len(name) > 1 or _is_closed(name, clause)))
+        ):
             continue
         head = noun if any(word.head is noun and word.relation == "appos" for word in name) else noun.head
         if head is None or (head is not noun and (head not in name or noun.relation not in ("compound", "nmod"))):
@@ -38,6 +41,21 @@ def titles(clause: Clause) -> Iterator[Cut]:
             yield Cut("name", main, [*again, *verb, *said], noun, is_note=True)
 
 
+def aliases(clause: Clause) -> Iterator[Cut]:
+    """Between commas after the subject: "The barn owl, or screech owl, hunts by ear"."""
+    root, subject, words = clause.root, clause.root.subject, clause.words
+    verb = (root.auxiliaries or [root])[0]
+    commas = [word.position for word in words[: verb.position] if word.text == ","]
+    if subject is None or subject.start or len(commas) != 2 or commas[1] != verb.position - 1 or not clause.is_long:
+        return
+    named, other = words[: commas[0]], words[commas[0] + 2 : commas[1]]
+    is_alias = clause.text_at(commas[0] + 1) == "or" and 0 < len(other) <= 4 and other[-1].is_noun
+    if is_alias and named[-1] is subject and not any(word.is_verb or word.tag == "IN" for word in other):
+        again = [replace(word, aside="", repeats=subject.at) for word in lowered(named)]
+        said = [*again, *be(subject, past=False), *supplied("also called"), *other]
+        yield Cut("name", [*named, *words[verb.position :]], said, other[-1])
+
+
 def _name_at(start: int, clause: Clause) -> list[Word]:
     """The name that starts there, with any "van" or "de" inside it."""
     end = start
@@ -49,6 +67,11 @@ def _name_at(start: int, clause: Clause) -> list[Word]:
         if word.is_title or word.aside:
             break
     return clause.words[start:end]
+
+
+def _is_closed(name: list[Word], clause: Clause) -> bool:
+    """Whether no small word after it could carry the name on, as in "Gone with the Wind"."""
+    return all(word.text == "," or word.tensed for word in clause.words[name[-1].position + 1 :][:1])
 
 
 def _stands_for_phrase(head: Word, name: list[Word], clause: Clause) -> bool:

@@ -2,9 +2,10 @@
 
 from srllm.jobs.simplify.splitting.clauses import Word, supplied, trimmed
 from srllm.jobs.simplify.splitting.nouns import KIN, may_be_person
-from srllm.jobs.simplify.splitting.wording import is_plural
+from srllm.jobs.simplify.splitting.wording import is_plural, lemma
 
 _POSSESSIVES = {"it": "its", "he": "his", "she": "her", "they": "their"}
+_CREDITS = ("written", "directed", "composed", "painted", "played", "sung")
 _SETTINGS = {"where": "there ,", "when": "at that time ,", "whereupon": "then", "whereby": "in this way ,"}
 
 
@@ -30,6 +31,8 @@ def relative_sentence(noun: Word, verb: Word, phrase: list[Word], again: list[Wo
         return None
     if not is_for_people and pronoun.lower != "that" and (pronoun.lower != "which" or noun.lower in KIN):
         return None
+    if not is_for_people and _is_credited(noun):
+        return None
     if pronoun is verb.subject and not before:
         is_marked = verb.tensed and (verb.tensed.tag in ("VBZ", "VBP") or verb.tensed.lower in ("was", "were"))
         return None if is_marked and is_plural(pronoun) != is_plural(noun) else [*again, *rest]
@@ -38,6 +41,16 @@ def relative_sentence(noun: Word, verb: Word, phrase: list[Word], again: list[Wo
     if again[0].tag == "PRP" or again[0].lower == "they":
         return None
     return _after_preposition(verb, before, again, rest) if before else _as_object(pronoun, verb, again, rest)
+
+
+def _is_credited(noun: Word) -> bool:
+    """In "a film starring Ida Rees", the name is a person's."""
+    link = noun.head
+    if link is None or not noun.is_name:
+        return False
+    return link.lower == "starring" or (
+        link.relation == "agent" and link.head is not None and link.head.lower in _CREDITS
+    )
 
 
 def _with_owner(noun: Word, again: list[Word], rest: list[Word]) -> list[Word] | None:
@@ -65,5 +78,7 @@ def _as_object(pronoun: Word, verb: Word, again: list[Word], rest: list[Word]) -
     is_stranded = any(not word.children for word in verb.below("prep"))
     if verb.below("dobj") != [pronoun] or verb.below("xcomp", "ccomp", "conj") or is_stranded:
         return None
+    if lemma(verb) == "do":
+        return None  # "which she did" stands for a deed
     at = rest.index(verb) + 1
     return [*rest[:at], *again, *rest[at:]]

@@ -28,7 +28,7 @@ _EMPTY = word_set(
     "amount"
 )
 #: These rank a noun among those that its modifier picks out: "the first ship that sank".
-_RANKS = word_set("first second third fourth fifth sixth last final only same next all few other sole")
+_RANKS = word_set("first second third fourth fifth sixth last final only same next all few other another sole")
 
 
 def is_plain(words: Sequence[Word]) -> bool:

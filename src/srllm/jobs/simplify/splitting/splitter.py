@@ -10,11 +10,13 @@ from srllm.jobs.simplify.splitting import (
     adverbials,
     brackets,
     circumstances,
+    complements,
     coordination,
     descriptions,
     examples,
     modifiers,
     names,
+    participles,
 )
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, parse, words_of
 from srllm.jobs.simplify.splitting.wording import sentences_of
@@ -22,11 +24,12 @@ from srllm.parsing.sentence_replies import split_sentences
 from srllm.parsing.spacy_parser import SpacyParser
 
 #: Raise it with any change to the sentences, so that runs are scored again.
-_VERSION = 3
+_VERSION = 4
 #: A longer sentence is left whole. The parser is not to be trusted on it, and each cut would parse it again.
 MAX_WORDS = 150
 _FEWEST_WORDS = 3
 _RELATIVES = ("that", "which", "who", "whom", "whose")
+_LINKING_VERBS = ("is", "are", "was", "were", "became", "becomes", "become", "seemed", "seems", "included")
 #: Says whether a cut is to be made.
 Judge = Callable[[Cut, Clause], bool]
 _RULES = (
@@ -34,18 +37,23 @@ _RULES = (
     coordination.missed_clauses,
     coordination.missed_verbs,
     adverbials.clauses,
-    adverbials.absolutes,
-    adverbials.participles,
+    participles.absolutes,
+    participles.openings,
+    participles.closings,
+    participles.parents,
     modifiers.modifiers,
     examples.examples,
     examples.of_subject,
-    coordination.complements,
+    complements.phrases,
+    complements.clauses,
+    names.aliases,
     brackets.brackets,
     names.titles,
     descriptions.descriptions,
     descriptions.second_kinds,
     descriptions.distances,
     descriptions.possessions,
+    complements.second_facts,
     circumstances.circumstances,
 )
 _spacy = functools.cache(SpacyParser)
@@ -154,6 +162,8 @@ def _stands_alone(half: Clause, cut: Cut, whole: Clause) -> bool:
     root, words = half.root, half.words
     if _size(half) >= _size(whole) or sum(word.text in '"“”' for word in words) % 2:
         return False
+    if words[0].tensed and words[0].at != whole.words[0].at and not words[0].text.istitle():
+        return False
     if root.subject is None or root.tensed is None:
         # With less around it, the verb of "Tyto hunts mice" is taken for a noun.
         verbs = {verb.at for verb in (cut.predicate, whole.root) if verb.is_clause}
@@ -163,9 +173,8 @@ def _stands_alone(half: Clause, cut: Cut, whole: Clause) -> bool:
     is_dependent = is_dependent and (opening is words[0] or opening.lower != "that")
     is_cut_short = words[-1].at != whole.words[-1].at and words[-1].tag in ("CC", "IN", "TO", "MD")
     is_cut_short = is_cut_short or (words[-1].at != whole.words[-1].at and _ends_in_open_list(half))
-    is_empty = root.lower in ("is", "are", "was", "were") and all(
-        word.tag == "RB" for word in words[root.position + 1 :]
-    )
+    is_cut_short = is_cut_short or (words[-1].tag == "JJ" and words[-2].lower in ("a", "an"))
+    is_empty = root.lower in _LINKING_VERBS and all(word.tag == "RB" for word in words[root.position + 1 :])
     is_discordant = root.subject.lower in ("they", "these") and (root.tensed.tag == "VBZ" or root.tensed.lower == "was")
     return not (is_dependent or is_cut_short or is_empty or is_discordant or root.child("mark"))
 

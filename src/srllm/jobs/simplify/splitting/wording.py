@@ -36,6 +36,7 @@ _VOWEL_SOUND = re.compile(
 #: A phrase of up to this many words is said again in full.
 _SHORT = 5
 _AS_SUBJECT = {"me": "I", "him": "he", "her": "she", "us": "we", "them": "they"}
+_AFTER_NAMES = word_set("inc ltd llc plc jr sr")
 _PERSONAL = word_set("he his him she her their")
 _PLURAL_WORDS = word_set("we us you they them these those both many several few people police")
 _POINTING = word_set("the this that these those")
@@ -135,7 +136,7 @@ def lowered(words: Sequence[Word]) -> list[Word]:
     """For words that no longer open their sentence. A name keeps its capital, as does a word that may be one."""
     first, *rest = words
     is_common = not first.is_name and (first.tag[:2] not in ("NN", "JJ") or is_known(first.lower))
-    is_common = is_common and not (rest and rest[0].is_name and first.is_verb)
+    is_common = is_common and not (rest and rest[0].is_name and first.is_verb and first.lower not in _NAMING)
     is_lowered = is_common and first.position == 0 and first.text == first.text.capitalize() != "I"
     return [
         replace(first, text=first.lower if is_lowered and not first.is_quoted else first.text, is_spaced=True),
@@ -224,6 +225,7 @@ def _core(noun: Word, clause: Clause) -> list[Word]:
     before = [word for word in noun.children if word.position < noun.position and word.relation != "advmod"]
     start = before[0].start if before else noun.position
     commas = [word.position + 1 for word in clause.words[start : noun.position] if word.text == "," and noun.is_name]
+    commas = [at for at in commas if clause.text_at(at).rstrip(".") not in _AFTER_NAMES]
     return trimmed(clause.words[max(commas, default=start) : end])
 
 
