@@ -15,6 +15,7 @@ from tests.support.studies import compared, is_found, simulate, simulate_labels,
 
 TABLE = {"structures": ("amr", "pst", "fol"), "tasks": ("a", "b")}
 RESAMPLES = 200
+LEVEL = 0.05
 #: Rows, seeds, and the seeds' standard deviation in logits.
 SIZES = [(24, 1, 0), (100, 1, 0), (1000, 1, 0), (100, 3, 0.1), (1000, 3, 0.1), (1000, 3, 0.5), (1000, 5, 0.1)]
 #: The labels' shares of the rows, under macro-F1.
@@ -44,7 +45,7 @@ def true_findings(random, size):
 
 def main(studies):
     random = np.random.default_rng(0)
-    lines = []
+    lines, worst = [], 0.0
     for rows, seeds, spread in SIZES:
         size = {"rows": rows, "seeds": seeds, "seed_spread": spread}
         rates = [
@@ -52,11 +53,14 @@ def main(studies):
             *np.mean([true_findings(random, size) for _ in range(studies // 5)], axis=0),
             np.median([compared(simulate(random, **size))[0]["detectable"] for _ in range(studies // 5)]),
         ]
+        worst = max(worst, *rates[1 : 3 + len(SHARES)])
         lines.append([f"{rows:,}", str(seeds), str(spread), *(f"{100 * rate:.1f}" for rate in rates)])
     nulls = ["bootstrap", "accuracy", *(f"macro-F1 of {len(shares)}" for shares in SHARES), "12 tests"]
     gains = [f"+{100 * true_gain(gain, 0.1):.0f} points" for gain in GAINS]
     print_table(["rows", "seeds", "seed spread", *nulls, *gains, "detectable"], lines, sys.stdout, names=0)
+    if worst > LEVEL + 3 * (LEVEL * (1 - LEVEL) / studies) ** 0.5:
+        sys.exit(f"{worst:.1%} of studies without a difference found one, which is above {LEVEL:.0%} beyond chance.")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 500)

@@ -80,7 +80,7 @@ def test_every_format_has_the_figures_and_escapes_names(cli, study, tmp_path):
     assert all(shown in form for form in (text, markdown, latex))
     assert NAME in text
     assert r"| =a\|b\_\*c\* \& 5% \<i\>\\ |" in markdown
-    assert r"& =a\textbar{}b\_*c* \& 5\% \textless{}i\textgreater{}\textbackslash{} &" in latex
+    assert "\n" + r"=a\textbar{}b\_*c* \& 5\% \textless{}i\textgreater{}\textbackslash{} &" in latex
     lines = [line for line in csv.DictReader(io.StringIO(table)) if line["model"] == f"'{NAME}"]
     found = [(line["control"], float(line["value"])) for line in lines if line["condition"] == "fol"]
     assert found == [("", 1), ("text", 0.5), ("shuffled", 0.5)]

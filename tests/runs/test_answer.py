@@ -66,7 +66,7 @@ def test_a_run_and_its_comparison_have_the_same_intervals_and_the_same_answer(cl
 
 def test_a_model_that_gives_one_label_is_no_clean_null(cli, tmp_path):
     said = run(cli, tmp_path, lambda call: "up")
-    assert "Inconclusive: there is no detectable difference" in said
+    assert "Inconclusive: prompting with FOL shows no detectable difference from" in said
     assert "Prompting with FOL and prompting on text alone: every row of reviews gets the label 'up'." in said
 
 
@@ -74,10 +74,12 @@ def test_a_score_at_the_majority_label_s_is_no_clean_null(cli, tmp_path):
     rows = [row | {"label": "up"} if at < 24 else row for at, row in enumerate(reviews(40, 100))]
     said = run(cli, tmp_path, lambda call: "down" if "n100 " in call.text else "up", rows=rows)
     assert "Inconclusive" in said and "not clearly above the 80.0 of always answering 'up'" in said
+    assert "Always answering 'up' would score 80.0." in said
+    assert "Always answering 'up' would score 44.4." in srllm.compare(tmp_path / "run", metric="macro_f1").answer
 
 
 @pytest.mark.parametrize(
-    ("lacking", "headline"), [(38, "Inconclusive: there is no"), (2, "Prompting with FOL is better")]
+    ("lacking", "headline"), [(38, "Inconclusive: prompting"), (2, "Prompting with FOL is better")]
 )
 def test_rows_that_fell_back_to_text_are_counted(cli, tmp_path, lacking, headline):
     rows = [row | {"text_fol": ""} if at < lacking else row for at, row in enumerate(reviews(40, 100))]
@@ -90,8 +92,15 @@ def test_a_sound_null_says_how_large_a_difference_it_could_have_found():
     observations = simulate(np.random.default_rng(1), rows=1000, seeds=3, seed_spread=0.05)
     answer = tabulate(observations, None, [])["answer"]
     (finding,) = answer["findings"]
-    assert finding["headline"] == "There is no detectable difference between tuning with AMR and tuning on text alone."
+    assert finding["headline"] == "Tuning with AMR shows no detectable difference from tuning on text alone."
     assert 3 < float(re.search(r"about ([\d.]+) points or more", finding["text"])[1]) < 15 and not answer["caveats"]
+
+
+def test_the_difference_that_could_have_been_found_holds_for_both_controls():
+    design = {"rows": 1000, "seeds": 3, "seed_spread": 0.1, "structures": ("amr", "amr_shuffled")}
+    answer = tabulate(simulate(np.random.default_rng(0), **design), None, [])["answer"]
+    said = float(re.search(r"about ([\d.]+) points or more", answer["findings"][0]["text"])[1])
+    assert said > max(100 * (test["interval"][1] - test["difference"]) for test in answer["tests"])
 
 
 def test_many_comparisons_are_counted_and_only_the_largest_is_spelled_out():
@@ -113,8 +122,10 @@ def test_an_end_of_an_interval_shows_which_side_of_zero_it_is_on():
 
 def test_one_structure_is_tested_against_another_as_the_baseline(cli, tmp_path):
     fol, pst = tmp_path / "fol", tmp_path / "pst"
-    for folder in (fol, pst):
-        run(cli, tmp_path, reader_of_logic, f"data.structure={folder.name}", f"output_dir={folder}", grid={})
+    recipe = write_recipe(tmp_path, test_rows=reviews(40, 100), grid={})
+    with stand_in(reader_of_logic) as server:
+        for folder in (fol, pst):
+            cli("run", recipe, f"model={server.spec}", f"data.structure={folder.name}", f"output_dir={folder}")
     assert "Name a run beside --baseline" in cli("compare", pst, "--baseline", pst).err
     assert srllm.compare(fol, baseline=pst).answer.startswith("Prompting with FOL is better than prompting with PST.")
     found = srllm.compare(fol, baseline=pst / "structure=pst").results["answer"]["tests"][0]

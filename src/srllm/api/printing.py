@@ -65,7 +65,9 @@ def _write_latex(shown: Sequence[Table], notes: Sequence[str], stream: TextIO, a
     """What is said to the author, and not to the paper's reader, is in comments."""
     print(r"% Needs \usepackage{booktabs}", file=stream)
     for table in shown:
-        header, *rows = (" & ".join(row) + r" \\" for row in _marked_up(table, _latex, r"\textbf{{{}}}"))
+        cells = _marked_up(table, _latex, r"\textbf{{{}}}")
+        # A [ or a * that opens a row would be read as an argument of the line break before it.
+        header, *rows = ("{}" * row[0].startswith(("[", "*")) + " & ".join(row) + r" \\" for row in cells)
         columns = "l" * table.names + "r" * (len(table.header) - table.names)
         body = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
         lines = [r"\begin{table*}", r"\centering", r"\small", *body, r"\end{tabular}"]

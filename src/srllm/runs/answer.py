@@ -6,7 +6,7 @@ from typing import Any
 
 from srllm.metrics.verdict import NO_DIFFERENCE
 from srllm.runs.report.tables import MEAN, POOLED, Record, figures
-from srllm.runs.report.wording import capitalised, listed, system_names
+from srllm.runs.report.wording import capitalised, listed, metric_name, system_names
 from srllm.runs.systems import UNTUNED
 
 #: The tests that say whether a structure helps. In a run that lacks a control, the last is all that there is.
@@ -83,7 +83,9 @@ class _Reading:
             gap, interval = figures(test, "difference")
             against = f"Against {self.names[test['against']]}, which scores {other}"
             sentences.append(f"{against}, the difference is {gap} points, with the 95% interval {interval}.")
-        if (least := 100 * tests[0]["detectable"]) >= 100:
+        if majority := self.tasks.get(task, {}).get("majority"):
+            sentences.append(f"Always answering {majority['label']!r} would score {100 * majority['score']:.1f}.")
+        if (least := 100 * max(test["detectable"] for test in tests)) >= 100:
             sentences.append("With so few rows or seeds, no difference could reliably have been found.")
         elif least:
             size = f"{least:.0f}" if least >= 10 else f"{least:.1f}"
@@ -98,21 +100,23 @@ class _Reading:
             for verdict in ("better", "worse", NO_DIFFERENCE)
         )
         where = f" on {task}" if task in self.tasks and len(self.tasks) > 1 else ""
-        if better or worse:
-            clauses = {"is better than": better, "is worse than": worse, "is not detectably different from": level}
-            said = [f"{verb} {listed(names)}" for verb, names in clauses.items() if names]
-            return f"{capitalised(name)} {', but '.join(said)}{where}."
-        found = f"no detectable difference between {name} and {listed(level, 'or')}{where}"
-        if {doubt["task"] for doubt in system["doubts"] if doubt["is_grave"]} >= self._tasks_of(task).keys():
-            return f"Inconclusive: there is {found}, but the caveats leave that with little meaning."
-        return f"There is {found}."
+        clauses = {
+            "is better than": listed(better),
+            "is worse than": listed(worse),
+            f"shows {NO_DIFFERENCE} from": listed(level, "or"),
+        }
+        found = f"{name} {', but '.join(f'{verb} {names}' for verb, names in clauses.items() if names)}{where}"
+        in_doubt = {doubt["task"] for doubt in system["doubts"] if doubt["is_grave"]}
+        if not (better or worse) and in_doubt >= self._tasks_of(task).keys():
+            return f"Inconclusive: {found}, but the caveats leave that with little meaning."
+        return f"{capitalised(found)}."
 
     def _tasks_of(self, task: str) -> dict[str, Record]:
         return {task: self.tasks[task]} if task in self.tasks else self.tasks
 
     def _setting(self, system: Record, task: str) -> str:
         tasks = self._tasks_of(task).values()
-        metric = listed(list(dict.fromkeys(one["metric"] for one in tasks)))
+        metric = listed(list(dict.fromkeys(metric_name(one["metric"]) for one in tasks)))
         where = {MEAN: f"as a mean over {len(tasks)} tasks", POOLED: f"over {len(tasks)} tasks"}.get(task, f"on {task}")
         share = f" of which {system['sr_ratio']:.0%} have a structure" if 0 < (system["sr_ratio"] or 0) < 1 else ""
         facts = [

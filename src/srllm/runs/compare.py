@@ -46,10 +46,6 @@ class _Row:
     def lacks_seeds(self) -> bool:
         return self.members[0].model == TUNED and self.seeds == 1
 
-    @property
-    def examples(self) -> set[str]:
-        return {one.examples for one in self.observations if one.examples}
-
     def amounts(self, of: str) -> list[int]:
         return sorted({one.training[of] for one in self.observations if one.training})
 
@@ -97,7 +93,7 @@ def tabulate(
         "tasks": list(tasks.values()),
         "settings": list(columns),
         "systems": [
-            {"id": numbers[system], **_described(row, columns)}
+            {"id": numbers[system], **_described(row, columns, rows.get(system.text_only()))}
             | {"lacks_control": system.has_structure and system.text_only() not in rows}
             for system, row in rows.items()
         ],
@@ -128,10 +124,15 @@ def _tasks(observations: Sequence[Observation], metric: str | None) -> dict[str,
     if metric and metric not in (known := {name for names in shares.values() for name in names}):
         raise InputError(f"{option('metric')}: {unknown('metric', metric, known)}")
     chosen = {task: metric if metric in names else names[0] for task, names in shares.items()}
-    return {
-        one.task: {"name": one.task, "metric": chosen[one.task], "mode": one.mode, "rows": len(one.tally.counts)}
-        for one in observations
-    }
+    return {task: _task(one, chosen[task]) for task, one in {one.task: one for one in observations}.items()}
+
+
+def _task(one: Observation, metric: str) -> dict[str, Any]:
+    task = {"name": one.task, "metric": metric, "mode": one.mode, "rows": len(one.tally.counts)}
+    if guessing := one.guessing:
+        floor = Estimate.of(one.task, {0: guessing.tally.counts}, guessing.tally.scores[metric])
+        task["majority"] = {"label": guessing.commonest_label, "score": floor.value}
+    return task
 
 
 def _distinct(observations: Sequence[Observation], notes: list[str]) -> list[Observation]:
@@ -221,8 +222,9 @@ def _is_one_run(observations: Sequence[Observation]) -> bool:
     return len({one.file.parent.resolve() for one in observations}) == 1
 
 
-def _described(row: _Row, columns: Mapping[str, Mapping[System, str]]) -> dict[str, Any]:
+def _described(row: _Row, columns: Mapping[str, Mapping[System, str]], control: _Row | None) -> dict[str, Any]:
     first = row.members[0]
+    doubts = doubts_of(row.observations, control.observations if control else ()) if len(row.members) == 1 else ()
     settings = {name: {column.get(member) for member in row.members} for name, column in columns.items()}
     counted = [one.tokens for one in row.observations if one.tokens]
     faults: Counter[str] = Counter()
@@ -249,7 +251,7 @@ def _described(row: _Row, columns: Mapping[str, Mapping[System, str]]) -> dict[s
             for task, one in row.estimates.items()
         },
         "one_seed": row.lacks_seeds,
-        "doubts": [asdict(doubt) for doubt in doubts_of(row.observations)] if len(row.members) == 1 else [],
+        "doubts": list(map(asdict, doubts)),
         "trials": [{"task": one.task, "model": one.model, "key": one.key} for one in row.observations],
     }
 
@@ -270,11 +272,6 @@ def _caveats(rows: Mapping[System, _Row], numbers: Mapping[System, int]) -> Iter
             system for system, control in structured.items() if not control
         ],
         "trained on other numbers of rows or steps than the control, by early stopping or rows left out.": unmatched,
-        "shown other one-shot examples than the control, which has those of the first cell with a structure.": [
-            system
-            for system, control in structured.items()
-            if control and not rows[system].examples <= control.examples
-        ],
     }
     for caveat, systems in caveats.items():
         if systems:

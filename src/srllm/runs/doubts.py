@@ -18,8 +18,9 @@ class Doubt:
     is_grave: bool
 
 
-def doubts_of(observations: Sequence[Observation]) -> Iterator[Doubt]:
-    """``observations`` are those of one system."""
+def doubts_of(observations: Sequence[Observation], control: Sequence[Observation]) -> Iterator[Doubt]:
+    """``observations`` are those of one system, and ``control`` those of its text-only control, if it has one."""
+    examples = {(one.task, one.seed): one.examples for one in control}
     for task in dict.fromkeys(one.task for one in observations):
         seeds = list({one.key: one for one in observations if one.task == task}.values())
         for split in seeds[0].fallbacks:
@@ -27,6 +28,9 @@ def doubts_of(observations: Sequence[Observation]) -> Iterator[Doubt]:
             if lost:
                 text = f"{lost:,} of {rows:,} {split} rows of {task} fell back to plain text."
                 yield Doubt(task, text, lost >= _MANY_FALLBACKS * rows)
+        if any(one.examples != examples.get((task, one.seed), one.examples) for one in seeds):
+            text = f"rows of {task} were shown other one-shot examples than the control, which has another structure's."
+            yield Doubt(task, text, is_grave=False)
         yield from _guesses(task, seeds)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from srllm.core.errors import worded
 from srllm.runs.report.tables import Record, Table, estimate, from_columns
-from srllm.runs.report.wording import capitalised
+from srllm.runs.report.wording import capitalised, metric_name
 
 ADDS_CONTROL = "This command trains the control, reuses this run's model, and compares the two:"
 
@@ -83,6 +83,6 @@ def slice_tables(records: Sequence[Record]) -> list[Table]:
             for part in parts
         ]
         task, metric, by = (own[0][key] for key in ("task", "metric", "by"))
-        caption = f"{capitalised(metric)} on {task} by {by}, in percent, with uncorrected 95% intervals"
+        caption = f"{capitalised(metric_name(metric))} on {task} by {by}, in percent, with uncorrected 95% intervals"
         found.append(Table(caption, [by, "rows", *(one["system"] for one in parts[0])], rows, 1))
     return found

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from srllm.metrics.verdict import NO_DIFFERENCE
 from srllm.runs.report.tables import MEAN, POOLED, Record, Table, correction, estimate, figures, from_columns, p_value
-from srllm.runs.report.wording import capitalised, listed, system_names
+from srllm.runs.report.wording import capitalised, listed, metric_name, system_names
 
 #: By the kind of control: its mark, and what the caption calls it.
 _MARKS = {
@@ -49,6 +49,8 @@ def _scores(comparison: Record) -> Table:
             for mark, control in dict.fromkeys(_MARKS.get(test["control"], _OTHER_MARK) for test in found)
         ),
     ]
+    if comparison["tests"] and not found:
+        sentences.append("No tested difference is significant at p < 0.05, Holm-corrected")
     table = from_columns(". ".join(sentences), names | columns, len(names))
     best = []
     for column, task in enumerate(tasks, table.names):
@@ -62,7 +64,9 @@ def _measured(comparison: Record) -> str:
     tasks: dict[str, list[str]] = {}
     for task in comparison["tasks"]:
         tasks.setdefault(task["metric"], []).append(f"{task['name']} ({task['rows']:,} test rows)")
-    parts = [f"{metric.replace('_', ' ').replace('f1', 'F1')} on {listed(names)}" for metric, names in tasks.items()]
+    models = {system.get("model_name") for system in comparison["systems"]}
+    whose = f" of {model}" if len(models) == 1 and (model := models.pop()) else ""
+    parts = [f"{metric_name(metric)}{whose} on {listed(names)}" for metric, names in tasks.items()]
     return capitalised("; ".join(parts))
 
 

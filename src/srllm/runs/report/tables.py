@@ -144,7 +144,7 @@ def systems_table(comparison: Record) -> Table:
     for task in dict.fromkeys([*(task["name"] for task in tasks), *(key for one in systems for key in one["scores"])]):
         columns[f"{task} "] = [estimate(system["scores"].get(task)) for system in systems]
     columns["tokens in"], columns["tokens out"] = (
-        [f"{system['tokens'][kind]:,.0f}" if system["tokens"] else "" for system in systems]
+        [f"{count:,.0f}" if (count := (system["tokens"] or {}).get(kind)) else "" for system in systems]
         for kind in ("prompt", "completion")
     )
     for fault in dict.fromkeys(fault for system in systems for fault in system["faults"]):
@@ -158,7 +158,7 @@ def tests_table(comparison: Record) -> Table:
     tests = comparison["tests"]
     names = {name: [cells[test["system"] - 1] for test in tests] for name, cells in system_columns(comparison).items()}
     names["against"] = [f"{test['against']} ({test['control']})" for test in tests]
-    names["task"] = [test["task"] for test in tests]
+    names["task"] = [test["task"] * (len(comparison["tasks"]) > 1) for test in tests]
     names["verdict"] = [verdict(test) for test in tests]
     figures = {
         "difference": [estimate(test, "difference") for test in tests],

@@ -53,6 +53,10 @@ def _structure(part: str) -> str:
     return "shuffled " * (own != part) + "described " * (kind != own) + (kind.upper() if len(kind) <= 3 else kind)
 
 
+def metric_name(key: str) -> str:
+    return key.replace("_", " ").replace("f1", "F1").replace("macro ", "macro-")
+
+
 def listed(names: Sequence[str], joint: str = "and", most: int | None = None) -> str:
     if most and len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most:,} others"]
