@@ -265,7 +265,7 @@ def _caveats(rows: Mapping[System, _Row], numbers: Mapping[System, int]) -> Iter
         if any(rows[system].amounts(of) != control.amounts(of) for of in ("steps", "rows"))
     ]
     caveats = {
-        "trained with one seed, so intervals and tests cover the test rows only. Add `seed` to a `grid`.": [
+        "trained with one seed, so intervals cover only the test rows. Give a `grid` three values of `seed`.": [
             system for system, row in rows.items() if row.lacks_seeds
         ],
         "no text-only control with the same settings is among these runs. A `grid` adds one.": [
