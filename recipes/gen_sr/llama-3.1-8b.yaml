@@ -17,7 +17,8 @@ data:
     - {name: snli, max_rows: {train: 10000, validation: 500}}
     - {name: wmt16, max_rows: {train: 10000, validation: 500}}
     - {name: conll2003, max_rows: {train: 10000, validation: 500}}
-    # Training rows come from `srllm synthesize`, so all of the makers' rows can be tested.
+    # Training rows come from `srllm synthesize --rows 10500`, of which 500 are held out, so all of the makers' rows
+    # can be tested. Give it their three files with --exclude.
     - name: logic
       files:
         train: data/logic/synthetic.jsonl

@@ -128,14 +128,14 @@ def test_a_query_that_cannot_be_scored_stops_the_build(build, tmp_path, change, 
 
 def test_the_guide_s_generation_task(score, tmp_path, monkeypatch):
     tasks = load_yaml(
-        re.search(r"```yaml\n(tasks:.*?)```", (ROOT / "docs/reference/tasks.md").read_text("utf-8"), re.DOTALL)[1]
+        re.search(r"```yaml\n(data:.*?)```", (ROOT / "docs/reference/tasks.md").read_text("utf-8"), re.DOTALL)[1]
     )
     monkeypatch.chdir(tmp_path)
     for split, answers in {"train": [["Oslo", "Christiania"], "?", None], "test": [["Rome", "Roma"], "?", 7]}.items():
         rows = [{"question": f"{split} {at}", "answers": answer} for at, answer in enumerate([*answers, "Bern"])]
         Path(f"{split}.jsonl").write_text("\n".join(map(json.dumps, rows)))
     replies = {"test-1": "The answer is roma.", "test-3": completion("7 or", "length"), "test-4": "Basel"}
-    results = score(tasks["tasks"], lambda row: replies[row["id"]])
+    results = score(tasks["data"]["tasks"], lambda row: replies[row["id"]])
     assert results["trivia"] == ({"exact_match": pytest.approx(1 / 3)}, {"cut_off": 1})
     trained = [row for split in ("train", "validation") for row in rows_of(tmp_path / "run", split)]
     assert {row["completion"][0]["content"] for row in trained} == {"Oslo", "Bern"}

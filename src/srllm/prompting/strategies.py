@@ -25,7 +25,10 @@ _SCALE = 5
 
 
 class AmrChainOfCode(Stepwise):
-    """AMR chain of code (Yao et al. 2024): the model traces a program over the row's graphs, and then answers."""
+    """AMR chain of code (Yao et al. 2024): the model traces a program over the row's graphs, and then answers.
+
+    A row without a raw AMR is asked zero-shot, and a run in which no condition has one is refused.
+    """
 
     needs_structure = "amr"
 
@@ -43,7 +46,11 @@ class ChainOfThought(Stepwise):
 
 
 class OneShot(Strategy):
-    """A training row and its answer, as the turns before the row (Brown et al. 2020)."""
+    """A training row and its answer, as the turns before the row (Brown et al. 2020).
+
+    The example has the row's task and structure, and its input is no test input. Each test row draws its own from up to
+    128, by ``seed``, so that a score does not hang on one lucky example.
+    """
 
     needs_example = True
 
@@ -52,7 +59,10 @@ class OneShot(Strategy):
 
 
 class Paraphrase(Stepwise):
-    """The model's paraphrases of the input, added to the prompt: more words and no structure (SR-LLM, Table 9)."""
+    """The model's paraphrases of the input, added to the prompt: more words and no structure (SR-LLM, Table 9).
+
+    They are made without the task or a structure in sight, so every condition gets the same ones.
+    """
 
     needs_texts = True
 
@@ -60,7 +70,6 @@ class Paraphrase(Stepwise):
     count: int = Field(default=1, ge=1, le=10)
 
     def converse(self, question: Question) -> Dialogue:
-        # The task and the structure are left out of these calls, so every condition gets the same paraphrases.
         made: dict[str, list[str]] = {heading: [] for heading in question.texts}
         for number in range(1, self.count + 1):
             steps = yield [
@@ -112,7 +121,11 @@ class _Path:
 
 
 class TreeOfThoughts(Stepwise):
-    """A breadth-first search over lines of reasoning (Yao et al. 2023): propose, judge, keep the best, and go on."""
+    """A breadth-first search over lines of reasoning (Yao et al. 2023): propose, judge, keep the best, and go on.
+
+    The model rates each path from 1 to 5. A local model's rating is the mean of those numbers, weighted by their
+    likelihoods, and a server writes one. The answer is asked for after the best path of the last step.
+    """
 
     max_new_tokens: int = Field(default=128, gt=0)
     #: Steps of reasoning before the answer.

@@ -129,7 +129,8 @@ def _known_metric(value: Any, info: ValidationInfo) -> Any:
 class TaskConfig(Section):
     """What the model is asked, and where the rows come from."""
 
-    #: The task's name. A built-in name brings that task's keys, and any others given here replace them.
+    #: The task's name. A built-in name brings that task's keys, and any others given here replace them. A task with its
+    #: own ``instruction``, ``inputs`` and rows takes nothing from a built-in one.
     name: str = Field(pattern=r"^\w[\w-]*$")
     #: What the model is asked to do with each row.
     instruction: str = Field(min_length=1)
@@ -151,14 +152,18 @@ class TaskConfig(Section):
     files: SplitFiles | None = None
     #: In place of ``files``: a Hub dataset. From Python it may also be a ``Dataset`` or a ``DatasetDict``.
     dataset: Annotated[HubDataset | None, BeforeValidator(_held_dataset)] = None
-    #: How to read a corpus that is not a flat table with a header.
+    #: How to read a corpus that is not a flat table with a header. ``conll`` gives the columns ``tokens`` and
+    #: ``ner_tags``. ``parallel`` reads ``X.fr`` beside ``X.it`` for ``inputs: [fr]`` and ``label: it``, a TSV without a
+    #: header, or the Hub's ``translation`` column. ``ag_news``, ``logic``, ``multirc``, ``pubmed45``, ``record``,
+    #: ``wic`` and ``wsc`` read files like those of the built-in task.
     layout: Annotated[str, AfterValidator(LAYOUTS.known)] | None = None
     #: Spider's ``tables.json``. It gives each row a column ``schema``, by the row's ``db_id``.
     schemas: InputPath | None = None
     #: Renames columns, from the source's name to the one used here, such as ``{review_text: sentence}``.
     columns: dict[str, str] = Field(default_factory=dict)
     #: A list of the labels, or renamings such as ``{0: negative, 1: positive, -1: null}``, where ``null`` marks a row
-    #: as unlabelled. Any other label is an error. By default they are those of the first split.
+    #: as unlabelled. Any other label is an error. By default they are those of the first split, sorted. For
+    #: ``entity_f1`` they are the types, and tags that are numbers count O and then each type's B- and I- tag.
     labels: dict[str, str | None] | None = None
     #: The share of rows to hold out, for a task without test rows of its own. By default it is 0.1.
     test_fraction: float | None = Field(default=None, gt=0, lt=1)

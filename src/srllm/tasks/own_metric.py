@@ -72,9 +72,13 @@ class OwnMetric:
         content = file.read_bytes() if file.is_file() else repr(_content(code)).encode()
         return hashlib.sha256(content).hexdigest()[:16]
 
-    def scores(self, prediction: str, references: Sequence[str]) -> dict[str, float]:
-        """By name. Of several references, the one that suits the first score best counts."""
-        return max((self._against(prediction, one) for one in references), key=lambda found: next(iter(found.values())))
+    def scores(self, prediction: str, references: Sequence[str], names: Sequence[str] = ()) -> dict[str, float]:
+        """By name, which must be ``names`` if given. Of several references, the best for the first score counts."""
+        best = max((self._against(prediction, one) for one in references), key=lambda found: next(iter(found.values())))
+        if names and best.keys() != set(names):
+            problem = f"gave {', '.join(best)} for one row, and {', '.join(names)} for another"
+            raise self._error(f"{problem}. Return the same keys for every row.")
+        return best
 
     def _against(self, prediction: str, reference: str) -> dict[str, float]:
         given = f"for {prediction[:40]!r} against {reference[:40]!r}"

@@ -6,6 +6,7 @@ import pytest
 import sacrebleu
 
 import srllm
+from srllm.runs.observations import read_observations
 from tests.support.recipes import record, reviews, rows_of, write_recipe
 from tests.support.stand_in import stand_in
 
@@ -69,6 +70,17 @@ def test_with_labels_a_function_scores_the_label_that_was_chosen(tmp_path):
     done = run(tmp_path, "I give it 5.", rows, metric=closeness, labels=[1, 2, 3, 4, 5])
     assert scores(done) == {"closeness": pytest.approx((0 + 0.75 + 1) / 3)}
     assert scores(run(tmp_path, "Who knows?", rows, metric=closeness, labels=[1, 2, 3, 4, 5])) == {"closeness": 0}
+
+
+def test_the_majority_label_is_scored_by_the_function_too(tmp_path):
+    rows = [{"text": f"story {at}", "label": stars} for at, stars in enumerate((1, 1, 5))]
+    recipe = write_recipe(tmp_path, train_rows=rows, test_rows=rows)
+    task = {"data.tasks.0.metric": closeness, "data.tasks.0.labels": [1, 2, 3, 4, 5], "data.structure": None}
+    with stand_in(lambda call: "2" if "story 0" in call.text else "3") as server:
+        done = srllm.run(recipe, task | {"model": server.spec})
+    assert scores(done) == {"closeness": pytest.approx((0.75 + 0.5 + 0.5) / 3)}
+    (observed,) = read_observations([done.path], [])
+    assert sorted(observed.guessing.tally.counts[:, 0]) == [0, 1, 1]
 
 
 @pytest.mark.parametrize(

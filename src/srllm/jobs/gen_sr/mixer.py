@@ -86,13 +86,19 @@ def scoring_keys(reader: TaskReader) -> dict[str, Any]:
     return {"answer_name": heading(task.label)}
 
 
-def own_metric_keys(task: TaskConfig, example: Example) -> dict[str, Any]:
-    """A user's function is tried on a right answer now, so that a fault in it shows before any training."""
+def own_metric_keys(task: TaskConfig, example: Example, labels: Sequence[str]) -> dict[str, Any]:
+    """A user's function is tried now, so that a fault in it shows before any training.
+
+    Its scores for every pair of labels are kept: a comparison needs those of the majority label, and never imports it.
+    """
     if not task.has_own_metric:
         return {}
     metric = OwnMetric(task.metric)
     names = list(metric.scores(example.answer, example.answers))
-    return {"function": metric.title, "function_version": metric.fingerprint, "scores": names}
+    keys: dict[str, Any] = {"function": metric.title, "function_version": metric.fingerprint, "scores": names}
+    if task.chooses:
+        keys["label_scores"] = {one: {gold: metric.scores(one, [gold], names) for gold in labels} for one in labels}
+    return keys
 
 
 def kinds_of_whole_row(task: TaskConfig, conditions: Sequence[str], provider: StructureProvider) -> list[str]:
@@ -130,7 +136,7 @@ class TaskMixer:
         check_labels(self._reader)
         tested = (example for example, split, _ in self._planned() if split == SPLITS.index("test"))
         self._databases = checked_databases(self._reader, tested) if task.schemas else []
-        self._own_metric = own_metric_keys(task, next(example for example, _, _ in self._planned()))
+        self._own_metric = own_metric_keys(task, next(example for example, _, _ in self._planned()), self._labels)
         self._wording = Wording(
             task.instruction, task.scoring, self._labels, task.is_chat, task.template or PromptTemplate()
         )

@@ -126,17 +126,15 @@ def _predict_own(job: EvalJob, rows: Sequence[DatasetRow], advance: Callable[[in
     names, predictions = job.task["scores"], _find_own(job, rows, advance)
     for row, found in zip(rows, predictions, strict=True):
         references = row.get("references") or [row["completion"][0]["content"]]
-        is_answered = found["prediction"] is not None
-        scores = metric.scores(found["prediction"], references) if is_answered else dict.fromkeys(names, 0.0)
-        if scores.keys() != set(names):
-            problem = f"gave {', '.join(scores)} for one row, and {', '.join(names)} for another"
-            raise RecipeError(f"the metric {metric.title} {problem}. Return the same keys for every row.")
-        found[OWN_SCORES] = scores
+        answer = found["prediction"]
+        found[OWN_SCORES] = dict.fromkeys(names, 0.0) if answer is None else metric.scores(answer, references, names)
     return predictions
 
 
 def _own_stats(task: Task, predictions: Sequence[Prediction]) -> ItemStats:
-    counts = with_ones([[row[OWN_SCORES][name] for name in task["scores"]] for row in predictions])
+    table = task.get("label_scores", {})
+    rows = (table.get(row["prediction"], {}).get(row["reference"]) or row[OWN_SCORES] for row in predictions)
+    counts = with_ones([[scores[name] for name in task["scores"]] for scores in rows])
     return ItemStats(counts, {name: mean_of(at) for at, name in enumerate(task["scores"])}, fault_counts(predictions))
 
 

@@ -41,10 +41,8 @@ class StructureProvider:
     def need(self, part: Part, name: str) -> Need:
         """The columns that a source must have for its input ``name`` to get this part."""
         if part.kind not in STRUCTURES:
-            built_in = f"As a built-in one it is an {unknown('structure', part.kind, STRUCTURES)}"
-            return part.columns(
-                name
-            ), f"A structure of your own is that column, or one called {part.kind!r}. {built_in}"
+            own = f"Add that column, or one called {part.kind!r}, if the structure is your own."
+            return part.columns(name), f"{own} Otherwise it is an {unknown('structure', part.kind, STRUCTURES)}"
         parser = "spacy or a chat model" if part.kind in BY_SPACY else "a chat model"
         advice = f"Add the column, rename one under the task's `columns`, or set `data.parser` to {parser}."
         return part.columns(name), None if part.kind in self.parsers else advice
