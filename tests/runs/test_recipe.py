@@ -2,6 +2,7 @@ import pytest
 
 from srllm import RecipeError
 from srllm.core.config import dump_yaml
+from srllm.runs.grid import Study, load_plan
 from srllm.runs.recipe import load_recipe, shipped_recipes
 from srllm.training.arguments import sft_config
 from tests.support.recipes import write_recipe
@@ -9,7 +10,8 @@ from tests.support.recipes import write_recipe
 
 @pytest.mark.parametrize("name", [name for name in shipped_recipes() if not name.startswith("study/")])
 def test_every_shipped_recipe_is_valid_for_the_installed_libraries(name, tmp_path):
-    recipe = load_recipe(name)
+    plan = load_plan(name)
+    recipe = plan.cells[-1].recipe if isinstance(plan, Study) else plan
     assert shipped_recipes()[name].read_text(encoding="utf-8").startswith("# "), "it should say what it needs"
     if recipe.train is not None:
         arguments = sft_config(recipe.training_job(), tmp_path, has_validation=True)

@@ -25,6 +25,7 @@ def _encoder(family, layers, width, vocabulary):
 
 _LLAMA_8B = _decoder("llama", 32, 4096, 14336, 32, 8, 128256, 131072)
 _T5_SMALL = {"d_model": 512, "d_ff": 1024, "num_layers": 8, "num_heads": 6, "feed_forward_proj": "gated-gelu"}
+_T5_BASE = _T5_SMALL | {"d_model": 768, "d_ff": 2048, "num_layers": 12, "num_heads": 12}
 #: Each with the number of parameters that its makers state, in billions.
 MODELS = {
     "meta-llama/Llama-3.1-8B-Instruct": (_LLAMA_8B, 8.03),
@@ -43,8 +44,9 @@ MODELS = {
         _decoder("llama", 32, 960, 2560, 15, 5, 49152, 8192, tie_word_embeddings=True),
         0.362,
     ),
-    # Its config says that the head is tied, and so this lacks the head's 16 million.
+    # Their configs say that the head is tied, and so these lack the head's 16 and 25 million.
     "google/flan-t5-small": ({"model_type": "t5", **_T5_SMALL}, 0.077 - 0.0164),
+    "google/flan-t5-base": ({"model_type": "t5", **_T5_BASE}, 0.248 - 0.0247),
     "xfbai/AMRBART-large-finetuned-AMR3.0-AMR2Text-v2": ({"model_type": "bart", "vocab_size": 53228}, 0.409),
     "FacebookAI/roberta-base": (_encoder("roberta", 12, 768, 50265), 0.125),
     "google-bert/bert-base-chinese": (_encoder("bert", 12, 768, 21128), 0.102),

@@ -124,7 +124,7 @@ def test_each_structure_has_its_own_parser(tmp_path):
     rows = [{"text": f"We saw {at} owls.", "label": "ab"[at % 2]} for at in range(8)]
     with stand_in(lambda call: "(s / see-01 :ARG1 (o / owl))") as server:
         overrides = {"data.structure": "amr+dep", "data.parser": {"amr": server.spec, "dep": "spacy"}}
-        shown = prompts(tmp_path, overrides, rows)["amr+dep"][1]
+        shown = prompts(tmp_path, overrides | {"data.sr_ratio": 1}, rows)["amr+dep"][1]
         assert "Text AMR: (s / see-01 :ARG1 (o / owl))\nText DEP: nsubj(saw-2, We-1) root(ROOT-0, saw-2)" in shown
         assert len(server.calls) == 8
         assert srllm.build_dataset(tmp_path / "run" / "recipe.yaml")["test"].num_rows == 8 and len(server.calls) == 8
