@@ -14,8 +14,9 @@ $(INSTALLED): setup.cfg constraints.txt
 	-$(BIN)/srllm download
 	touch $@
 
+# These keep glibc from handing memory back to the kernel after every step of training.
 demo: install
-	$(BIN)/srllm run demo
+	MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=4294967296 $(BIN)/srllm run demo
 
 test: install
 	$(PYTEST) -m 'not slow'

@@ -1,10 +1,11 @@
-# Needs two CPU cores and 4 GB of memory, for rows of up to 256 tokens.
+# Needs two CPU cores and 6 GB of memory, for rows of up to 256 tokens.
 #   srllm run demo
-# It takes under five minutes. sample/README.md says how the rows are made.
+# It takes under five minutes, because it trains with one seed. `'grid.seed=[1,2,3]'` adds two more, as a real study
+# should. sample/README.md says how the rows are made.
 output_dir: runs/demo
 description: >-
   This task is a positive control, built so that the graph holds the answer: "The nurse poked the monk with a fork" does
-  not say whether the fork was used or carried, and its AMR does. It shows the method, and says nothing of real tasks.
+  not say who had the fork, and its AMR does. It shows the method, and says nothing of real tasks.
 data:
   builder: gen_sr
   structure: amr
@@ -12,7 +13,7 @@ data:
   validation_fraction: 0
   tasks:
     - name: positive_control
-      instruction: Is the thing used or carried?
+      instruction: Which reading is meant?
       inputs: [sentence]
       files: {train: sample/attachment-train.jsonl, test: sample/attachment-test.jsonl}
       credit: srllm's positive control, generated from templates
@@ -22,14 +23,15 @@ model:
   use_peft: true
   lora_r: 16
   lora_dropout: 0.0
-  lora_target_modules: all-linear
+  lora_target_modules: [q_proj, k_proj, v_proj, o_proj]
 train:
-  learning_rate: 1.0e-3
+  learning_rate: 1.5e-3
   num_train_epochs: 1
   per_device_train_batch_size: 4
   warmup_steps: 0.1
+  logging_steps: 2
   save_strategy: "no"
 eval: {conditions: [amr], baseline: false}
 grid:
-  seed: [1, 2, 3]
+  seed: [1]
   shuffled_control: true

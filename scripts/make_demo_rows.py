@@ -1,7 +1,8 @@
 """Writes the rows of the ``demo`` recipe, a positive control: a task that is built so that the graph holds the answer.
 
-"The nurse poked the farmer with a stick" does not say whether the stick was used or carried, and its AMR does. Half of
-the rows are such sentences, each once in either reading, so text alone can get at most three rows in four right.
+"The nurse poked the farmer with a stick" does not say whether the stick was her instrument or the farmer carried it,
+and its AMR does. Half of the rows are such sentences, each once in either reading, so text alone can get at most three
+rows in four right. Each label is a word of its graph, which lets a small model learn the task in a few steps.
 
 Usage: python scripts/make_demo_rows.py
 """
@@ -12,23 +13,23 @@ import random
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parents[1] / "recipes" / "sample"
-ROWS = {"train": 64, "test": 64}
+ROWS = {"train": 96, "test": 96}
 PEOPLE = ("nurse", "farmer", "pilot", "tailor", "judge", "clown", "monk", "chef", "poet", "guard", "king", "thief")
 #: A verb's past tense, its PropBank frame, and the things that it can be done with.
-ACTIONS = {
-    "poke": ("poked", "poke-01", ("stick", "fork", "pencil")),
-    "hit": ("hit", "hit-01", ("pillow", "broom", "book")),
-    "watch": ("watched", "watch-01", ("telescope", "camera", "mirror")),
-    "scare": ("scared", "scare-01", ("mask", "drum", "snake")),
-}
+ACTIONS = [
+    ("poked", "poke-01", ("stick", "fork", "pencil")),
+    ("hit", "hit-01", ("pillow", "broom", "book")),
+    ("watched", "watch-01", ("telescope", "camera", "mirror")),
+    ("scared", "scare-01", ("mask", "drum", "snake")),
+]
 AMBIGUOUS = "The {doer} {past} the {other} with a {thing}."
 CLEAR = {
-    "used": "The {doer} used a {thing} to {verb} the {other}.",
-    "carried": "The {doer} {past} the {other} who carried a {thing}.",
+    "instrument": "The {doer} {past} the {other}, using a {thing} as an instrument.",
+    "carry": "The {doer} {past} the {other} who was carrying a {thing}.",
 }
 GRAPHS = {
-    "used": "(v / {frame} :ARG0 (d / {doer}) :ARG1 (o / {other}) :instrument (t / {thing}))",
-    "carried": "(v / {frame} :ARG0 (d / {doer}) :ARG1 (o / {other} :ARG0-of (c / carry-01 :ARG1 (t / {thing}))))",
+    "instrument": "(v / {frame} :ARG0 (d / {doer}) :ARG1 (o / {other}) :instrument (t / {thing}))",
+    "carry": "(v / {frame} :ARG0 (d / {doer}) :ARG1 (o / {other} :ARG0-of (c / carry-01 :ARG1 (t / {thing}))))",
 }
 
 
@@ -47,9 +48,9 @@ def rows_of(scene: dict[str, str], wording: str) -> list[dict[str, str]]:
 
 def main(folder: Path = FOLDER) -> None:
     scenes = [
-        {"doer": doer, "other": other, "verb": verb, "past": past, "frame": frame, "thing": thing}
+        {"doer": doer, "other": other, "past": past, "frame": frame, "thing": thing}
         for doer, other in itertools.permutations(PEOPLE, 2)
-        for verb, (past, frame, things) in ACTIONS.items()
+        for past, frame, things in ACTIONS
         for thing in things
     ]
     random.Random(0).shuffle(scenes)
