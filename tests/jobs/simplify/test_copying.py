@@ -35,6 +35,26 @@ def test_rule_3_splits_what_the_syntax_alone_cannot_vouch_for():
 
 
 @pytest.mark.parametrize(
+    ("source", "graph", "short"),
+    [
+        (
+            "After retiring as a player, she ran a farm.",
+            "(r / run-01 :ARG0 (s / she) :ARG1 (f / farm) :time (a / after :op1 (r2 / retire-01 :ARG0 s)))",
+            "She retired as a player. Then she ran a farm.",
+        ),
+        (
+            "Rees is a Welsh poet, who teaches music in the evenings.",
+            '(p / person :name (n / name :op1 "Rees") :mod (p2 / poet)'
+            " :ARG0-of (t / teach-01 :ARG1 (m / music) :time (e / evening)))",
+            "Rees is a Welsh poet. Rees teaches music in the evenings.",
+        ),
+    ],
+)
+def test_a_cut_stands_where_the_graph_has_it_in_another_shape(source, graph, short):
+    assert copy(source, graph).text == short
+
+
+@pytest.mark.parametrize(
     "graph",
     [
         FARMER_GRAPH.replace(":ARG0 f ", ":ARG0 h "),

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 import penman
 
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word
+from srllm.jobs.simplify.splitting.wording import topic_of
 from srllm.parsing.alignment import align_words, tokenize
 from srllm.structures.amr.subgraphs import Link, Relations, Subgraph
 
@@ -61,11 +62,8 @@ class GraphJudge:
         """Whether a subgraph starts among the nodes that leave, or they hang on the rest by no argument's role."""
         if moved & self._roots and (kept & self._roots or self._graph.top not in moved):
             return True
-        if (
-            cut.rule in ("relative clause", "participle")
-            and cut.shared
-            and cut.shared is not _subject_of(cut.predicate)
-        ):
+        is_modifier = cut.rule == "relative clause" or (cut.rule == "participle" and cut.predicate.relation == "acl")
+        if is_modifier and cut.shared and moved.isdisjoint(self._roots):
             return False  # these are Rule 3's to split
         # AMR makes one node of a thing and its apposition.
         return bool(moved & kept) or any(map(self._only_adds, self._crossing(moved, set(self._graph.written) - moved)))
@@ -80,11 +78,11 @@ class GraphJudge:
 
     def _shares(self, cut: Cut, moved: set[str], clause: Clause) -> bool:
         """Whether the graph gives the leaving nodes the argument that the cut says again, or at least no other."""
-        if cut.shared is None:
+        if cut.shared is None or (cut.second[0].is_supplied and cut.second[0].lower == "there" and not cut.needs_graph):
             return True
-        noun = cut.shared
-        own = self._nodes(word for word in clause.words[noun.start : noun.end] if _is_part(word, noun))
-        # In "Hay is a town that ...", the graph says it of the town.
+        # In "Hay is a town that ...", the graph may say it of Hay or of the town.
+        nouns = (cut.shared, topic_of(cut.shared, clause))
+        own = self._nodes(word for word in clause.words for noun in nouns if _is_part(word, noun))
         equations = [{link.source, link.node or ""} for link in self._links if link.name == ":domain"]
         same = own.union(*(pair for pair in equations if pair & own))
         if same & moved or self._crossing(moved, same - moved):
@@ -97,8 +95,3 @@ class GraphJudge:
 
 def _is_part(word: Word, noun: Word) -> bool:
     return word is noun or (word.head is noun and word.relation in ("compound", "nmod", "cc"))
-
-
-def _subject_of(verb: Word) -> Word | None:
-    """That of the clause that a participle modifies as a whole."""
-    return verb.head.subject if verb.head and verb.relation != "relcl" else None
