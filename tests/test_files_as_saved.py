@@ -1,5 +1,7 @@
 """Every reader gives the clean file's result, however the file was saved, or else names the cause."""
 
+import re
+
 import pyarrow
 import pyarrow.parquet
 import pytest
@@ -64,7 +66,9 @@ def test_parquet_gives_what_csv_gives(read, tmp_path, name):
         ("recipe", "data:\xa0camr\nseed: 1\n", "no-break space"),
         ("recipe", "```yaml\nseed: 1\n```\n", "Delete the code fence"),
         ("tokenised lines with ids", "7\t小猫 睡\tchecked\n", "may start another column"),
-        ("tuples", (HEADER.upper() + TUPLES).replace("\t", ";"), "Save them with tabs"),
+        ("tuples", (HEADER.upper() + TUPLES).replace("\t", ";"), "with tabs"),
+        ("tuples", re.sub(r"(?m)(?<=.)$", "\tremark", HEADER + TUPLES), "the ten columns"),
+        ("tuples", re.sub(r"(?m)\t[^\t\n]*$", "", HEADER + TUPLES), "the ten columns"),
         ("table", 'Here are your rows:\n```json\n[\n{"id": 1}\n]\n```\n', "is not JSON, which starts on line 3"),
         ("table", '```json\n{"text": "a"}\n{"text": "b",}\n```\n', "rows:3: is not valid JSON"),
         ("table to parse", "{'text': 'Owls hunt.'}\n", "double quotes"),

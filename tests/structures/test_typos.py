@@ -22,6 +22,7 @@ from srllm.structures.camr.writer import write_linear
         (":value http://example.org/a", ':value "http://example.org/a"'),
         (":ARG0: (o / owl)", ":ARG0 (o / owl)"),
         (":ARG 0 (o / owl)", ":ARG0 (o / owl)"),
+        (":wiki –", ":wiki -"),
         (":ARG0 -of (h / hunt -01)", ":ARG0-of (h / hunt-01)"),
         ("# the root\n :ARG0 (o / owl) ARG1 o", ":ARG0 (o / owl) :ARG1 o"),
         ("：ARG0 （o ／ owl）", ":ARG0 (o / owl)"),

@@ -42,6 +42,7 @@ FileLayout = Literal["blocks", "lines", "rows", "jsonl", "umr"]
 _Cutting = tuple[FileLayout, Callable[[], Iterator[Item]]]
 _LINES_SAMPLED = 50
 _LINES_ABOVE_TUPLES = 10
+_NAMES_TUPLE_COLUMNS = re.compile(r"(?i)^\W*(句子编号\W+节点编号1|sid\W+nid1)|\tnid1\t")
 _ITEMS_SAMPLED = 200
 
 
@@ -278,10 +279,16 @@ def _readings(path: str | Path, blank_end: bool) -> list[_Cutting]:
         return [("jsonl", lambda: jsonl_items(path) if is_jsonl(path) else table_items(path))]
     head = first_lines(path, _LINES_SAMPLED)
     refuse_other_kinds(head, path)
-    if any(map(is_tuples, head[:_LINES_ABOVE_TUPLES])):
+    is_headed = any(map(_NAMES_TUPLE_COLUMNS.search, head[:_LINES_ABOVE_TUPLES]))
+    has_ten_cells = any(line.rstrip().count("\t") == 9 for line in head)
+    if any(map(is_tuples, head[:_LINES_ABOVE_TUPLES])) and (has_ten_cells or not is_headed):
         return [("rows", lambda: tuple_items(_below_title(path, head), path))]
-    if any(re.match(r"(?i)\W*(句子编号\W+节点编号1|sid\W+nid1)", line) for line in head[:_LINES_ABOVE_TUPLES]):
-        raise InputError("holds CAMR tuples in another spelling. Save them with tabs and without quotes.", path)
+    if is_headed:
+        raise InputError(
+            "holds CAMR tuples in another layout. Save the ten columns from sid to coref2, in that order, "
+            "with tabs and without quotes.",
+            path,
+        )
     if is_umr(head):
         return [("umr", lambda: umr_items(read_lines(path), path))]
     survey = _survey(read_lines(path))

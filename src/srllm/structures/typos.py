@@ -35,7 +35,7 @@ _RULES = (
         rf"(?<=\s)(?<![/(:]\s)(?:: )?(polarity|quant|mode|(?:ARG|op)[0-9]++)(?= (?:{_STRING}|[^\s():]++)\s*+[):])",
         r":\1",
     ),
-    _rule("typo", rf":polarity(?:-|\s*+[–−—‑]|\s*+\(-\)){_END}", ":polarity -"),
+    _rule("typo", rf":(polarity|wiki)(?:-|\s*+[–−—‑]|\s*+\(-\)){_END}", r":\1 -"),
     _rule("typo", rf":(quant|value|year|month|day)([0-9]++){_END}", r":\1 \2"),
     _rule("typo", rf"({_ROLE}\s++)(?:- |[–−])(?=[0-9])", r"\1-"),
     _rule("typo", r"(/\s*+[a-z][a-z-]*+)(?: -|[–‑])(?=[0-9]{2}[\s)])", r"\1-"),

@@ -124,6 +124,11 @@ def test_a_quotation_runs_over_sentences_and_its_speaker_may_follow_it():
     assert chains(does("我"), opens, closes, does("我")) == ["1我 4我", "2我 3老师 3我"]
 
 
+@pytest.mark.parametrize("noun", ["渔夫", "姑娘", "警察", "裁缝", "狐狸"])
+def test_he_is_the_subject_before_it_where_there_is_no_other_person(noun):
+    assert chains(does(noun), does("他", "笑")) == [f"1{noun} 2他"]
+
+
 def test_a_name_links_to_the_one_name_that_it_shortens():
     assert chains(named("欧阳海"), named("欧阳")) == ["1欧阳海 2欧阳"]
     assert chains(named("欧阳海"), named("欧阳山"), named("欧阳")) == []

@@ -21,7 +21,8 @@ _PEOPLE = frozenset({"person", "individual-person"})
 _UNSPOKEN = _PEOPLE | {"implicit-argument"}
 #: How the commonest nouns for people end.
 _FOR_PEOPLE = re.compile(
-    r".*(?:[人者员师生王孩民长亲友手]|[王孩儿妻男女]子|[^国大]家|妈|爸|哥|姐|弟|妹|总统|总理|主席)们?"
+    r".*(?:[人者员师生王孩民长亲友手娘妇女兵客翁童徒贼]|[王孩儿妻男女孙伙]子|[^国大]家|[^功工尔]夫"
+    r"|[妈爸哥姐弟妹爷叔婆姨舅]|总统|总理|主席|经理|警察|老板|教授|同学|同事|邻居|司机|太太|奶奶|皇帝)们?"
 )
 _SPEECH = re.compile(r"say|.*[说问答喊叫嚷]道?|道|告诉|表示|称|命令|解释|补充|重复|承认|嘟哝")
 _DEMONSTRATIVE = re.compile(r"(?:[该此这那]|上述)[个些位名种只条张件项家]?")

@@ -135,6 +135,10 @@ class _Passes:
                     weight = 2 * other.is_subject + (other.kind == "name") + min(self._mentions(other), 3)
                     prominence[other] = weight + 3 * beside - 3 * far
         best = max(prominence, key=prominence.__getitem__, default=None)
+        if not best and phrase.word in _GENDERS and not phrase.plural:
+            # No list has every noun for a person, and a story's animals are "he" and "she" too.
+            nouns = (other for _, other in self._earlier(at, 1) if other.kind == "noun" and other.is_subject)
+            return next((one for one in nouns if not one.plural and not self._is_ruled_out(phrase, one)), None)
         return None if best and phrase.kind == "dropped" and not best.human else best
 
     def _is_ruled_out(self, pronoun: Phrase, other: Phrase) -> bool:
