@@ -1,4 +1,4 @@
-# Needs two CPU cores and 8 GB of memory, for rows of up to 1,024 tokens.
+# Needs two CPU cores and 12 GB of memory, for rows of up to 640 tokens.
 #   srllm run paws
 # Does AMR help Flan-T5 tell paraphrases apart? docs/evidence/paws.md has the answer, and says which rows it is on.
 # It takes PAWS-Wiki's own files, and the parser that amr/encoder trains. Without bfloat16, add model.dtype=float32.

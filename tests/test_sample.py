@@ -56,7 +56,7 @@ def test_tree_leaves_spell_the_sentence():
         assert re.findall(r" ([^\s()]+)\)", tree) == re.findall(r"\w+|[,.]", sentence)
 
 
-@pytest.mark.parametrize("kind", STRUCTURES)
+@pytest.mark.parametrize("kind", ["amr", "pst", "fol"])
 def test_structures_are_valid_and_already_in_normal_form(kind):
     structures = cells(f"_{kind}")
     assert [STRUCTURES[kind].normalise(structure) for structure in structures] == structures
