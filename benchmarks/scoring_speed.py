@@ -6,6 +6,7 @@ import tempfile
 import time
 
 import torch
+import transformers
 from _corpora import corpora
 
 from srllm.models.causal import CausalModel
@@ -40,10 +41,10 @@ def padded_batches(model, prompts):
         ).to(model.network.device)
 
 
-def generate_loop(model, prompts):
+def generate_loop(network, model, prompts):
     model.chat.tokenizer.padding_side = "left"
     for batch in padded_batches(model, prompts):
-        model.network.generate(**batch, max_new_tokens=4, do_sample=False)
+        network.generate(**batch, max_new_tokens=4, do_sample=False)
 
 
 @torch.inference_mode()
@@ -66,7 +67,8 @@ def main() -> int:
     )
     model.likelihoods(prompts[:2], LABELS)  # loads the weights
     found, ours = timed(lambda: torch.tensor(model.likelihoods(prompts, LABELS)))
-    _, plain = timed(lambda: generate_loop(model, prompts))
+    network = transformers.AutoModelForCausalLM.from_pretrained(model.spec.model_name_or_path, dtype=torch.float32)
+    _, plain = timed(lambda: generate_loop(network.to(model.network.device), model, prompts))
     expected = unoptimised_likelihoods(model, prompts).cpu()
     agreeing, gap = int((found.argmax(1) == expected.argmax(1)).sum()), float((found - expected).abs().max())
     print(f"{ROWS} rows in batches of {BATCH}; rows a second")

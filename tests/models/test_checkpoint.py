@@ -1,6 +1,7 @@
 import torch
+import transformers
 
-from srllm.models.checkpoint import fast_matmul
+from srllm.models.checkpoint import fast_matmul, one_token_attention, stored_by_column
 
 
 def test_products_keep_the_precision_of_float32_and_the_switch_is_put_back():
@@ -9,3 +10,15 @@ def test_products_keep_the_precision_of_float32_and_the_switch_is_put_back():
     with fast_matmul():
         assert (left @ right - left.double() @ right.double()).abs().max() < 1e-3
     assert torch.backends.mkldnn.matmul.fp32_precision == before
+
+
+def test_the_ways_of_a_cpu_change_no_logit_and_copy_no_tied_weights(tiny):
+    network = transformers.AutoModelForCausalLM.from_pretrained(tiny(), dtype=torch.float32)
+    network.lm_head.weight = network.get_input_embeddings().weight
+    tokens = torch.arange(12).view(2, 6)
+    expected = network(tokens).logits
+    with fast_matmul(), one_token_attention(stored_by_column(network)):
+        torch.testing.assert_close(network(tokens).logits, expected)
+    assert network.lm_head.weight is network.get_input_embeddings().weight
+    assert network.lm_head.weight.T.is_contiguous()
+    assert torch.backends.cuda.flash_sdp_enabled()  # a CPU's fused kernel has the same switch

@@ -6,7 +6,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ import torch
 import transformers
 from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, RepositoryNotFoundError, RevisionNotFoundError
 from safetensors import SafetensorError
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from srllm.core import distributed
 from srllm.core.config import home_path, split_revision
@@ -285,6 +286,23 @@ def fast_matmul() -> Iterator[None]:
         yield
     finally:
         switch.fp32_precision = before
+
+
+def one_token_attention(network: Any) -> AbstractContextManager[Any]:
+    """For a step of decoding. Under :func:`fast_matmul` the fused kernel would call oneDNN for every row and head."""
+    is_onednn = torch.backends.mkldnn.matmul.fp32_precision == "bf16" and network.device.type == "cpu"
+    return sdpa_kernel(SDPBackend.MATH) if is_onednn and network.dtype == torch.float32 else nullcontext()
+
+
+def stored_by_column(network: Any) -> Any:
+    """The network, with its float32 linear maps in the layout by which a CPU multiplies a few rows fastest.
+
+    Their values are the same, but safetensors will no longer save them.
+    """
+    for module in network.modules():
+        if type(module) is torch.nn.Linear and module.weight.is_cpu and module.weight.dtype == torch.float32:
+            module.weight.data = module.weight.data.T.contiguous().T
+    return network
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from transformers.cache_utils import DynamicCache, DynamicLayer
 from srllm.core.distributed import own_share
 from srllm.core.errors import ModelError
 from srllm.models.base import Decoding
+from srllm.models.checkpoint import one_token_attention
 
 Tokens = Sequence[int]
 # The defaults guard a shared server, and refuse the grammar of a sentence with several hundred words.
@@ -191,7 +192,8 @@ def decode(
         if len(going) < len(batch.rows):
             batch.select(going)
         latest = torch.tensor([drafts[row].tokens[-1:] for row in batch.rows], device=batch.mask.device)
-        logits = batch.read(latest)[:, 0]
+        with one_token_attention(batch.network):
+            logits = batch.read(latest)[:, 0]
 
 
 def _likeliest(logits: torch.Tensor, drafts: Sequence[Generation]) -> list[int]:

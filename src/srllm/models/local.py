@@ -40,7 +40,7 @@ class LocalModel(ABC):
 
     @functools.cached_property
     def network(self) -> Any:
-        return checkpoint.load_for_inference(self.checkpoint, self.spec)
+        return checkpoint.stored_by_column(checkpoint.load_for_inference(self.checkpoint, self.spec))
 
     @abstractmethod
     def prompt_ids(self, prompts: Sequence[Conversation]) -> list[list[int]]: ...
