@@ -156,10 +156,16 @@ class Recipe(Section):
     #: ``trust_remote_code``, or those of a server, which cannot be trained.
     model: TrlModelSection | None = None
     #: Continued pretraining on structures as plain text, before ``train`` or alone. It takes the keys of ``train``, and
-    #: ``files`` such as ``{amr: graphs.txt}``.
+    #: ``files`` such as ``{amr: graphs.txt}``, without which it reads the training rows' inputs and their structures.
     pretrain: PretrainSection | None = None
     #: The keys of TRL's ``SFTConfig``, or of ``Seq2SeqTrainingArguments`` for an encoder-decoder. ``{}`` trains with
-    #: the defaults, and without this section the model is only scored.
+    #: the defaults, and without this section the model is only scored. The defaults are TRL's, except that
+    #: ``max_length`` is the model's context, two checkpoints are kept, and validation rows are scored each epoch, in
+    #: batches of the training size. Batches hold rows of like length unless ``train_sampling_strategy`` is set. On a
+    #: CPU, ``activation_checkpointing`` is off, and so is ``bf16`` without bfloat16 instructions. ``packing`` and
+    #: ``padding_free`` need FlashAttention. For an encoder-decoder, ``max_length`` bounds input and answer each.
+    #: Renamed keys, such as ``warmup_ratio``, still work. A tracker that closes its run when training ends, as MLflow
+    #: does, gets the test scores as a second run.
     train: TrainSection | None = None
     #: Stop when the validation loss no longer falls. ``true`` takes the defaults.
     early_stopping: EarlyStopping | None = None
