@@ -26,6 +26,8 @@ from tests.support.recipes import rows_of
 COMMANDS = typer.main.get_command(application()).commands
 #: Their keys are TRL's, which only the section's own validator knows.
 PASSED_ON = {"model": {"model_name_or_path": "a/b", "use_peft": True}, "train": {}, "pretrain": {}, "grpo": {}}
+#: Flags of accelerate and vLLM that the text names on their own.
+OTHERS_FLAGS = {"--num_machines", "--machine_rank", "--main_process_ip", "--max-lora-rank", "--generation-config"}
 
 
 def on_each(pages):
@@ -157,7 +159,7 @@ def test_the_text_names_real_commands_flags_and_functions(page):
         if command := re.match(r"srllm\s+([a-z]+)", code):
             assert named <= flags[command[1]], code
         elif code.startswith("--"):
-            assert named <= set().union(*flags.values()), code
+            assert named <= OTHERS_FLAGS.union(*flags.values()), code
         elif (name := re.match(r"srllm\.(\w+)", code)) and name[1] not in ("json", "train"):
             assert name[1] in srllm.__all__, code
 
