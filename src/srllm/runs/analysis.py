@@ -47,7 +47,8 @@ class Analysis:
         """``paths`` are the runs and studies that were compared. ``main_only`` keeps to the answer's first system."""
         tests = [test for test in answer["tests"] if not main_only or test["system"] == answer["tests"][0]["system"]]
         names = [test[side] for test in tests for side in ("system", "against")] or answer["systems"]
-        saved, tasks = {}, {}
+        saved: dict[str, Path] = {}
+        tasks: dict[str, Task] = {}
         for folder in (folder for path in paths for folder, _ in runs_in(path, [])):
             index = PredictionIndex(folder.predictions)
             saved |= {str(index.keys[name]): index.file(name) for name in index.entries}
