@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from srllm.core.config import Section
 from srllm.core.tables import Row
 from srllm.data.builder import Builder
-from srllm.data.dataset import BuiltDataset
+from srllm.data.dataset import BuiltDataset, DatasetRow, Task
 from srllm.models.base import Decoding
 from srllm.models.config import ModelSpec
 from srllm.prompting.base import Strategy
@@ -89,6 +89,8 @@ class Job:
     #: Given a strategy, the dataset, the scored conditions and the seed, raise if they do not go together.
     #: A job without it is only asked zero-shot.
     check_prompting: Callable[[Strategy, BuiltDataset, Collection[str], int], None] | None = None
+    #: A row's input in the job's own wording, by which two runs are known to have the same test rows.
+    plain_input: Callable[[DatasetRow, Task], str] = lambda row, task: row["prompt"][-1]["content"]
     #: Whether its conditions name structures, so that each has a text-only and a shuffled control.
     compares_structures: bool = False
     #: Whether runs with different seeds may share their greedy zero-shot predictions.

@@ -193,7 +193,7 @@ def _results(
     summary = summarise(observations)
     for score in summary["scores"]:
         score |= _version(tasks.get(score["task"], {}), score["condition"])
-    if folder.other_cells():
+    if folder.is_cell:
         summary.pop("answer", None)  # its controls are other cells, so the answer is the study's to give
     elif summary.get("answer", {}).get("lacks_control"):
         summary["answer"]["control_study"] = _control_study(recipe, folder)

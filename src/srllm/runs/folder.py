@@ -73,10 +73,13 @@ class RunFolder:
         recipe.data.save_inputs(self.path)
         write_text(self.recipe, dump_yaml(recipe.model_dump(mode="json", exclude_none=True)))
 
+    @property
+    def is_cell(self) -> bool:
+        return (self.path.parent / STUDY).is_file()
+
     def other_cells(self) -> list["RunFolder"]:
         """The runs beside this one, if it is a cell of a study. Those that the grid no longer names count too."""
-        study = self.path.parent
-        cells = sorted(marker.parent for marker in study.glob(f"*/{RUN}")) if (study / STUDY).is_file() else []
+        cells = sorted(marker.parent for marker in self.path.parent.glob(f"*/{RUN}")) if self.is_cell else []
         return [RunFolder(cell) for cell in cells if cell.name != self.path.name]
 
     @contextmanager

@@ -9,10 +9,9 @@ from typing import Any
 from srllm.core.errors import InputError
 from srllm.core.reading import digest
 from srllm.core.writing import read_record
-from srllm.data.dataset import PLAIN, BuiltDataset, DatasetRow, Prediction, Task
+from srllm.data.dataset import PLAIN, BuiltDataset, Prediction, Task
 from srllm.data.rows import origin_of
-from srllm.jobs.gen_sr.wording import Wording
-from srllm.jobs.registry import scorer_of
+from srllm.jobs.registry import JOBS, scorer_of
 from srllm.runs.folder import RUN, STUDY, PredictionIndex, RunFolder
 from srllm.runs.systems import SUPERVISED, TUNED, UNTUNED, System
 from srllm.scoring.loop import EvalName, read_predictions
@@ -73,22 +72,14 @@ def in_order(observations: Sequence[Observation]) -> list[Observation]:
     return sorted(observations, key=lambda one: (tasks.index(one.task), one.mode, models.index(one.model), one.place))
 
 
-def _plainly_worded(row: DatasetRow, task: Task) -> str:
-    """The row's message as it is without a template, which is all that the first release stored of its inputs."""
-    if "template" in task:
-        return Wording.of({**task, "template": {}}).user(row["inputs"], {})
-    return row["prompt"][-1]["content"]
-
-
 def row_identities(dataset: BuiltDataset) -> dict[str, str]:
     """By task, a fingerprint of the test rows' places, inputs and references. No structure or wording moves it."""
     rows: dict[str, dict[str, str]] = {name: {} for name in dataset.manifest["tasks"]}
+    plain_input = JOBS[dataset.manifest["builder"]].plain_input
     for chunk in dataset.chunks("test"):
         for row in chunk:
             if row["condition"] == PLAIN or origin_of(row) not in rows[row["task"]]:
-                text = (
-                    _plainly_worded(row, dataset.manifest["tasks"][row["task"]]) if row["condition"] == PLAIN else None
-                )
+                text = plain_input(row, dataset.manifest["tasks"][row["task"]]) if row["condition"] == PLAIN else None
                 rows[row["task"]][origin_of(row)] = digest(text, row["completion"], row.get("references"))
     return {name: digest(sorted(found.items())) for name, found in rows.items()}
 

@@ -138,7 +138,7 @@ def _fitting_dataset(recipe: Recipe, folder: RunFolder, *stages: str) -> BuiltDa
 
 
 def _probe(recipe: Recipe, folder: RunFolder) -> None:
-    if not folder.other_cells():  # a study probes for all its cells at once
+    if not folder.is_cell:  # a study probes for all its cells at once
         probe_servers([recipe])
 
 

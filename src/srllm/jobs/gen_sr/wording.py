@@ -7,7 +7,7 @@ from typing import Self, TypeAlias
 
 from srllm.core.templates import render
 from srllm.data.conditions import Part
-from srllm.data.dataset import Task
+from srllm.data.dataset import DatasetRow, Task
 from srllm.models.base import Message
 from srllm.structures.registry import STRUCTURES
 from srllm.tasks.template import PromptTemplate, fill, variables
@@ -57,6 +57,13 @@ class Wording:
     @property
     def _of_task(self) -> dict[str, object]:
         return {"instruction": self.instruction, "labels": list(self.labels)}
+
+
+def plain_input(row: DatasetRow, task: Task) -> str:
+    """The row's message as it is without a template, which is all that the first release stored of its inputs."""
+    if "template" in task:
+        return Wording.of({**task, "template": {}}).user(row["inputs"], {})
+    return row["prompt"][-1]["content"]
 
 
 def _headed(structures: Mapping[Slot, str]) -> list[tuple[str, str]]:

@@ -122,7 +122,7 @@ def run_page(folder: RunFolder) -> str:
         title=folder.path.resolve().name,
         facts=_facts(_settings(folder, is_scored=bool(scores)), manifest),
         is_outdated=is_outdated,
-        is_cell=bool(folder.other_cells()),
+        is_cell=folder.is_cell,
         answer=_answer(results.get("answer")),
         analysis=_run_analysis(results.get("answer"), folder),
         withheld=[why_withheld(one) for one in results.get("withheld", [])],
