@@ -19,7 +19,7 @@ from srllm.runs.report.wording import capitalised, listed, system_names
 if TYPE_CHECKING:
     import pandas as pd
 
-    from srllm.runs.analysis import Analysis
+    from srllm.runs.report.analysis import Analysis
 
 _VALUES = ("task", "metric", "mode", "rows", "against", "control", "value", "low", "high", "p", "p_holm", "verdict")
 
@@ -94,7 +94,7 @@ class Comparison:
         >>> set(srllm.compare("runs/reviews").changed_rows().change) <= {"fixed", "broken"}
         True
         """
-        from srllm.runs.analysis import OF_A_CHANGE
+        from srllm.runs.report.analysis import OF_A_CHANGE
 
         return _frame(self._analysis().changed_rows()).reindex(columns=OF_A_CHANGE)
 
@@ -111,7 +111,7 @@ class Comparison:
         return _frame(self._analysis().scores_by(column))
 
     def _analysis(self) -> "Analysis":
-        from srllm.runs.analysis import Analysis
+        from srllm.runs.report.analysis import Analysis
 
         return Analysis.of(self.results["answer"], self._folders)
 

@@ -78,7 +78,7 @@ def compare(
     output: Output = None,
 ) -> None:
     """Say whether a structure helped, by comparing finished runs with their controls."""
-    from srllm.runs.analysis import LENGTH, Analysis
+    from srllm.runs.report.analysis import LENGTH, Analysis
     from srllm.scoring.unanswered import WithheldError
 
     if confusion + changed_rows + bool(by) > 1 and form != "html":

@@ -8,6 +8,7 @@ from typing import Any
 
 from srllm.data.conditions import parts_of
 from srllm.data.dataset import PLAIN
+from srllm.data.format_1 import input_names
 from srllm.runs.hub.checks import impersonal
 from srllm.structures.registry import STRUCTURES
 
@@ -35,10 +36,10 @@ def example_lines(name: str, task: Mapping[str, Any], trained: Sequence[str], da
 
 
 def _with_structures(task: Mapping[str, Any], condition: str, data: Mapping[str, Any]) -> list[str]:
-    variables = {name: _variable(name, number) for number, name in enumerate(task["inputs"], 1)}
+    variables = {name: _variable(name, number) for number, name in enumerate(input_names(task), 1)}
     lines = [f"{variable} = {_literal(_SENTENCE)}" for variable in variables.values()]
     for part in parts_of(condition) if condition != PLAIN else ():
-        for name in task["structured_inputs"]:
+        for name in task.get("structured_inputs", input_names(task)):
             made = f'srllm.parse({variables[name]}, "{part.kind}"{_model_arguments(data.get("parser"))})'
             if part.described:
                 made = f'srllm.describe({made}, "{part.kind}"{_model_arguments(data.get("refiner"))})'

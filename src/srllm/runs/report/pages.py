@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from urllib.parse import quote
 
 from srllm.core.config import load_yaml
@@ -16,10 +16,9 @@ from srllm.data.dataset import Task
 from srllm.data.format_1 import upgraded_prediction
 from srllm.metrics.verdict import NO_DIFFERENCE, verdict_of
 from srllm.prompting.strategies import named_strategy
-from srllm.runs.analysis import LENGTH, Analysis
 from srllm.runs.folder import STUDY, PredictionIndex, RunFolder
-from srllm.runs.hub.checks import impersonal
 from srllm.runs.report import answers, tables
+from srllm.runs.report.analysis import LENGTH, Analysis
 from srllm.runs.report.examples import Ranked, Worst, find_worst, view_of
 from srllm.runs.report.page import render_page
 from srllm.runs.report.plots import IntervalPlot, LossPlot, interval_plot, loss_plot
@@ -152,9 +151,10 @@ def _settings(folder: RunFolder, *, is_scored: bool) -> list[Record]:
 def _facts(settings: Sequence[Record], manifest: Record) -> dict[str, str]:
     """A page gets passed on, so it names a model without its server or its folder."""
     models = [one.get("model") or {} for one in settings]
+    names = filter(None, (model.get("model_name_or_path") or model.get("name") for model in models))
     promptings = [named_strategy(asked).name for one in settings if (asked := one.get("eval", {}).get("prompting"))]
     facts = {
-        "model": [impersonal(model.get("model_name_or_path") or model.get("name")) for model in models],
+        "model": [path.name if (path := PureWindowsPath(name)).anchor else name for name in names],
         "builder": [manifest.get("builder")],
         "prompting": [name for name in promptings if name != "zero_shot"],
         "seed": [one.get("seed") for one in settings],
