@@ -39,7 +39,7 @@ def _with_structures(task: Mapping[str, Any], condition: str, data: Mapping[str,
     variables = {name: _variable(name, number) for number, name in enumerate(input_names(task), 1)}
     lines = [f"{variable} = {_literal(_SENTENCE)}" for variable in variables.values()]
     for part in parts_of(condition) if condition != PLAIN else ():
-        for name in task.get("structured_inputs", input_names(task)):
+        for name in task["structured_inputs"]:
             made = f'srllm.parse({variables[name]}, "{part.kind}"{_model_arguments(data.get("parser"))})'
             if part.described:
                 made = f'srllm.describe({made}, "{part.kind}"{_model_arguments(data.get("refiner"))})'
