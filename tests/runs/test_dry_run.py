@@ -177,4 +177,4 @@ def test_the_requests_that_are_foretold_are_those_that_are_sent(cli, tmp_path, s
 @pytest.mark.slow
 def test_the_guide_shows_what_the_quickstart_would_do(cli, tmp_path):
     shown = re.findall(r"```text\n(.*?)```", (ROOT / "docs/guides/hardware.md").read_text("utf-8"), re.DOTALL)[0]
-    assert shown in dry_run(cli, "quickstart", "data.structure=amr", f"output_dir={tmp_path}")[0].out
+    assert shown in dry_run(cli, "quickstart", "--launcher", "fsdp", f"output_dir={tmp_path}")[0].out

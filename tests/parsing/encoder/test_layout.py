@@ -54,6 +54,21 @@ def test_a_pronoun_stands_for_the_node_that_it_mentions_again():
     assert smatch.METRIC.compute([AMR.write(lay_out(found).graph())], [graph])["f1"] == 1
 
 
+@pytest.mark.parametrize(
+    ("found", "whole"),
+    [
+        ('(c / city :op1 "Port" :op2 "Holm")', '(c / city :name (n / name :op1 "Port" :op2 "Holm"))'),
+        ('(n / name :op1 "Port" :op2 "Holm")', '(t / thing :name (n / name :op1 "Port" :op2 "Holm"))'),
+    ],
+)
+def test_a_name_that_lacks_a_node_is_written_whole(found, whole):
+    (anchored,) = AMR.read(["Sail to Port Holm."], [f"(s / sail-01 :destination {found})"])
+    assert (
+        smatch.METRIC.compute([AMR.write(lay_out(anchored).graph())], [f"(s / sail-01 :destination {whole})"])["f1"]
+        == 1
+    )
+
+
 def test_each_english_node_is_written_with_its_word():
     (anchored,) = AMR.read(["Owls hunt."], ["(h / hunt-01 :ARG0 (o / owl))"])
     assert AMR.write(lay_out(anchored).graph()) == "(h / hunt-01~e.1 :ARG0 (o / owl~e.0))"

@@ -134,7 +134,7 @@ def write_own_card(folder: RunFolder) -> None:
     base, revision = _base_on_hub(record["settings"]["model"], None) or (None, None)
     revision = record.get("provenance", {}).get("base_commit") or revision
     form = "adapter" if (folder.model / _ADAPTER).is_file() else "full"
-    origin = {"base": base, "revision": revision, "withheld": [], "repo": "."}
+    origin: dict[str, Any] = {"base": base, "revision": revision, "withheld": [], "repo": "."}
     card = _card(run, folder.path.resolve().name, _impersonal_record(record), form, origin, None)
     # A draft beside the weights would change the model's fingerprint, if a killed run left it there.
     write_text(draft := folder.scratch / CARD, str(card))
