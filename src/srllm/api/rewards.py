@@ -52,7 +52,7 @@ class _Reward(_Judged):
             raise InputError(f"`fault_penalty` must be a share from 0 to 1, and is {fault_penalty!r}.")
         if fault_penalty and metric not in FAULTS:
             raise InputError(f"`fault_penalty` is only for {' and '.join(FAULTS)}. Leave it out.")
-        self._score = Reward(metric, options, fault_penalty)
+        self._score: Reward = Reward(metric, options, fault_penalty)
 
     @public
     def __call__(

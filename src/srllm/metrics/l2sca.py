@@ -17,7 +17,8 @@ from srllm.metrics.base import check_options, paired_texts
 from srllm.metrics.texts import PREDICTION_COLUMNS, read_texts, require_answers
 from srllm.parsing.language import english_problem
 from srllm.parsing.phrase_structure import with_run_ons_level
-from srllm.parsing.spacy_parser import MAX_CHARACTERS, MODEL, SpacyParser
+from srllm.parsing.spacy_model import MODEL
+from srllm.parsing.spacy_parser import MAX_CHARACTERS, SpacyParser
 from srllm.structures.base import Entry, cell_as_text, line_entries, read_entries
 from srllm.structures.pst import structure as tree_files
 from srllm.structures.pst.codec import PHRASES, ROOTS, TRACE, Tree, read_trees

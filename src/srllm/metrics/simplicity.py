@@ -14,7 +14,8 @@ from srllm.core.reading import digest
 from srllm.metrics import bertscore_recall, l2sca
 from srllm.metrics.l2sca import COUNTS, count_units
 from srllm.models.cache import Store
-from srllm.parsing.spacy_parser import MODEL, SpacyParser
+from srllm.parsing.spacy_model import MODEL
+from srllm.parsing.spacy_parser import SpacyParser
 from srllm.structures.english import RULES, evened
 
 #: One pipeline serves every system.

@@ -6,7 +6,7 @@ from typing import Any
 from srllm.core.config import home_path
 from srllm.core.errors import InputError, RecipeError
 from srllm.core.logging import warn
-from srllm.core.writing import MANIFEST, read_record
+from srllm.core.writing import MANIFEST, read_record, read_record_and_format
 from srllm.data.dataset import BuiltDataset
 from srllm.jobs.base import OwnModel
 from srllm.jobs.registry import scorer_of
@@ -181,7 +181,8 @@ def _report(recipe: Recipe, results: Mapping[str, Any], folder: RunFolder) -> No
 
 
 def _write_card(folder: RunFolder) -> None:
-    if folder.model.is_dir():
+    """A model of format 1 stays as it was stored."""
+    if folder.model.is_dir() and read_record_and_format(folder.model / MANIFEST)[1] > 1:
         from srllm.runs.hub.repos import write_own_card
 
         write_own_card(folder)

@@ -63,7 +63,8 @@ class Reward:
     @classmethod
     def of(cls, name: str, task: Task, assets: Path, fault_penalty: float) -> Self:
         """The reward of a built dataset's task. ``assets`` is the dataset's folder."""
-        metric = _JUDGED_AS.get(task["metric"], task["metric"])
+        scored_by: str = task["metric"]
+        metric = _JUDGED_AS.get(scored_by, scored_by)
         if metric not in JUDGES:
             raise RecipeError(f"grpo: {name} is scored by {metric}, which gives no reward. Remove the section.")
         options: dict[str, Any] = {}

@@ -103,7 +103,7 @@ class TrainedNetwork:
         """What the forward pass keeps for the backward pass."""
         shape, size = self.shape, self._computed
         # The outputs of the linear maps, the activation's, the inputs of the maps that learn, and two norms.
-        token = size * (shape.outputs + shape.layers * shape.widest + self._trained_inputs)
+        token: float = size * (shape.outputs + shape.layers * shape.widest + self._trained_inputs)
         token += self._trained_inputs * self._dropout * (1 if self.hardware.gpus else self._master)
         token += shape.layers * shape.width * (8 if self.has_adapter else 8 + 2 * self._loaded)
         # For a pair of tokens: the softmax in float32, its copy in fewer bits, and T5's dropout. Or only the mask.

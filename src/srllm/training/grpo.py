@@ -23,6 +23,7 @@ from srllm.models.generation import sample_tokens
 from srllm.scoring.completions import Completion
 from srllm.scoring.rewards import Reward
 from srllm.structures.model_output import without_thinking
+from srllm.tasks.config import Split
 from srllm.training.arguments import trainer_arguments
 from srllm.training.base import Splits, TrainingMethod, base_checkpoint
 from srllm.training.config import TrainingJob
@@ -177,7 +178,8 @@ def rewarded_rows(job: TrainingJob, dataset: BuiltDataset, args: trl.GRPOConfig,
     """The rows whose answer the model has room to write. It needs no weights."""
     limit, encode = grpo_limit(job, checkpoint.load_config(base_checkpoint(job))), Grpo.encoder(job, dataset)
     splits: Splits = {}
-    for split in ("train",) if args.eval_strategy == "no" else ("train", "validation"):
+    names: tuple[Split, ...] = ("train",) if args.eval_strategy == "no" else ("train", "validation")
+    for split in names:
         found = tokenise(dataset.chunks(split), dataset.count(split), split, encode, limit, scratch, keep_rows=True)
         splits[split] = replace(found, rows=found.rows.with_transform(_with_prompts, columns=["row"]))
     if (rows := len(splits["train"].rows)) < (prompts := args.generation_batch_size // args.num_generations):

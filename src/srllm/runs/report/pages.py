@@ -153,7 +153,7 @@ def _facts(settings: Sequence[Record], manifest: Record) -> dict[str, str]:
     models = [one.get("model") or {} for one in settings]
     names = filter(None, (model.get("model_name_or_path") or model.get("name") for model in models))
     promptings = [named_strategy(asked).name for one in settings if (asked := one.get("eval", {}).get("prompting"))]
-    facts = {
+    facts: dict[str, list[object]] = {
         "model": [path.name if (path := PureWindowsPath(name)).anchor else name for name in names],
         "builder": [manifest.get("builder")],
         "prompting": [name for name in promptings if name != "zero_shot"],
