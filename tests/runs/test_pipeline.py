@@ -46,7 +46,7 @@ def test_a_run_learns_its_task_and_records_it(cli, recipe, tmp_path):
     ]
     saved = lines(run / "predictions" / "tuned.reviews.none.likelihood.jsonl")
     assert [(row["id"], row["prediction"]) for row in saved[:2]] == [("test-1", "down"), ("test-2", "up")]
-    assert "100.0 [100.0, 100.0]" in outcome.out
+    assert "100.0 [48.8, 100.0]" in outcome.out  # eight right rows are no certainty
     assert "loss" in outcome.err and "loss" not in outcome.out
 
     succeed(cli, "eval", run / "recipe.yaml", "eval.mode=generate", "eval.decoding.max_new_tokens=6")
