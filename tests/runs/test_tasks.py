@@ -197,7 +197,7 @@ def test_held_out_test_rows_are_dropped_from_a_built_in_task_s_validation_rows(b
         ("pubmed45", "not on the Hub. Give it its makers' `files`"),
         ("spider", "Name the tables.json"),
         ({"name": "sst2", "metric": "bleu"}, "the answers of bleu are free text"),
-        ({"name": "sst2", "metric": "meteor"}, "'entity_f1'"),
+        ({"name": "sst2", "metric": "meteor"}, "classification, entity_f1, exact_match"),
         ({"name": "sst2", "metric": "multirc"}, "multirc needs the question's columns"),
         ({"name": "sst2", "schemas": "tables.json"}, "only for `metric: sql_match`"),
     ],

@@ -107,3 +107,17 @@ def test_ids_with_a_point_are_kept_where_they_agree(tmp_path):
     (gold := tmp_path / "gold").write_text("# ::id 1\n(o / owl)\n\n# ::id 1.0\n(y / yak)\n")
     (ours := tmp_path / "ours").write_text("# ::id 1.0\n(y / yak)\n")
     assert [one and one.id for one in pair_file(ours, read_index(gold)).partners] == [None, "1.0"]
+
+
+@pytest.mark.parametrize(("name", "cells"), [("uid", ["b", "a"]), ("english", [TIDE[0], FERRY[0]])])
+def test_a_table_that_shows_another_order_in_any_column_is_refused(cli, tmp_path, name, cells):
+    gold, table = tmp_path / "gold.amr", tmp_path / "rows.csv"
+    gold.write_text(
+        "".join(f"# ::id {key}\n# ::snt {one[0]}\n{one[1]}\n\n" for key, one in (("a", FERRY), ("b", TIDE)))
+    )
+    table.write_text(f"{name},predicted\n{cells[0]},{TIDE[1]}\n{cells[1]},{FERRY[1]}\n")
+    outcome = cli("score", "smatch", table, gold)
+    assert outcome.status == 2 and f"under {name!r}, but in another order" in outcome.err
+    (other := tmp_path / "other.csv").write_text(f"{name},prediction\n{cells[1]},{FERRY[1]}\n{cells[0]},{TIDE[1]}\n")
+    assert "1.0000" in cli("score", "smatch", other, gold).out
+    assert "is named like a table" in cli("ensemble", other, gold, gold, "-o", tmp_path / "vote.csv").err

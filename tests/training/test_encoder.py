@@ -92,6 +92,8 @@ def test_it_learns_english_graphs_and_parses_from_python(cli, encoder, tmp_path)
     assert (silver["pairs"], silver["repaired"], silver["held_out"]) == (1, 1, 1)
     parse = srllm.load_parser("amr", model=str(tmp_path / "run" / "model"))
     assert srllm.score("smatch", parse(["Cats try to fly."]), [ENGLISH["Cats try to fly."]])["f1"] == 1
+    (texts := tmp_path / "texts.txt").write_text("猫在睡觉\n", encoding="utf-8")
+    assert "Chinese script" in cli("parse", texts, "--structure", "amr", "--model", tmp_path / "run" / "model").err
 
 
 def test_it_resumes_to_the_same_weights_and_keeps_its_most_accurate_step(cli, encoder, tmp_path):

@@ -43,7 +43,7 @@ def test_the_run_compares_the_model_with_the_supervised_one(cli, tiny, tmp_path)
     assert (training["steps"], training["grpo"]["steps"], training["grpo"]["rewards"]) == (2, 2, ["classification"])
     assert [score["model"] for score in results["scores"]] == ["untuned", "supervised", "tuned"]
     assert ("tuned", "supervised") in {(one["model"], one["against"]["model"]) for one in results["comparisons"]}
-    assert srllm.compare(run).to_pandas().against.isna().tolist() == [True] * 3 + [False] * 3
+    assert sorted(srllm.compare(run).to_pandas().against.fillna(0)) == [0, 0, 0, 1, 1, 2]
     assert "Scoring" not in succeeded(cli, "run", recipe, "data.sr_ratio=0", "eval.conditions=none")
 
 

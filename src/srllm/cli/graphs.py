@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from srllm.cli.options import KeepScope, MinDescendants, Rule3, Sigma
-from srllm.cli.output import Output, results_to
+from srllm.cli.output import Output, results_to, warn_if_named_as_table
 from srllm.core.errors import InputError
 from srllm.core.logging import inform, warn
 
@@ -139,7 +139,7 @@ def ensemble(
     ] = None,
     output: Output = None,
 ) -> None:
-    """Combine several systems' graphs by voting. The result has the format of the first file."""
+    """Combine several systems' graphs by voting. The result has the first file's format, or JSON lines for a table."""
     from srllm.matching.ensemble_files import ensemble_files
 
     tallies: list[Counter[str]] = [Counter() for _ in files]
@@ -147,6 +147,8 @@ def ensemble(
     with results_to(output) as stream:
         for outcome in ensemble_files(files, max_len, by_position=by_position, column=prediction_column):
             stream.write(outcome.text)
+            if not total and outcome.text.startswith("{"):
+                warn_if_named_as_table(output, "JSON lines")
             total += 1
             if outcome.problem:
                 empty += 1

@@ -66,6 +66,12 @@ def results_to(path: Path | None) -> Iterator[TextIO]:
             _refuse_input(path)  # a command that streams has only now read everything
 
 
+def warn_if_named_as_table(path: Path | None, written: str) -> None:
+    """For a command that writes no table, whatever its file is called."""
+    if path and {".csv", ".tsv", ".xlsx", ".parquet"}.intersection(map(str.lower, path.suffixes)):
+        warn(f"{path} is named like a table, but gets {written}.")
+
+
 def _refuse_input(path: Path) -> None:
     if is_input(path):
         raise InputError("is one of this command's inputs, and -o would replace it. Name another file.", path)

@@ -20,7 +20,7 @@ from srllm.cli.options import (
     Server,
     Sigma,
 )
-from srllm.cli.output import Failures, Output, answered_lines_to, results_to
+from srllm.cli.output import Failures, Output, answered_lines_to, results_to, warn_if_named_as_table
 from srllm.core.errors import InputError
 from srllm.core.logging import inform, progress, warn
 from srllm.core.reading import chunks
@@ -106,6 +106,7 @@ def simplify(
         keep_scope=keep_scope,
     )
     simplifier = open_simplifier(method, options, has_graphs=files.holds_graphs(file))
+    warn_if_named_as_table(output, "JSON lines" if as_json else "lines of text, without ids or other columns")
     counts = _Counts(Failures(file))
     write = files.as_json if as_json else files.as_explanation if explain else files.as_line
     advice = "--json writes the other rows, and marks these."

@@ -16,6 +16,7 @@ _MARKS: dict[Role, tuple[str, ...]] = {
     "reference": ("reference", "references", "ref", "gold"),
     "source": ("source", "sources", "input", "complex", "original"),
 }
+SCORED_COLUMNS = (*_MARKS["prediction"], *_MARKS["reference"])
 _ROWS_SAMPLED = 200
 
 

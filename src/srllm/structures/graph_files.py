@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from srllm.core.errors import InputError
+from srllm.core.errors import InputError, option
 from srllm.core.reading import FENCE, first_lines, is_parquet, read_lines, read_text, unfenced_lines, well_formed
 from srllm.core.tables import ROUND_JSON, column_key, has_header, holds_records, is_jsonl, read_table
 from srllm.structures import mrp
 from srllm.structures.base import cell_as_text
+from srllm.structures.columns import SCORED_COLUMNS
 from srllm.structures.graph_lines import (
     ROOT,
     Lines,
@@ -51,7 +52,9 @@ def jsonl_items(path: str | Path) -> Iterator[Item]:
 
 
 def table_items(path: str | Path) -> Iterator[Item]:
-    return _with_graph_field(lambda: (_row_item(row.values, row.line, path) for row in read_table(path, GRAPH_FIELDS)))
+    return _with_graph_field(
+        lambda: (_row_item(row.values, row.line, path) for row in read_table(path, (*GRAPH_FIELDS, *SCORED_COLUMNS)))
+    )
 
 
 def table_rows(path: str | Path, names: Collection[str]) -> Iterator[Mapping[str, Any]]:
@@ -69,6 +72,9 @@ def _with_graph_field(read: Callable[[], Iterator[Item]]) -> Iterator[Item]:
     first = next((item for item in read() if item.row is not None), None)
     if first and not any(item.row and _graph_field(item.row) for item in read()):
         found = ", ".join(first.row or ()) or "none"
+        if _graph_field(first.row or {}, SCORED_COLUMNS):
+            problem = f"nothing says which column to read: found {found}. Name it with {option('column')}."
+            raise InputError(problem, first.path, first.line)
         raise InputError(f'no field holds a graph: found {found}. Call it "graph".', first.path, first.line)
     yield from read()
 
@@ -275,7 +281,7 @@ def _readings(path: str | Path, blank_end: bool) -> list[_Cutting]:
     """The ways in which the file can be cut into items, the likeliest first."""
     if _is_array_of_strings(path):
         return [("jsonl", lambda: _string_items(path))]
-    if holds_records(path) or has_header(path, GRAPH_FIELDS) or _is_one_column(path):
+    if holds_records(path) or has_header(path, (*GRAPH_FIELDS, *SCORED_COLUMNS)) or _is_one_column(path):
         return [("jsonl", lambda: jsonl_items(path) if is_jsonl(path) else table_items(path))]
     head = first_lines(path, _LINES_SAMPLED)
     refuse_other_kinds(head, path)

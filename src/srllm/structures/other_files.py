@@ -8,6 +8,7 @@ from srllm.core.errors import InputError
 from srllm.core.reading import first_lines, is_parquet
 
 _CHAINS = re.compile(r":[a-z_]++\((?:\)\s*+s[0-9]++_|s[0-9]++ (?::\S+?)?\()")
+_TWO_GRAPHS = re.compile(r'\(\s*+\w++ ?/.*\)"?[,;\t]"?\(\s*+\w++ ?/')
 _KINDS = (
     (_CHAINS, "coreference chains", "Score them with camr_coref, or give the sentences' graphs."),
     (
@@ -25,12 +26,7 @@ _KINDS = (
     ),
     (re.compile(r"\A(?:<\?xml|<amrs?\b|digraph\b)"), "XML or a drawing", "Export the graphs as PENMAN."),
     (
-        re.compile(r"^[^\n]*\S\t\(\s*+\w++ ?/[^\n]*\)\t\(\s*+\w++ ?/|^\(\s*+\w++ ?/[^\n]*\)\t\(\s*+\w++ ?/", re.M),
-        "two graphs a line",
-        "Add a header that names the columns, such as prediction and reference.",
-    ),
-    (
-        re.compile(r'\A(?:[^\n"(]*[,;\t])?"(?:\(\s*+\w++ ?/(?:[^"\n]|"")*+\n|# ::)'),
+        re.compile(r'\A(?:[^\n"(]*+\n)?(?:[^\n"(]*[,;\t])?"(?:\(\s*+\w++ ?/(?:[^"\n]|"")*+\n|# ::)'),
         "graphs in quoted cells, and no header that names them",
         "Call their column graph.",
     ),
@@ -45,7 +41,11 @@ def holds_chains(path: str | Path) -> bool:
 
 def refuse_other_kinds(head: Sequence[str], path: str | Path) -> None:
     """Raise, naming the kind of file, if its first lines, ``head``, show something other than AMR or CAMR."""
-    text = "\n".join(line[:2_000] for line in head if not line.startswith("#"))
+    lines = [line[:2_000] for line in head if not line.startswith("#")]
+    text = "\n".join(lines)
+    if 2 * sum(bool(_TWO_GRAPHS.search(line)) for line in lines) > sum("(" in line for line in lines):
+        advice = "Add a header that names the columns, such as prediction and reference."
+        raise InputError(f"holds two graphs a line, which cannot be read as AMR or CAMR. {advice}", path)
     # A model may answer one request with a tree, and that is one unreadable graph.
     is_among_graphs = re.search(r"^\(\s*+\w++ / [^\t]*$", text, re.M) is not None
     for pattern, kind, advice in () if is_among_graphs else _KINDS:

@@ -161,9 +161,22 @@ def pair_file(path: str | Path, index: ItemIndex, *, column: str | None = None, 
         return Pairing(items)
     found = _partners(*spelt_alike(own, index))
     require_same_sentences(own, index, found)
+    if not _has_ids(own.ids):
+        _require_same_order(items, index, path)
     taken = set(found)
     extra = [item for at, item in enumerate(items) if at not in taken]
     return Pairing([None if at is None else items[at] for at in found], extra)
+
+
+def _require_same_order(items: Sequence[Item], index: ItemIndex, path: str | Path) -> None:
+    """Refuse a table in which a column of any name has the index's ids or sentences, in another order."""
+    for name in items[0].row or ():
+        cells = [str((item.row or {}).get(name)) for item in items]
+        for noun, theirs in (("id", list(map(str, index.ids))), ("sentence", list(index.sentences))):
+            if cells != theirs and sorted(cells) == sorted(theirs):
+                problem = f"has the {noun}s of {index.path} under {name!r}, but in another order."
+                advice = "Call that column id" if noun == "id" else "Sort the rows, or give both files ids"
+                raise InputError(f"{problem} {advice}.", path)
 
 
 def spelt_alike(own: ItemIndex, index: ItemIndex) -> tuple[ItemIndex, ItemIndex]:

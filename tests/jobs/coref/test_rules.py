@@ -154,3 +154,8 @@ def test_an_event_that_dates_another_is_the_earlier_one_unless_its_agent_differs
 
 def test_sentences_without_a_graph_and_stray_quotation_marks_are_passed_over():
     assert chains(does("我"), "” 坏 ‘ | ()", "’ 我 走 | (3 走-01 :arg0(2 我))") == ["1我 3我"]
+
+
+def test_joined_umr_documents_keep_the_ids_that_open_them(tmp_path):
+    (joined := tmp_path / "all.umr").write_text(f"# ::doc one\n{UMR}\n\n# ::doc two\n{UMR}", encoding="utf-8")
+    assert [document.id for document in read_documents(joined)] == ["one", "two"]

@@ -15,6 +15,7 @@ from srllm.data.builder import CorpusBuilder, hold_out
 from srllm.data.dataset import DatasetRow, DatasetWriter, Manifest, plain_row
 from srllm.jobs.amr.silver import Silver, text_of
 from srllm.parsing.encoder.layout import SILVER
+from srllm.parsing.language import scripts_of
 from srllm.structures.amr.codec import read_amr, write_graph
 from srllm.structures.amr.masking import mask_pair
 from srllm.structures.brackets import walk
@@ -110,6 +111,7 @@ class Amr(CorpusBuilder):
             "metric": "smatch" if self.direction == "parse" else "amr_bleu",
             "variables": self.variables,
             **({"wiki": self.wiki} if self.direction == "parse" else {"mask_entities": self.mask_entities}),
+            "scripts": sorted(scripts_of(example.text for example in train)),
             "symbols": sorted({role.partition("~")[0] for role, _ in branches}),
             "credit": self.credit,
             "license": self.license,

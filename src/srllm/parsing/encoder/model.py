@@ -16,7 +16,6 @@ from srllm.parsing.encoder.decoding import predict_layouts
 from srllm.parsing.encoder.layout import NOTATIONS
 from srllm.parsing.encoder.network import EncoderParser
 from srllm.parsing.encoder.tensors import tokenise_words
-from srllm.parsing.language import scripts_of
 from srllm.structures.items import read_tokens
 
 #: Pairs of words in one batch. Each pair takes about 4 kB while it is scored.
@@ -44,11 +43,6 @@ class EncoderModel(LocalModel):
                 "amr/encoder or camr/encoder, and then name that run's model folder."
             )
         return self.config.graph_parser["task"]
-
-    @functools.cached_property
-    def scripts(self) -> frozenset[str]:
-        """Those of its training sentences. Text in another script cannot be parsed."""
-        return scripts_of(() if self.is_untrained else self.config.graph_parser["vocabulary"]["seen"])
 
     @functools.cached_property
     def network(self) -> Any:

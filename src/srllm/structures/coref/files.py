@@ -38,7 +38,7 @@ _DOCUMENT = "doc"
 
 
 def read_umr(lines: Lines, path: str | Path | None, skip_broken: bool) -> Iterator[Document]:
-    """Documents without ids. In files that were joined, each starts again from sentence 1."""
+    """In files that were joined, each document starts again from sentence 1."""
     blocks: list[UmrSentence] = []
     for block in umr_sentences(lines, path):
         if blocks and block.number == 1:
@@ -62,7 +62,7 @@ def _document(blocks: Sequence[UmrSentence], path: str | Path | None, skip_broke
                 places[written] = block.number, variable
         words = " ".join(block.words.split())
         sentences.append(make_sentence(block.number, words, root and _shown(root, variables), block.line))
-    document = Document("", tuple(sentences), path)
+    document = Document(_name(blocks[0].layers.get(_DOCUMENT, "")), tuple(sentences), path)
     links, kinds, dangling = [], dict[Place, str](), 0
     for block in blocks:
         item = block.section(DOCUMENT, path)
