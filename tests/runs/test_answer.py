@@ -103,6 +103,15 @@ def test_the_difference_that_could_have_been_found_holds_for_both_controls():
     assert said > max(100 * (test["interval"][1] - test["difference"]) for test in answer["tests"])
 
 
+def test_a_control_that_varies_widely_does_not_hide_what_the_other_could_have_found():
+    design = {"rows": 1000, "seeds": 3, "seed_spread": 0, "structures": ("amr", "amr_shuffled")}
+    observations = simulate(np.random.default_rng(0), **design)
+    wild = simulate(np.random.default_rng(0), **design | {"seed_spread": 2})
+    mixed = [b if "shuffled" in repr(a.system) else a for a, b in zip(observations, wild, strict=True)]
+    said = tabulate(mixed, None, [])["answer"]["findings"][0]["text"]
+    assert 2 < float(re.search(r"about ([\d.]+) points against tuning on text alone", said)[1]) < 15
+
+
 def test_many_comparisons_are_counted_and_only_the_largest_is_spelled_out():
     design = {"structures": ("fol", "amr", "pst", "amr_nld"), "tasks": ("a", "b"), "gain": 3}
     observations = simulate(np.random.default_rng(0), rows=400, seeds=1, seed_spread=0, **design)

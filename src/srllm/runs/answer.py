@@ -85,12 +85,20 @@ class _Reading:
             sentences.append(f"{against}, the difference is {gap} points, with the 95% interval {interval}.")
         if majority := self.tasks.get(task, {}).get("majority"):
             sentences.append(f"Always answering {majority['label']!r} would score {100 * majority['score']:.1f}.")
-        if (least := 100 * max(test["detectable"] for test in tests)) >= 100:
-            sentences.append("With so few rows or seeds, no difference could reliably have been found.")
-        elif least:
-            size = f"{least:.0f}" if least >= 10 else f"{least:.1f}"
-            sentences.append(f"A true difference of about {size} points or more would probably have been found.")
+        sentences += self._sensitivity(tests)
         return {"headline": self._headline(tests), "text": " ".join([*sentences, *self._single_tasks(tests[0])])}
+
+    def _sensitivity(self, tests: Sequence[Record]) -> list[str]:
+        """One size holds for all the tests, unless one of them could find a difference half as large."""
+        sizes = {self.names[test["against"]]: 100 * test["detectable"] for test in tests}
+        best, least = min(sizes.values()), max(sizes.values())
+        if best >= 100:
+            return ["With so few rows or seeds, no difference could reliably have been found."]
+        if least <= 2 * best and least < 100:
+            found = [f"about {_points(least)} points or more"]
+        else:
+            found = [f"about {_points(size)} points against {name}" for name, size in sizes.items() if size < 100]
+        return [f"A true difference of {' or '.join(found)} would probably have been found."] if least else []
 
     def _headline(self, tests: Sequence[Record]) -> str:
         system, task = self.systems[tests[0]["system"]], tests[0]["task"]
@@ -169,3 +177,7 @@ class _Reading:
                 "does not show whether structure beats plain text."
             )
         return caveats
+
+
+def _points(size: float) -> str:
+    return f"{size:.0f}" if size >= 10 else f"{size:.1f}"

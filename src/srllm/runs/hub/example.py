@@ -47,9 +47,9 @@ def _with_structures(task: Mapping[str, Any], condition: str, data: Mapping[str,
                 made = f'" ".join(re.sub(r"(?m)^#.*", "", {made}).split())'
             variables[f"{name}_{part.suffix}"] = f"{variables[name]}_{part.suffix}"
             lines.append(f"{variables[name]}_{part.suffix} = {made}")
-    user = _literal(task["prompts"][condition]["user"]).replace("{", "{{").replace("}", "}}")
+    user = _f_string(task["prompts"][condition]["user"])
     for name, variable in variables.items():
-        user = user.replace("{{" + _literal(name)[1:-1] + "}}", "{" + variable + "}")
+        user = user.replace(_f_string(f"{{{name}}}")[1:-1], "{" + variable + "}")
     return [*lines, f"system = {_literal(task['prompts'][condition]['system'])}", f"user = f{user}"]
 
 
@@ -66,6 +66,10 @@ def _model_arguments(section: Mapping[str, Any] | None) -> str:
     if "server" in model:
         return f", {_literal(model['name'])}, server={_literal(model['server'])}"
     return f", {_literal('@'.join(filter(None, (model['model_name_or_path'], model.get('model_revision')))))}"
+
+
+def _f_string(text: str) -> str:
+    return _literal(text).replace("{", "{{").replace("}", "}}")
 
 
 def _literal(text: str) -> str:
