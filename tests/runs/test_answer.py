@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import srllm
+from srllm.metrics.seed_significance import Estimate
 from srllm.runs.compare import tabulate
 from srllm.runs.recipe import read_recipe
 from srllm.runs.report.tables import figures
@@ -187,3 +188,10 @@ def test_a_run_that_trains_with_structures_gives_the_command_that_adds_its_contr
     answer = record(folder / "run" / "study" / "comparison.json")["answer"]
     assert (answer["tests"][0]["system"], answer["tests"][0]["against"]) == ("tuning with FOL", "tuning on text alone")
     assert "control is missing" not in " ".join(added.out.split())
+
+
+def test_graded_rows_that_all_tie_still_leave_an_interval():
+    graded = Estimate.of(
+        "task", {0: np.array([[0.5, 1.0], [1.0, 1.0]] * 8)}, lambda totals: totals[:, 0] / totals[:, 1]
+    )
+    assert (graded - graded).interval(-1) == pytest.approx((-0.231, 0.231), abs=0.001)

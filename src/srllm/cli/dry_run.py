@@ -60,6 +60,8 @@ def _print_run(run: DryRun, stream: TextIO) -> None:
     notes = [
         f"{phase.name}: {_steps([phase])} steps of {phase.rows_a_step:,} rows."
         + _limit("A row", phase.limit.tokens, phase.limit.origin)
+        + _limit("An answer", phase.limit.answer_tokens or _UNLIMITED, "grpo.max_completion_length")
+        + " Overlong rows are left out." * phase.limit.skip_overlong
         for phase in run.phases
     ]
     if limit := _limit("A prompt with its answer", run.context or _UNLIMITED, "the model's context"):

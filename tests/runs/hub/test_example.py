@@ -40,3 +40,12 @@ def test_it_goes_from_raw_text_to_the_very_prompt_of_the_run(
     assert names["model"].get_input_embeddings().weight.dtype == torch.bfloat16
     assert "More Information Needed" not in card and str(tmp_path.parent) not in card
     assert metadata(card)["model-index"][0]["name"] == "run"
+
+
+def test_a_column_of_the_user_s_is_a_variable_to_fill(cli, tiny, tmp_path):
+    rows = [row | {"roles": "agent: owl"} for row in reviews(6)]
+    recipe = write_recipe(tmp_path, tiny(), rows, rows[:2], eval={"baseline": False})
+    outcome = cli("run", recipe, "data.structure=roles", "train.max_steps=1")
+    assert outcome.status == 0, outcome.err
+    card = (tmp_path / "run" / "model" / "README.md").read_text(encoding="utf-8")
+    assert 'roles = "..."' in card and "{roles}" in card and "{{" not in card

@@ -39,8 +39,15 @@ def _with_structures(task: Mapping[str, Any], condition: str, data: Mapping[str,
     variables = {name: _variable(name, number) for number, name in enumerate(input_names(task), 1)}
     lines = [f"{variable} = {_literal(_SENTENCE)}" for variable in variables.values()]
     for part in parts_of(condition) if condition != PLAIN else ():
+        if part.kind not in STRUCTURES:  # a column of the user's, which belongs to an input or to the whole row
+            for column in map(part.column, ("", *task["structured_inputs"])):
+                if f"{{{column}}}" in task["prompts"][condition]["user"]:
+                    variables[column] = _variable(column, len(variables) + 1)
+                    lines.append(f'{variables[column]} = "..."  # as your own column holds it')
+            continue
+        parser = data.get("parser") or {}
         for name in task["structured_inputs"]:
-            made = f'srllm.parse({variables[name]}, "{part.kind}"{_model_arguments(data.get("parser"))})'
+            made = f'srllm.parse({variables[name]}, "{part.kind}"{_model_arguments(parser.get(part.kind, parser))})'
             if part.described:
                 made = f'srllm.describe({made}, "{part.kind}"{_model_arguments(data.get("refiner"))})'
             elif STRUCTURES[part.kind].has_headers:

@@ -135,7 +135,15 @@ def write_own_card(folder: RunFolder) -> None:
     revision = record.get("provenance", {}).get("base_commit") or revision
     form = "adapter" if (folder.model / _ADAPTER).is_file() else "full"
     origin: dict[str, Any] = {"base": base, "revision": revision, "withheld": [], "repo": "."}
-    card = _card(run, folder.path.resolve().name, _impersonal_record(record), form, origin, None)
+    path = folder.path.resolve()
+    card = _card(
+        run,
+        f"{path.parent.name}, {path.name}" if folder.is_cell else path.name,
+        _impersonal_record(record),
+        form,
+        origin,
+        None,
+    )
     # A draft beside the weights would change the model's fingerprint, if a killed run left it there.
     write_text(draft := folder.scratch / CARD, str(card))
     draft.replace(folder.model / CARD)
