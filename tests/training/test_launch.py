@@ -110,6 +110,8 @@ def test_one_command_trains_resumes_and_scores_under_fsdp(cli, tiny, tmp_path, s
     assert "error: stopped." in stopped.err, stopped.err
     saved = [path.name for path in (run / "checkpoints" / "checkpoint-2").iterdir()]
     assert any(name.endswith(".safetensors") for name in saved) == (begun_as == "FULL_STATE_DICT")
+    state = record(run / "checkpoints" / "checkpoint-2" / "trainer_state.json")
+    assert state["best_model_checkpoint"].endswith("checkpoint-2")
 
     main, worker = forked(*command, processes=2, first=fsdp_on_a_cpu, environment=fsdp_environment())
     assert [main.status, worker.status] == [0, 0], main.err + worker.err

@@ -172,7 +172,7 @@ class TrainingMethod(ABC):
         return "train_sampling_strategy" not in (self._job.train or {})
 
     def _trainer_settings(self) -> dict[str, Any]:
-        callbacks: list[Any] = [Reporter(self._stack, self.measures)]
+        callbacks: list[Any] = [Reporter(self._stack, self.measures), saving.CheckpointFolder()]
         if stopping := self._job.early_stopping:
             callbacks.append(transformers.EarlyStoppingCallback(stopping.patience, stopping.threshold))
         return {

@@ -20,6 +20,18 @@ _SECONDS = "seconds.json"
 _FOR_RESUMING = ("optimizer*", "scheduler.pt", "scaler.pt", "rng_state*", "pytorch_model_fsdp*", "global_step*")
 
 
+class CheckpointFolder(TrainerCallback):
+    """Makes a checkpoint's folder before the trainer looks for it.
+
+    The trainer takes a step for the best only if its folder exists, and FSDP's shards are written after that. The
+    processes would then disagree, and one would wait for ever to load the best weights.
+    """
+
+    def on_evaluate(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        if control.should_save:
+            Path(args.output_dir, f"checkpoint-{state.global_step}").mkdir(parents=True, exist_ok=True)
+
+
 class WholeRecord(TrainerCallback):
     """Has each checkpoint hold all that a resumed run should report: its validation loss, and the time so far."""
 
