@@ -155,8 +155,9 @@ def test_two_processes_train_cell_after_cell(tiny, tmp_path):
     command = [sys.executable, "-m", "torch.distributed.run", *launcher, "-m", "srllm.train", "--config", recipe]
     done = subprocess.run(command, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stderr
-    assert done.stderr.count("Training.\n") == 2
-    assert [record(file)["training"]["processes"] for file in tmp_path.glob("run/*/model/srllm.json")] == [2, 2, 2]
+    trainings = [record(file)["training"] for file in tmp_path.glob("run/*/model/srllm.json")]
+    assert [training["processes"] for training in trainings] == [2, 2, 2]
+    assert len({training["seconds"] for training in trainings}) == 2  # two cells share one model
 
 
 def test_a_study_and_a_run_keep_out_of_each_other_s_folders(cli, tmp_path):
