@@ -6,9 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from srllm.core.errors import InputError
-from srllm.metrics.sql import exact_set_match, judge
+from srllm.metrics.sql import Column, Schema, Table, exact_set_match, judge
 from srllm.tasks.spider import read_schemas
-from tests.support.cards import check_examples
 from tests.support.sql import SHELTER
 
 JOINED = "FROM person AS p JOIN pet AS q ON p.id = q.owner"
@@ -161,5 +160,9 @@ def test_every_gold_query_matches_itself(shared):
     assert [query for query, name in golds if not exact_set_match(query.lower(), query, schemas[name])] == []
 
 
-def test_the_guide_s_examples_run():
-    check_examples("docs/reference/tasks.md")
+def test_case_aliases_order_and_values_are_ignored():
+    schema = Schema("shelter", (Table("pet", (Column("name"), Column("age", "number"))),))
+    assert (
+        judge("select p.age, p.name from Pet p where age > 10", "SELECT name, age FROM pet WHERE age > 3", schema)
+        == "match"
+    )

@@ -92,7 +92,7 @@ class Estimate:
         # added, each as weighty as the weightiest: under macro-F1, a row of a rare label counts for far more than 1/n.
         rows = sum(self.rows.values())
         weightiest = max(1 / rows, *(np.abs(errors).max() for errors in self.row_errors.values()))
-        is_tied = all(np.allclose(errors, 0) for errors in self.row_errors.values())
+        is_tied = not self.value and not any(errors.any() for errors in self.row_errors.values())
         unseen = (self.is_coarse or is_tied) * _UNSEEN_ROWS * weightiest**2
         variances = [*(errors @ errors for errors in sources), unseen]
         return np.array(variances), np.maximum([*(len(errors) - 1 for errors in sources), rows - 1], 1).astype(float)
