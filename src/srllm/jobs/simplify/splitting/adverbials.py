@@ -37,10 +37,13 @@ def clauses(clause: Clause) -> Iterator[Cut]:
     root, words = clause.root, clause.words
     for verb in root.below("advcl") if is_plain(words) else ():
         phrase, main = clause.phrase(verb), clause.without(verb.start, verb.end)
+        # "But when it rained, we left" keeps its "But" in front.
+        kept = words[: verb.start] if written(words[: verb.start]).lower() in ("but", "however,") else []
+        main = trimmed(words[verb.end :]) if kept else main
         if not verb.tensed or len(phrase) < 3 or not main:
             continue
         link, *own = phrase[written(phrase).lower().startswith("even though") :]
-        before, is_first = clause.text_at(link.position - 1), verb.start == 0
+        before, is_first = clause.text_at(link.position - 1), verb.start == len(kept)
         if link.lower not in _CONNECTIVES or link.relation == "prep" or own[0].lower in ("that", "well", "long"):
             continue
         if before in ("only", "just") or not (is_first or (verb.end == len(words) and not ends_in_report(main))):
@@ -55,10 +58,10 @@ def clauses(clause: Clause) -> Iterator[Cut]:
         leading = _after_as(verb) if link.lower == "as" else leading
         # A pronoun must not come a sentence before its name.
         if is_first and "though" in link.lower and (swapped := _with_subjects_swapped(verb, own, main, clause)):
-            yield Cut("adverbial clause", swapped[0], [*supplied(leading), *swapped[1]], verb)
+            yield Cut("adverbial clause", [*kept, *swapped[0]], [*supplied(leading), *swapped[1]], verb)
         elif is_first and leading and (_has_pronoun(root) or not _has_pronoun(verb)):
             leading = "" if main[0].lower in ("however", "yet", "then", "nevertheless") else leading
-            yield Cut("adverbial clause", trimmed(own), [*supplied(leading), *lowered(main)], verb)
+            yield Cut("adverbial clause", [*kept, *trimmed(own)], [*supplied(leading), *lowered(main)], verb)
         elif not is_first or (
             link.lower not in ("so", "as", "while", "whilst") and (_has_pronoun(verb) or not _has_pronoun(root))
         ):
@@ -66,7 +69,7 @@ def clauses(clause: Clause) -> Iterator[Cut]:
                 "this {be} while" if link.lower.startswith("whil") and before != "," and is_past(root) else trailing
             )
             trailing = trailing.format(be="was" if is_past(root) else "is")
-            yield Cut("adverbial clause", main, [*supplied(trailing), *trimmed(own)], verb)
+            yield Cut("adverbial clause", [*kept, *main], [*supplied(trailing), *trimmed(own)], verb)
 
 
 def _with_subjects_swapped(
@@ -98,6 +101,10 @@ def _has_pronoun(verb: Word) -> bool:
     )
 
 
+def _is_someone(subject: Word) -> bool:
+    return subject.lower in ("he", "she") or (subject.is_name and not subject.child("det") and subject.text.istitle())
+
+
 def _is_detachable(link: str, verb: Word, root: Word, is_first: bool, is_set_off: bool) -> bool:
     if link in ("although", "though", "whereas"):
         return True
@@ -108,7 +115,10 @@ def _is_detachable(link: str, verb: Word, root: Word, is_first: bool, is_set_off
     if link in _TIMES:  # in the present, these state a rule and not an event
         is_state = link == "when" and bool(root.below("attr", "acomp"))
         is_entangled = not is_first and (root.child("cc") or any(not one.subject for one in verb.below("conj")))
-        return is_event(root) and is_past(verb) and not (verb.is_modal or is_state or is_entangled)
+        # In a story, which names its people, the present tells events too.
+        is_story = all(one.subject and _is_someone(one.subject) for one in (root, verb)) and lemma(root) != "be"
+        is_story = is_story and link != "until" and not (root.is_modal or root.negator or is_past(root))
+        return (is_story or (is_event(root) and is_past(verb))) and not (verb.is_modal or is_state or is_entangled)
     if link == "since":  # with a perfect, it tells the time
         return not any(word.lower in ("has", "have", "had") for word in root.auxiliaries)
     if link == "as":

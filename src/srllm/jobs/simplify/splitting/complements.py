@@ -6,7 +6,7 @@ from srllm.jobs.simplify.splitting.circumstances import ends_in_date
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, bare, length, supplied, trimmed
 from srllm.jobs.simplify.splitting.nouns import is_calling
 from srllm.jobs.simplify.splitting.scope import is_plain, is_ranked, is_specific, is_wished
-from srllm.jobs.simplify.splitting.wording import is_past, is_plural, mention
+from srllm.jobs.simplify.splitting.wording import is_past, is_plural, lemma, mention
 from srllm.structures.english import word_set
 
 _FOLLOWING = ("prep", "acl", "relcl")
@@ -66,6 +66,29 @@ def phrases(clause: Clause) -> Iterator[Cut]:
             rest = words[link.position + 1 :]
             said = [*again, *verb, *rest[rest[0].lower == "also" :]]
             yield Cut("complement", trimmed(words[: link.position - 2 * is_too]), said, other, subject)
+
+
+def lists(clause: Clause) -> Iterator[Cut]:
+    """Six things or more after one verb are told in two halves."""
+    root, words = clause.root, clause.words
+    if length(words) < _SHORTEST_SENTENCE or lemma(root) == "be" or not (again := _subject_again(clause)):
+        return
+    link = next((word for word in root.below("prep", "agent") if word.position == root.position + 1), None)
+    first = link.child("pobj") if link else root.child("dobj")
+    if first is None or not first.child("conj") or not (verb := _verb_with_also(first.start, clause)):
+        return
+    listed = words[first.start :]
+    commas = [word.position for word in listed if word.text == "," and clause.text_at(word.position + 1) != "and"]
+    last = [word for word in listed if word.tag == "CC" and word.position > max(commas, default=0)]
+    if len(commas) < 4 or [word.lower for word in last] != ["and"]:
+        return
+    # A preposition, a verb or a colon may open another list, and a name after a comma may be a town's country.
+    if any((word.tag[:2] in ("IN", "TO", ":", "WD", "WP") and word.lower != "of") or word.tensed for word in listed):
+        return
+    joint, cut = commas[len(commas) // 2 - 1], commas[len(commas) // 2]
+    if not any(word.tag == "CC" or word.lower == "of" for word in words[first.start : cut]):
+        main = [*words[:joint], *supplied("and"), *words[joint + 1 : cut]]
+        yield Cut("complement", main, [*again, *verb, *words[cut + 1 :]], words[-1], root.subject)
 
 
 def clauses(clause: Clause) -> Iterator[Cut]:

@@ -92,7 +92,7 @@ def _said(link: Word, other: Word, kind: Word, subject: Word, clause: Clause) ->
     """The words from a preposition to the end, as a predicate of the subject."""
     root, rest = clause.root, clause.words[link.position :]
     is_whole = link.end == len(clause.words) or not any(word.is_verb or word.tag == "CC" for word in rest)
-    if not is_whole or len(rest) < 3 or any(word.is_clause for word in rest):
+    if not is_whole or len(rest) < 3 or any(word.is_clause or word.tag == "VBG" for word in rest):
         return None
     is_next = trimmed(clause.words[kind.position : link.position]) == [kind]
     is_thing = not may_be_person(kind)

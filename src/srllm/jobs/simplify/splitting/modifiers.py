@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
-from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, bare, supplied, trimmed, written
+from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, bare, length, supplied, trimmed, written
 from srllm.jobs.simplify.splitting.nouns import (
     DATES,
     KIN,
@@ -61,14 +61,24 @@ def modifiers(clause: Clause) -> Iterator[Cut]:
             continue  # "was born in Hay, a town in Wales in 1950"
         if is_set_off and _may_run_on(phrase, clause):
             continue
-        if is_set_off:
+        if is_set_off or _only_adds(phrase, nouns, clause):
             yield from _set_off(rule, word, phrase, nouns, clause)
         elif len(phrase) > 3 and rule != "apposition" and is_plain(clause.words):
             yield from _restrictive(rule, word, phrase, nouns, clause)
 
 
+def _only_adds(phrase: list[Word], nouns: list[Word], clause: Clause) -> bool:
+    """A name needs no picking out, so a closing clause after one is taken to have lost its comma."""
+    is_after_name = bool(nouns) and nouns[0].is_name and nouns[0].position == phrase[0].position - 1
+    is_alone = is_after_name and (len(nouns) == 1 or phrase[0].lower == "where") and nouns[0].relation != "attr"
+    is_closing = phrase[-1] is clause.words[-1] and len(phrase) > 3
+    return is_alone and is_closing and phrase[0].lower in ("who", "which", "where") and not nouns[0].child("det")
+
+
 def _may_run_on(phrase: list[Word], clause: Clause) -> bool:
-    """After the main verb, what follows a modifier's closing comma may be more of that modifier."""
+    """After the main verb, what follows a modifier's closing comma may be more of that modifier. So may a "who"."""
+    if clause.text_at(phrase[-1].position + 2) in ("who", "whose", "which") and phrase[-1].is_noun:
+        return True
     following = clause.words[phrase[-1].position + 2 :][:1] if phrase[0].position > clause.root.position else []
     closing = ("CC",) if phrase[0].lower in ("where", "when") else ("CC", "IN", "TO")
     return any(word.tag not in closing or word.lower == "with" for word in following)
@@ -203,6 +213,9 @@ def _set_off(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word], c
         or (likely is not None and likely is clause.root.child("attr") and clause.text_at(likely.start) != "the")
         or ([likely] == nouns[:1] and not _is_setting(nouns[0], nouns))
     )
+    if vague and rule == "relative clause" and phrase[0].lower == "which" and not (is_result or _is_remark(modifier)):
+        # "This" would not do for a noun here: "had help from the state, which paid the rent".
+        vague, likely = None, likely if [likely] == nouns[:1] or is_clear else None
     if vague and (is_result or not is_clear):
         likely = None
     # A graph may settle what the syntax leaves open, and never overrules it.
@@ -215,9 +228,16 @@ def _set_off(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word], c
         yield Cut(rule, main, vague, modifier)
 
 
+def _is_remark(verb: Word) -> bool:
+    """Whether it only says what something is or holds, for which "this" is subject enough."""
+    return lemma(verb) in ("be", "become", "include", "contain", "consist", "account") or bool(verb.child("auxpass"))
+
+
 def _likely(fitting: list[Word], nouns: list[Word], modifier: Word, phrase: list[Word], clause: Clause) -> Word | None:
     kind = clause.root.child("attr")
     if phrase[0].lower in ("who", "whom", "whose") or (modifier.is_noun and may_be_person(modifier)):
+        if len(fitting) > 1 and fitting[1].lower in KIN and clause.text_at(fitting[1].position + 1) == "of":
+            return None  # "the son of the mayor, who ..." may go on about either
         names = [noun for noun in fitting if noun.is_name and not _is_setting(noun, nouns)]
         if names and modifier.head not in names and not (modifier.head and modifier.head.relation.startswith("nsubj")):
             return names[0]
@@ -306,6 +326,8 @@ def _ordered(main: list[Word], said: list[Word], noun: Word, clause: Clause) -> 
 def _said_of(noun: Word, rule: str, modifier: Word, phrase: list[Word], clause: Clause) -> list[Word] | None:
     """A modifier as a sentence about that noun. None if the two do not agree."""
     topic = topic_of(noun, clause)
+    if noun.relation == "conj" and noun.is_name and phrase[0].lower == "who" and not _is_singular(modifier):
+        return None  # "by Rees and Huw, who wrote ..." may be said of both
     is_one_of_several = noun.child("conj") and not (modifier.subject and is_plural(modifier.subject))
     if not is_specific(noun) or (is_one_of_several and (topic is noun or rule == "apposition")):
         return None
@@ -335,11 +357,25 @@ def _said_of_this(
         and pronoun.lower in ("where", "when")
     ):
         return relative_sentence(pronoun, modifier, phrase, [])
+    if rule == "apposition" and modifier.is_name and _is_named_at_last(modifier, nouns, clause):
+        again = mention(nouns[0], clause, pointing=True)
+        return again and [*again, *be(nouns[0], past=is_past(clause.root)), *phrase]
     is_thing = modifier.lower == "one" or (modifier.tag == "NN" and not may_be_person(modifier))
     is_thing = is_thing and not _is_listed(modifier, clause) and all(word.lower != "being" for word in phrase)
+    is_thing = is_thing and all(word.lower not in ("including", "such", ";", ":") for word in clause.words)
     if rule == "apposition" and is_thing and phrase[0].lower in ("a", "an", "the", "one") and len(phrase) > 3:
         return [*supplied("this was" if _is_told_as_past(modifier, clause) else "this is"), *phrase]
     return None
+
+
+def _is_named_at_last(name: Word, nouns: list[Word], clause: Clause) -> bool:
+    """As in "went to another poet, Ida Rees" and "from their second album, Owls"."""
+    if not nouns or nouns[0].is_name or nouns[0].position != name.start - 2 or nouns[0].relation == "conj":
+        return False
+    noun, opening = nouns[0], clause.words[nouns[0].start]
+    is_alike = is_plural(noun) == bool(name.child("conj")) and noun.lower not in PLACES | DATES
+    is_described = opening.tag in ("DT", "PRP$", "CD") or bool(noun.child("poss"))
+    return is_alike and is_described and name.head is noun and length(clause.words[: noun.position]) > 6
 
 
 def _is_singular(verb: Word) -> bool:
@@ -348,6 +384,8 @@ def _is_singular(verb: Word) -> bool:
 
 def _apposition(noun: Word, other: Word, phrase: list[Word], again: list[Word], clause: Clause) -> list[Word] | None:
     """One of the two is a name and the other describes it, or the second has an article. Else it may be a list."""
+    if phrase[-1].lower in ("later", "earlier", "ago"):
+        return None
     if _is_listed(other, clause) or noun.relation == "conj" or not (other.is_noun or other.lower == "one"):
         return None
     copula = be(noun, past=_is_told_as_past(other, clause))
@@ -371,7 +409,7 @@ def _apposition(noun: Word, other: Word, phrase: list[Word], again: list[Word], 
     if is_counted or (is_somewhere and (other.lower in RELATIONS or is_calling(other))):
         return None  # "was born in Hay, the son of a smith"
     is_title = noun.is_name and may_be_person(other) and clause.text_at(other.position + 1) in ("of", "for", "at")
-    is_described = has_article and (noun.is_name or noun is clause.root.subject) and len(phrase) > 2
+    is_described = has_article and (noun.is_name or noun is clause.root.subject) and len(phrase) > 1
     return [*again, *copula, *phrase] if is_title or is_described else None
 
 

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, length, supplied
-from srllm.jobs.simplify.splitting.nouns import DATES, RELATIONS, WORKS, is_person
+from srllm.jobs.simplify.splitting.nouns import DATES, PLACES, RELATIONS, WORKS, is_person, is_place
 from srllm.jobs.simplify.splitting.scope import is_asserted, is_ranked
 from srllm.jobs.simplify.splitting.wording import article, be, is_past, lowered
 from srllm.structures.english import word_set
 
-_SHORTEST_SENTENCE = 14
+_SHORTEST_SENTENCE = 12
 _PARTICLES = word_set("de van von der da di del la le bin al")
+_BEFORE_PLACES = word_set("lake mount fort port cape county")
 _BODIES = word_set("band company firm magazine newspaper label publisher manufacturer")
 #: These describe a person only beside someone else, or at that moment.
 _RELATIVE = word_set("fellow then late debut lead new main current future")
@@ -54,6 +55,47 @@ def aliases(clause: Clause) -> Iterator[Cut]:
         again = [replace(word, aside="", repeats=subject.at) for word in lowered(named)]
         said = [*again, *be(subject, past=False), *supplied("also called"), *other]
         yield Cut("name", [*named, *words[verb.position :]], said, other[-1])
+
+
+def places(clause: Clause) -> Iterator[Cut]:
+    """Where a named place lies: "at Hay College in Powys", and "in Hay, Powys"."""
+    words = clause.words
+    for link in words[clause.root.position + 3 : -1] if length(words) >= _SHORTEST_SENTENCE else ():
+        last, region = words[link.position - 1], _region_at(link.position + 1, clause)
+        if link.lower not in ("in", ",") or not last.is_name or last.aside or link.is_quoted or not region:
+            continue
+        owner = last.head.head if last.head and last.head.lower == "of" else None
+        noun = owner if owner and owner.is_name else last
+        name = words[noun.start : link.position]
+        is_name = all(word.is_name or word.lower in ("the", "of") or word.tag == "POS" for word in name)
+        if not name or not is_name or any(word.is_title or word.lower in DATES for word in name):
+            continue
+        before = clause.text_at(noun.start - 1)
+        is_somewhere, is_a_place = before in ("in", "near"), noun.lower in PLACES or name[0].lower in _BEFORE_PLACES
+        if (is_a_place and before != "and") or (is_somewhere and (link.text == "," or is_place(region[-1]))):
+            again = [replace(word, repeats=noun.at) for word in name]
+            main = [*words[: link.position], *_past_comma(region[-1].position + 1, clause)]
+            yield Cut(
+                "place", main, [*again, *be(None, past=False), *supplied("in"), *region], region[-1], is_note=True
+            )
+
+
+def _region_at(start: int, clause: Clause) -> list[Word]:
+    """Names with commas between them, unless they are a list or a date, or go on in other words."""
+    words, end = clause.words, start + (clause.text_at(start) == "the" and clause.text_at(start - 1) == "in")
+    while name := _name_at(end, clause):
+        end = name[-1].position + 1
+        if clause.text_at(end) != "," or not _name_at(end + 1, clause):
+            break
+        end += 1
+    after = words[end + (clause.text_at(end) == ",") :][:1]
+    is_closed = all(word.tag in ("IN", "TO") and word.lower != "of" for word in after)
+    is_named = end > start and words[end - 1].is_name and not any(word.is_title for word in words[start:end])
+    return words[start:end] if is_named and is_closed else []
+
+
+def _past_comma(start: int, clause: Clause) -> list[Word]:
+    return clause.words[start + (clause.text_at(start) == ",") :]
 
 
 def _name_at(start: int, clause: Clause) -> list[Word]:

@@ -27,9 +27,10 @@ _BEFORE_OPENING = {
     "while": "at the same time ,",
 }
 #: What opens the sentence that a closing participle becomes.
-_BEFORE_CLOSING = {"": "", "before": "then", "while": "at the same time ,"}
+_BEFORE_CLOSING = {"": "", "before": "then", "after": "before this ,", "while": "at the same time ,"}
 #: These describe the nearest noun as often as the subject.
 _DESCRIBING = word_set("starring featuring containing consisting comprising depicting")
+_SAYING = word_set("deny say reply respond comment refuse decline agree write speak announce")
 #: A person does these as readily as an event does.
 _DEEDS = word_set("give leave bring put raise help end create make")
 
@@ -54,10 +55,10 @@ def openings(clause: Clause) -> Iterator[Cut]:
     first = phrase[phrase[0].tag == "RB"]
     verb = first.head if first.head and first.relation in ("aux", "auxpass") and first.tag == "VBG" else first
     said: list[Word] | None
-    if link not in ("after", "despite") and (first.lower in ("a", "an") or first.lower in KIN):
+    if link not in ("after", "despite") and (first.lower in ("a", "an", *KIN) or written(phrase[:2]) == "One of"):
         verb = first.head if first.head and first.tag == "DT" else first
         is_time = verb.lower.removesuffix("s") in ("year", "month", "week", "day", "decade", "century", "hour", "time")
-        is_description = verb.tag in ("NN", "NNP") and not is_time and phrase[-1].tag != "RB"
+        is_description = (verb.tag in ("NN", "NNP") or verb.lower == "one") and not is_time and phrase[-1].tag != "RB"
         is_description = is_description and not is_plural(subject)
         said = [*be(subject, past=is_past(root) or phrase[0].lower in ORIGINS), *lowered(phrase)]
         said = said if is_description else None
@@ -102,7 +103,11 @@ def closings(clause: Clause) -> Iterator[Cut]:
         if verb.subject or not phrase or link not in _BEFORE_CLOSING:
             continue
         start, main = clause.phrase(top)[0].position, clause.without(top.start, top.end)
-        if clause.text_at(start - 1) != "," and link != "before":
+        if clause.text_at(start - 1) != "," and link not in ("before", "after"):
+            continue
+        if link == "after" and (verb.auxiliaries or not is_event(root) or main[-1] is root):
+            continue
+        if not link and _may_be_either(verb, subject, root):
             continue
         if not link and tells_result(verb) and not _is_deed(verb, subject, root):
             is_free = not ends_in_report(main) and is_asserted(main[-1], start) and not _is_in_list(start, clause)
@@ -118,6 +123,16 @@ def _is_deed(verb: Word, subject: Word, root: Word) -> bool:
     """As in "She toured, giving concerts", and not in "She won, giving her team the lead"."""
     has_outcome = verb.below("ccomp", "oprd", "dative") or any(one.tag == "PRP" for one in verb.below("dobj"))
     return lemma(verb) in _DEEDS and subject.lower in ("he", "she") and not (has_outcome or root.child("auxpass"))
+
+
+def _may_be_either(verb: Word, subject: Word, root: Word) -> bool:
+    """Whether the subject and the whole clause could both do it, and the two would mean different things."""
+    objects = verb.below("dobj")
+    if subject.lower in ("he", "she") and any(one.lower in ("him", "her") for one in objects):
+        return not tells_result(verb)  # "He was picked by Hay, reuniting him with Rees"
+    if lemma(verb) in ("indicate", "suggest", "imply", "confirm"):
+        return lemma(root) in _SAYING
+    return lemma(verb) == "leave" and any(one.is_name for one in objects) and not verb.below("oprd", "ccomp", "advcl")
 
 
 def _as_result(verb: Word, phrase: list[Word], clause: Clause) -> list[Word] | None:
@@ -151,7 +166,9 @@ def _is_said_of_subject(top: Word, subject: Word, start: int, clause: Clause) ->
         or (top.tag == "VBG" and root.child("agent"))
         or (top.lower == "using" and root.child("auxpass"))
         or ((top.tag == "JJ" or top.lower in _DESCRIBING) and lemma(root) != "be")
-        or (top.tag in ("VBN", "VBD") and root.child("dobj"))
+        or (top.tag in ("VBN", "VBD") and not (root.child("auxpass") or lemma(root) == "be"))
+        or (top.tag == "VBG" and root.child("dobj") and not is_past(root) and subject.lower == "it")
+        or (top.tag == "VBG" and top.child("advmod") and clause.text_at(start) in ORIGINS)
     )
 
 

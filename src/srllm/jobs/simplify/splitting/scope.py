@@ -72,7 +72,8 @@ def _is_condition(word: Word) -> bool:
 def is_specific(noun: Word) -> bool:
     """Whether a later sentence can refer to it, as it cannot to "no owl" or "any owl"."""
     before = (word for word in noun.children if word.position < noun.position)
-    return not any(word.lower in _QUANTIFIERS for word in (noun, *before))
+    part = noun.head.head if noun.head and noun.head.lower == "of" else None  # "few of the owls"
+    return not any(word.lower in _QUANTIFIERS for word in (noun, *before, part or noun))
 
 
 def is_wished(noun: Word) -> bool:
@@ -96,8 +97,11 @@ def stands_without_modifier(noun: Word) -> bool:
     is_compared = any(is_ranked(word) or word.below("advmod", "det") for word in before if word.relation != "poss")
     is_described = bool(noun.below("amod", "compound", "prep", "nummod")) or noun.is_name
     is_definite = any(word.lower in ("the", "those") for word in before)
-    is_among = noun.head is not None and noun.head.lower == "of" and is_definite and noun.tag == "NNS"
-    is_thin = not is_described and (noun.lower in _EMPTY or (is_definite and not noun.relation.startswith("nsubj")))
+    whole = noun.head.head if noun.head and noun.head.lower == "of" and noun.tag in ("NNS", "NNPS") else None
+    is_among = whole is not None and (is_definite or whole.lower in ("list", "number", "percentage", "proportion"))
+    is_stated = noun.head is not None and noun.head.child("expl") is not None  # "there are owls that ..."
+    is_empty = noun.lower in _EMPTY or is_stated or (is_definite and not noun.relation.startswith("nsubj"))
+    is_thin = is_empty and not is_described
     is_bare = noun.relation == "pobj" and not before
     is_kind = (is_bare or (noun.head is not None and noun.head.lower in ("as", "for"))) and not is_described
     is_argument = noun.relation in ("attr", "dobj", "pobj", "nsubj", "nsubjpass") or (

@@ -24,7 +24,7 @@ from srllm.parsing.sentence_replies import split_sentences
 from srllm.parsing.spacy_parser import SpacyParser
 
 #: Raise it with any change to the sentences, so that runs are scored again.
-_VERSION = 4
+_VERSION = 5
 #: A longer sentence is left whole. The parser is not to be trusted on it, and each cut would parse it again.
 MAX_WORDS = 150
 _FEWEST_WORDS = 3
@@ -45,6 +45,7 @@ _RULES = (
     examples.examples,
     examples.of_subject,
     complements.phrases,
+    complements.lists,
     complements.clauses,
     names.aliases,
     brackets.brackets,
@@ -53,6 +54,7 @@ _RULES = (
     descriptions.second_kinds,
     descriptions.distances,
     descriptions.possessions,
+    names.places,
     complements.second_facts,
     circumstances.circumstances,
 )

@@ -115,7 +115,10 @@ def with_tense(verb: Word, phrase: list[Word], subject: Word | None, clause: Cla
             for word in phrase[: at + 1]
             if word.lower not in STATES or clause.text_at(word.position + 1) == "by"
         }
-        return [*be(subject, past=past or bool(told & ORIGINS)), *lowered(phrase)]
+        # "Cider is a drink made from apples" tells how it is made, and not how it once was.
+        is_general = subject is not None and not (subject.is_name or subject.child("det") or subject.tag == "PRP")
+        is_general = is_general or (verb.lower in ("made", "formed") and phrase[at + 1].lower in ("of", "from", "up"))
+        return [*be(subject, past=past or (bool(told & ORIGINS) and not is_general)), *lowered(phrase)]
     verbs = [first, *(word for word in phrase if word.relation == "conj" and word.head is verb)]
     verbs += [word for word in phrase if word.relation == "conj" and word.head in verbs[1:]]
     tensed = {word: _finite(word, subject, past=past) for word in verbs}
@@ -239,6 +242,10 @@ def sentences_of(clauses: Sequence[Clause]) -> list[str]:
         said = [word.position for word in words if own is not None and word.repeats == own]
         is_clashing = short == "it" and not _PERSONAL.isdisjoint(word.lower for word in words)
         is_clashing = is_clashing or (short == "they" and subject is not None and not is_plural(subject))
+        is_clashing = is_clashing or (short == "it" and _is_plural_verb(clause.root))
+        if subject and subject.is_supplied and subject.lower == "this" and not clause.root.child("attr"):
+            texts.append(_as_text(words))  # "This was in 1990" leaves the topic as it was
+            continue
         if own is None or own != topic:
             topic, short = own, None
         elif short and subject and said and (said[0], said[-1] + 1) == (subject.start, subject.end) and not is_clashing:
@@ -246,6 +253,10 @@ def sentences_of(clauses: Sequence[Clause]) -> list[str]:
         short = short or (_surname(subject) if subject and own in people else _pronoun(clause))
         texts.append(_as_text(words))
     return texts
+
+
+def _is_plural_verb(verb: Word) -> bool:
+    return verb.tensed is not None and (verb.tensed.tag == "VBP" or verb.tensed.lower == "were")
 
 
 def _tells_of_person(clause: Clause) -> bool:
@@ -270,7 +281,8 @@ def _pronoun(clause: Clause) -> str | None:
         return None
     if is_plural(subject):
         return None if subject.is_name and not subject.child("conj") else "they"
-    if kind is not None and kind.is_noun and kind.lower not in MEASURES and (subject.is_name or may_be_person(kind)):
+    is_counted = kind is not None and kind.lower in MEASURES and kind.child("prep") is not None
+    if kind is not None and kind.is_noun and not is_counted and (subject.is_name or may_be_person(kind)):
         return None if may_be_person(kind) else "it"
     return None if may_be_person(subject) or not is_known(subject.lower) else "it"
 
