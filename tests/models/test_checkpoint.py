@@ -22,3 +22,10 @@ def test_the_ways_of_a_cpu_change_no_logit_and_copy_no_tied_weights(tiny):
     assert network.lm_head.weight is network.get_input_embeddings().weight
     assert network.lm_head.weight.T.is_contiguous()
     assert torch.backends.cuda.flash_sdp_enabled()  # a CPU's fused kernel has the same switch
+
+
+def test_weights_stored_by_column_are_not_copied_for_each_row_of_a_slice():
+    layer, states = stored_by_column(torch.nn.Linear(8, 32, bias=False).requires_grad_(False)), torch.ones(4, 3, 8)
+    with torch.inference_mode(), torch.profiler.profile() as profile:
+        layer(states[:, -1:])
+    assert {event.name for event in profile.events()} & {"aten::mm", "aten::bmm"} == {"aten::mm"}

@@ -302,6 +302,8 @@ def stored_by_column(network: Any) -> Any:
     for module in network.modules():
         if type(module) is torch.nn.Linear and module.weight.is_cpu and module.weight.dtype == torch.float32:
             module.weight.data = module.weight.data.T.contiguous().T
+            # Given a slice of its rows, as the output layer is, PyTorch would copy such weights once for each row.
+            module.register_forward_pre_hook(lambda _, inputs: inputs[0].contiguous())
     return network
 
 
