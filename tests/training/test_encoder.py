@@ -139,15 +139,15 @@ def test_what_an_encoder_cannot_do_is_refused(cli, encoder, chinese, tmp_path):
     assert "has not learnt to parse" in cli("parse", file, "--structure", "camr", "--model", encoder).err
 
 
-def test_silver_rows_are_seen_once_and_the_others_in_every_epoch():
-    sampler, seen = LengthBuckets([5] * 10, 2, 0, seen_once=range(4, 10), epochs=3), []
+def test_silver_rows_are_seen_twice_and_the_others_in_every_epoch():
+    sampler, seen = LengthBuckets([5] * 10, 2, 0, silver=range(4, 10), epochs=3), []
     for sampler.epoch in range(3):
         seen += sampler
-    assert sorted(seen) == sorted([*range(4)] * 3 + [*range(4, 10)]) and len(sampler) == 6
+    assert sorted(seen) == sorted([*range(4)] * 3 + [*range(4, 10)] * 2) and len(sampler) == 8
 
 
 def test_training_ends_without_silver_rows():
-    sampler = LengthBuckets([5] * 60, 2, 0, seen_once=range(20, 60), epochs=8)
+    sampler = LengthBuckets([5] * 60, 2, 0, silver=range(20, 60), epochs=8)
     sampler.epoch = 7
     assert max(sampler) < 20
 

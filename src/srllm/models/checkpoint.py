@@ -307,6 +307,18 @@ def stored_by_column(network: Any) -> Any:
     return network
 
 
+def prepacked(network: Any) -> Any:
+    """The network, for inference only, with its bfloat16 linear maps laid out once for oneDNN and not on every call."""
+    onednn = torch.ops.mkldnn
+    for module in network.modules() if has_bfloat16() else ():
+        if type(module) is torch.nn.Linear and module.weight.is_cpu and module.weight.dtype == torch.bfloat16:
+            weights = onednn._reorder_linear_weight(module.weight.detach(), 256)
+            module.forward = functools.partial(  # type: ignore[method-assign]
+                onednn._linear_pointwise, W=weights, B=module.bias, attr="none", scalars=[], algorithm=""
+            )
+    return network
+
+
 @contextmanager
 def quiet_libraries() -> Iterator[None]:
     """Within the block, transformers shows no progress bar, since srllm reports its own progress."""

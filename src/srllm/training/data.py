@@ -23,6 +23,7 @@ IGNORED = -100
 _IDS = datasets.List(datasets.Value("int32"))
 _FEATURES = datasets.Features({"input_ids": _IDS, "labels": _IDS, "length": datasets.Value("int32")})
 _BATCHES_SORTED_TOGETHER = 50
+SILVER_PASSES = 2
 
 
 @dataclass(frozen=True)
@@ -137,20 +138,22 @@ class LengthBuckets(Sampler, TrainerCallback):
     """
 
     def __init__(
-        self, lengths: Sequence[int], batch_size: int, seed: int, seen_once: Sequence[int] = (), epochs: int = 1
+        self, lengths: Sequence[int], batch_size: int, seed: int, silver: Sequence[int] = (), epochs: int = 1
     ) -> None:
-        """The rows in ``seen_once``, unless there are no others, are spread over all but the end of training.
+        """The ``silver`` rows, unless there are no others, are spread over all but the end of training.
 
-        The others are seen ``epochs`` times, and the last quarter of that comes after them all.
+        They are seen ``SILVER_PASSES`` times. The others are seen ``epochs`` times, and the last quarter of that comes
+        after them all.
         """
         self._lengths, self._batch_size, self._seed, self.epoch = np.asarray(lengths), batch_size, seed, 0
         self._epochs = np.arange(len(lengths))[None]
-        if 0 < len(seen_once) < len(lengths):
-            random, others = np.random.default_rng(seed), np.setdiff1d(self._epochs, seen_once)
+        if 0 < len(silver) < len(lengths):
+            random, others = np.random.default_rng(seed), np.setdiff1d(self._epochs, silver)
             passes = np.concatenate([random.permutation(others) for _ in range(epochs)])
-            once = np.resize(random.permutation(seen_once), math.ceil(len(seen_once) / epochs) * epochs)
-            places = random.integers(len(passes) * 3 // 4, size=len(once), endpoint=True)
-            self._epochs = np.insert(passes, places, once).reshape(epochs, -1)
+            spread = np.concatenate([random.permutation(silver) for _ in range(SILVER_PASSES)])
+            spread = np.resize(spread, math.ceil(len(spread) / epochs) * epochs)
+            places = np.sort(random.integers(len(passes) * 3 // 4, size=len(spread), endpoint=True))
+            self._epochs = np.insert(passes, places, spread).reshape(epochs, -1)
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         # The usual `set_epoch` does not reach a sampler when several processes resume in the middle of an epoch.
@@ -171,8 +174,8 @@ class LengthBuckets(Sampler, TrainerCallback):
 class Bucketing(Trainer):
     """Mixed into a trainer whose rows have a ``length``."""
 
-    #: The training rows that are seen once in the whole of training, and not in each epoch.
-    seen_once: Sequence[int] = ()
+    #: The training rows that are spread over the whole of training, and not seen in each epoch.
+    silver: Sequence[int] = ()
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
         rows = self.train_dataset
@@ -180,7 +183,7 @@ class Bucketing(Trainer):
             return super()._get_train_sampler(train_dataset)
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
         lengths, epochs = rows.data["length"].to_numpy(), math.ceil(self.args.num_train_epochs) or 1
-        sampler = LengthBuckets(lengths, self._train_batch_size, seed, self.seen_once, epochs)
+        sampler = LengthBuckets(lengths, self._train_batch_size, seed, self.silver, epochs)
         self.remove_callback(LengthBuckets)
         self.add_callback(sampler)
         return sampler

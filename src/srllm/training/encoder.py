@@ -25,7 +25,7 @@ from srllm.parsing.encoder.vocabulary import Vocabulary, spellings
 from srllm.training.arguments import encoder_arguments
 from srllm.training.base import TrainingMethod, base_checkpoint
 from srllm.training.config import TrainingJob
-from srllm.training.data import Bucketing, Encode, Encoded
+from srllm.training.data import SILVER_PASSES, Bucketing, Encode, Encoded
 
 #: The parser's own layers start from nothing, and learn this many times as fast as the encoder's last.
 _NEW_LAYERS = 10
@@ -51,7 +51,8 @@ class EncoderTraining(TrainingMethod):
     @staticmethod
     def rows_an_epoch(rows: int, dataset: BuiltDataset, args: Any) -> int:
         silver = sum(row["id"].startswith(SILVER) for chunk in dataset.chunks("train") for row in chunk)
-        return rows if silver >= rows else rows - silver + math.ceil(silver / math.ceil(args.num_train_epochs))
+        spread = math.ceil(silver * SILVER_PASSES / math.ceil(args.num_train_epochs))
+        return rows if silver >= rows else rows - silver + spread
 
     def _prepare(self, dataset: BuiltDataset, scratch: Path) -> Any:
         args = encoder_arguments(self._job, self._checkpoints, has_validation=self._validates(dataset))
@@ -86,7 +87,7 @@ class EncoderTraining(TrainingMethod):
             **self._trainer_settings(),
         )
         numbers = self.splits["train"].rows["labels"]
-        trainer.seen_once = [at for at, (number,) in enumerate(numbers) if every[number]["id"].startswith(SILVER)]
+        trainer.silver = [at for at, (number,) in enumerate(numbers) if every[number]["id"].startswith(SILVER)]
         return trainer
 
     def _encode(self, rows: Sequence[DatasetRow]) -> Iterator[Encoded]:
@@ -118,6 +119,16 @@ class EncoderTraining(TrainingMethod):
 
 class _Trainer(Bucketing, transformers.Trainer):
     optimizer: Any
+    processing_class: Any
+
+    def training_step(self, model: Any, inputs: dict[str, Any], num_items_in_batch: Any = None) -> Any:
+        """Some tokens are hidden, so that the parser learns from their context too, as it must for a new word."""
+        batch, share = inputs["batch"], self.model.vocabulary.notation.masked
+        if share and (mask := self.processing_class.mask_token_id) is not None:
+            words = batch["token_words"]
+            is_hidden = (torch.rand(words.shape, device=words.device) < share) & (words >= 0)
+            batch["input_ids"] = batch["input_ids"].masked_fill(is_hidden, mask)
+        return super().training_step(model, inputs, num_items_in_batch)
 
     def create_optimizer(self, model: Any = None) -> Any:
         if self.optimizer is None:

@@ -58,6 +58,10 @@ def test_a_pronoun_stands_for_the_node_that_it_mentions_again():
     ("found", "whole"),
     [
         ('(c / city :op1 "Port" :op2 "Holm")', '(c / city :name (n / name :op1 "Port" :op2 "Holm"))'),
+        (
+            '(c / city :name (n / name :op1 "Port" :op2 (h / holm)))',
+            '(c / city :name (n / name :op1 "Port" :op2 "Holm"))',
+        ),
         ('(n / name :op1 "Port" :op2 "Holm")', '(t / thing :name (n / name :op1 "Port" :op2 "Holm"))'),
     ],
 )

@@ -80,6 +80,9 @@ def _slots(vocabulary: Vocabulary, units: Units, labels: Scores, extras: Scores)
     for label in np.flatnonzero(extras.sum(0) > 0.5):
         likeliest = np.argsort(-extras[:, label], kind="stable")[: math.ceil(extras[:, label].sum() - 0.5)]
         slots += [Slot(int(piece), vocabulary.extras[label], is_extra=True) for piece in likeliest]
+    slots = vocabulary.notation.settle(
+        units, slots, lambda piece: dict(zip(vocabulary.extras, extras[piece], strict=True))
+    )
     if all(slot.concept is None or vocabulary.notation.is_constant(slot.concept) for slot in slots):
         slots.append(Slot(0, vocabulary.notation.empty, is_extra=True))
     return sorted(slots, key=lambda slot: (slot.piece, slot.is_extra, slot.concept or ""))
@@ -98,11 +101,16 @@ def _related(vocabulary: Vocabulary, units: Units, slots: Sequence[Slot], pairs:
     # A relation whose role is in doubt is less likely to be there.
     scores = _array(pairs.parent.log_softmax(-1)) + roles.max(-1) * (1 - np.eye(len(slots))) * _ROLE_WEIGHT
     scores[:, is_constant] = 10 * RULED_OUT
+    sure = vocabulary.notation.sure_parents(slots)
+    for child, parent in sure.items():
+        scores[child, parent] = -RULED_OUT
+        roles[child, parent] = [0 if role == "op" else RULED_OUT for role in vocabulary.roles]
     parents = spanning_tree(scores[np.ix_(nodes, nodes)])
     root = next(nodes[node] for node, parent in enumerate(parents) if parent == node)
     ends = [(nodes[parent], nodes[node]) for node, parent in enumerate(parents) if parent != node]
 
     can_share = np.array([slot.concept is not None for slot in slots]) & ~is_constant
+    can_share[list(sure.values())] = False
     ends += _reentrancies(ends, chances * can_share * can_share[:, None])
 
     named, markers = _roles(vocabulary, ends, roles), _markers(units, slots, ends, pairs)
@@ -157,7 +165,12 @@ def _markers(
 
 def spanning_tree(scores: Scores) -> list[int]:
     """Each node's parent in the best tree with one root, which is its own parent. ``scores`` is by node and parent."""
-    size = len(scores)
+    size, best = len(scores), scores.argmax(1)
+    ends = best
+    for _ in range(size.bit_length()):
+        ends = ends[ends]
+    if best[ends[0]] == ends[0] and (ends == ends[0]).all():
+        return best.tolist()  # each node's best parent already makes such a tree
     graph = np.full((size + 1, size + 1), -np.inf)
     graph[1:, 1:] = scores
     # Being the root costs more than any tree can gain, so only one node is.
@@ -177,10 +190,11 @@ def _chu_liu_edmonds(scores: Scores) -> NDArray[np.intp]:
     cycle = [ends[ends > 0][0]]
     while parents[cycle[-1]] != cycle[0]:
         cycle.append(parents[cycle[-1]])
-    inside, rest = np.array(cycle), np.setdiff1d(np.arange(len(scores)), cycle)
-    entering = scores[np.ix_(inside, rest)] - scores[inside, parents[inside]][:, None]
-    leaving = scores[np.ix_(rest, inside)]
-    contracted = np.block([[scores[np.ix_(rest, rest)], leaving.max(1)[:, None]], [entering.max(0), -np.inf]])
+    inside, rest = np.array(cycle), np.delete(np.arange(len(scores)), cycle)
+    entering = scores[inside][:, rest] - scores[inside, parents[inside]][:, None]
+    leaving, contracted = scores[rest][:, inside], np.full((len(rest) + 1, len(rest) + 1), -np.inf)
+    contracted[:-1, :-1] = scores[rest][:, rest]
+    contracted[:-1, -1], contracted[-1, :-1] = leaving.max(1), entering.max(0)
     found = _chu_liu_edmonds(contracted)
     for at, parent in enumerate(found[1:-1], 1):
         parents[rest[at]] = rest[parent] if parent < len(rest) else inside[leaving[at].argmax()]

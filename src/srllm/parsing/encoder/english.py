@@ -14,6 +14,7 @@ import penman
 from srllm.matching.graph import amr_triples
 from srllm.parsing.alignment import align_words, tokenize, word_forms
 from srllm.parsing.encoder.layout import Anchor, AnchoredGraph, Notation, Piece, Relation
+from srllm.parsing.encoder.names import name_parents, with_names, with_whole_names
 from srllm.parsing.encoder.vocabulary import spells
 from srllm.parsing.word_forms import lemmas, long_numbers
 from srllm.structures.amr.codec import as_penman, plain, read_amr, without_mark, write_amr
@@ -25,8 +26,6 @@ _MOST_FORMS = 4
 _THIRD_PERSON = ("he", "she", "it", "they")
 _PRONOUNS = ("i", "you", "we", *_THIRD_PERSON)
 _BEFORE_THEIR_HEAD = ("i", "he", "she", "we", "they", "my", "your", "his", "its", "our", "their")
-#: These may have strings as their :op, and those a bare name as an argument.
-_TAKE_STRINGS, _TAKE_NAMES = ("name", "and", "or"), ("and", "or", "call-01", "name-01", "know-02")
 #: A pronoun takes over a re-entrancy from a parent that is at most this many words away.
 _PRONOUN_REACH = 5
 
@@ -111,31 +110,6 @@ def _merged(graph: AnchoredGraph) -> AnchoredGraph:
     return replace(graph, root=first(graph.root), relations=[one for one in relations if one.parent != one.child])
 
 
-def _with_whole_names(graph: AnchoredGraph) -> AnchoredGraph:
-    """The graph with the ``name`` node that a name's words lack, and a ``thing`` for a name that names nothing."""
-    concepts, places, relations = list(graph.concepts), list(graph.places), list[Relation]()
-    spelt = {parent for parent, _, child, _ in graph.relations if concepts[child].startswith('="')}
-    added: dict[tuple[str, int], int] = {}
-
-    def node(concept: str, owner: int, word_of: int) -> int:
-        if (concept, owner) not in added:
-            added[concept, owner] = len(concepts)
-            concepts.append(concept)
-            places.extend(places[word_of : word_of + 1])
-        return added[concept, owner]
-
-    for parent, role, child, _ in graph.relations:
-        if role.startswith("op") and concepts[child].startswith('="') and concepts[parent] not in _TAKE_STRINGS:
-            name = node("name", parent, child)
-            relations += [Relation(parent, "name", name), Relation(name, role, child)]
-        elif concepts[child] == "name" and child in spelt and role != "name" and concepts[parent] not in _TAKE_NAMES:
-            thing = node("thing", child, child)
-            relations += [Relation(parent, role, thing), Relation(thing, "name", child)]
-        else:
-            relations.append(Relation(parent, role, child))
-    return replace(graph, concepts=concepts, places=places, relations=relations)
-
-
 def _anchor(atom: str, words: Sequence[str]) -> Anchor:
     """The word of a marked concept or constant, or all the words of a number such as "2.5 million"."""
     value = without_mark(atom)
@@ -148,7 +122,7 @@ def _anchor(atom: str, words: Sequence[str]) -> Anchor:
 
 
 def _tree(graph: AnchoredGraph) -> penman.Tree:
-    graph, initials = _with_whole_names(_merged(graph)), Counter[str]()
+    graph, initials = with_whole_names(_merged(graph)), Counter[str]()
     nodes: list[Node | str] = []
     for node, concept in enumerate(graph.concepts):
         mark = f"~e.{graph.places[node]}" if graph.places else ""
@@ -224,4 +198,7 @@ AMR = Notation(
     allows=_allows,
     empty="thing",
     is_constant=lambda concept: concept.startswith("="),
+    masked=0.1,
+    settle=with_names,
+    sure_parents=name_parents,
 )

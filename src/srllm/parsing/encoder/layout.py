@@ -30,6 +30,8 @@ class Piece(NamedTuple):
 
 
 Anchor = tuple[Piece, ...]
+#: For a piece, the chance that each extra stands at it.
+Chances = Callable[[int], Mapping[str, float]]
 
 
 class Relation(NamedTuple):
@@ -75,6 +77,12 @@ class Notation:
     #: The root of a sentence in which no node is found.
     empty: str
     is_constant: Callable[[str], bool] = lambda concept: False
+    #: The share of the tokens that are masked in training.
+    masked: float = 0.0
+    #: Makes a sentence's predicted slots agree with each other.
+    settle: Callable[["Units", list["Slot"], Chances], list["Slot"]] = lambda units, slots, chances: slots
+    #: By slot, the parent of each :op that the slots leave no doubt about.
+    sure_parents: Callable[[Sequence["Slot"]], Mapping[int, int]] = lambda slots: {}
 
 
 #: By the name of the task that a dataset gives its rows.

@@ -53,7 +53,7 @@ class EncoderModel(LocalModel):
             found = EncoderParser.from_pretrained(
                 self.checkpoint.name, config=self.config, dtype=dtype, revision=self.checkpoint.revision
             )
-        return found.to(device).eval()
+        return checkpoint.prepacked(found.to(device).eval())
 
     def prompt_ids(self, prompts: Sequence[Conversation]) -> list[list[int]]:
         return [row.ids for row in tokenise_words(self.tokenizer, list(map(self._words, prompts)))] if prompts else []

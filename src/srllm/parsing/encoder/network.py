@@ -208,8 +208,9 @@ class _PairLayer(nn.Module):
         first, second, left, right = self.ends(vectors).chunk(4, dim=-1)
         itself = torch.eye(vectors.shape[1], dtype=torch.bool, device=vectors.device)
         kinds = functional.one_hot(distances.masked_fill(itself, len(_DISTANCES) + 1), len(_DISTANCES) + 2)
-        pairs = torch.addcmul(first[:, :, None] + second[:, None], left[:, :, None], right[:, None])
-        return self.scores((pairs + kinds.to(self.distance.weight.dtype) @ self.distance.weight).relu())
+        # In place, as this is the largest tensor of all.
+        pairs = (first[:, :, None] + second[:, None]).addcmul_(left[:, :, None], right[:, None])
+        return self.scores(pairs.add_(kinds.to(self.distance.weight.dtype) @ self.distance.weight).relu_())
 
 
 def _perceptron(size: int, scores: int) -> nn.Sequential:
