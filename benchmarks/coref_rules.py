@@ -29,7 +29,8 @@ def main() -> None:
             scores = {name: 100 * SCORES[name](totals)[0] for name in SHOWN}
             conll[group, version] = scores["conll_f1"]
             print(f"{group}, version {version}:", ", ".join(f"{name} {score:.1f}" for name, score in scores.items()))
-    print(f"the target of {TARGET} on all six is {'met' if conll['all six', 2] >= TARGET else 'not met'}")
+    if conll["all six", 2] < TARGET:
+        sys.exit(f"missed: the rules should reach {TARGET} on all six")
     if any(conll[group, 2] <= conll[group, 1] for group in GROUPS):
         sys.exit("missed: the rules should beat version 1 in each group")
 

@@ -13,6 +13,7 @@ import statistics
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import torch
@@ -68,21 +69,30 @@ def peer_speed(name, rows):
     return sum(map(len, batches)) / (time.process_time() - start)
 
 
+def apart(work, *arguments):
+    """In a process of its own. A child starts with its parent's peak memory, so the parent must hold no model."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def train(recipe, settings):
+    srllm.run(recipe, settings)
+
+
 def main():
     is_met = True
-    for (structure, (corpus, train, test, peer, floor)), given in zip(
+    for (structure, (corpus, training, test, peer, floor)), given in zip(
         JOBS.items(), sys.argv[1:] or [None] * 2, strict=True
     ):
         with tempfile.TemporaryDirectory() as folder:
-            files = {split: f"{corpora()}/data/{corpus}{name}" for split, name in (("train", train), ("test", test))}
+            files = {split: f"{corpora()}/data/{corpus}{name}" for split, name in (("train", training), ("test", test))}
             settings = {"output_dir": folder, "data.files": files, "train.max_steps": 30, "train.save_strategy": "no"}
             rows = list(srllm.build_dataset(f"{structure}/encoder", settings)["test"])
             if not given:
-                srllm.run(f"{structure}/encoder", settings)
+                apart(train, f"{structure}/encoder", settings)
             texts = list(dict.fromkeys(row["prompt"][-1]["content"] for row in rows))
-            with multiprocessing.get_context("spawn").Pool(1) as pool:
-                ours, memory = pool.apply(encoder_speed, (structure, given or str(Path(folder, "model")), texts))
-        theirs = peer_speed(peer, rows)
+            ours, memory = apart(encoder_speed, structure, given or str(Path(folder, "model")), texts)
+        theirs = apart(peer_speed, peer, rows)
         print(f"{structure}: {ours:.1f} sentences a second in {memory:.1f} GB; {peer}: {theirs:.2f}")
         print(f"{structure}: {ours / theirs:.1f} times as fast (floor {floor})")
         is_met &= ours / theirs >= floor and memory < MOST_GB

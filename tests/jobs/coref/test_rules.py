@@ -45,6 +45,16 @@ def test_version_1_links_as_it_did(tmp_path):
     ]
 
 
+def test_only_camr_makes_a_chain_within_one_sentence(tmp_path):
+    assert chains("猫 想 走 | (2 想-01 :arg0(1 猫) :arg1(3 走-01 :arg0(9 x1)))") == ["1猫 1x1"]
+    twice = UMR.replace(
+        ":manner (s2x2 / 早)",
+        ':ARG1 (s2x2 / city :name (s2n / name :op1 "北京")) :source (s2c / city :name (s2n2 / name :op1 "北京"))',
+    )
+    (document,) = read_documents(save(tmp_path, "story", twice))
+    assert [[one.place for one in chain.mentions] for chain in rule_chains(document)] == [[(1, "a"), (2, "t")]]
+
+
 def test_a_umr_pronoun_is_an_abstract_node(tmp_path):
     (document,) = read_documents(save(tmp_path, "story", UMR))
     assert [[one.place for one in chain.mentions] for chain in rule_chains(document)] == [[(1, "a"), (2, "t")]]

@@ -139,7 +139,7 @@ def read_phrases(sentence: DocumentSentence) -> list[Phrase]:
         _read_word(phrase, tokens)
     for phrase in phrases.values():
         _read_agreement(phrase)
-        phrase.position = _position(phrase, tokens, is_anchored=sentence.words.startswith("x1_"))
+        phrase.position = _position(phrase, tokens, sentence.is_anchored)
     return list(phrases.values())
 
 

@@ -25,7 +25,9 @@ _TIME_WORDS = frozenset({"后", "之后", "以后", "期间", "时"})
 
 
 def rule_chains(document: Document) -> list[Chain]:
-    return chains_of(document, _Passes(document).run())
+    """UMR leaves what recurs only within a sentence to that sentence's graph. CAMR makes a chain of it too."""
+    chains, is_camr = chains_of(document, _Passes(document).run()), any(one.is_anchored for one in document.sentences)
+    return [chain for chain in chains if is_camr or len({mention.sentence for mention in chain.mentions}) > 1]
 
 
 def chains_of(document: Document, clusters: Clusters) -> list[Chain]:

@@ -64,6 +64,11 @@ class DocumentSentence:
     nodes: Mapping[str, DocumentNode]
     line: int = 1
 
+    @property
+    def is_anchored(self) -> bool:
+        """Whether its variables are the numbers of its words, as CAMR's are and UMR's are not."""
+        return self.words.startswith("x1_")
+
 
 @dataclass(frozen=True)
 class Document:
