@@ -38,7 +38,7 @@ def clauses(clause: Clause) -> Iterator[Cut]:
     for verb in root.below("advcl") if is_plain(words) else ():
         phrase, main = clause.phrase(verb), clause.without(verb.start, verb.end)
         # "But when it rained, we left" keeps its "But" in front.
-        kept = words[: verb.start] if written(words[: verb.start]).lower() in ("but", "however,") else []
+        kept = words[: verb.start] if written(words[: verb.start]).lower() == "but" else []
         main = trimmed(words[verb.end :]) if kept else main
         if not verb.tensed or len(phrase) < 3 or not main:
             continue
@@ -63,7 +63,7 @@ def clauses(clause: Clause) -> Iterator[Cut]:
             leading = "" if main[0].lower in ("however", "yet", "then", "nevertheless") else leading
             yield Cut("adverbial clause", [*kept, *trimmed(own)], [*supplied(leading), *lowered(main)], verb)
         elif not is_first or (
-            link.lower not in ("so", "as", "while", "whilst") and (_has_pronoun(verb) or not _has_pronoun(root))
+            link.lower in ("because", "since", *_TIMES) and (_has_pronoun(verb) or not _has_pronoun(root))
         ):
             trailing = (
                 "this {be} while" if link.lower.startswith("whil") and before != "," and is_past(root) else trailing

@@ -22,7 +22,7 @@ _DATE = (
     rf"{_PART}(?:(?:the )?(?:{_DAY} (?:of )?)?(?:{'|'.join(sorted(DATES))})(?: {_DAY})?(?:(?: ,| of)? {_YEAR})?"
     rf"|(?:the year )?{_YEAR}|(?:the )?(?:(?:mid-)?\d+0(?: ')?s|[\w-]+ century(?: bce?| ad)?))"
 )
-_WHILE = r"(?:[\w-]+ ){1,3}(?:year|month|week|day|hour|decade|season|term)s?"
+_WHILE = r"(?!the )(?:[\w-]+ ){1,3}(?:year|month|week|day|hour|decade|season|term)s?"
 #: The parser often hangs a time on the wrong word, so it is known by its own words.
 _POINT = rf"(?:(?:early|late|later|sometime) )?(?:in|on|at|around|in about) {_DATE}(?: and (?:in |on )?{_DATE})?"
 _SPAN = re.compile(rf"(?:from|between) (?:{_DATE}|{_DAY})(?: (?:to|until|and|through) {_DATE})?|for {_WHILE}")
@@ -52,8 +52,8 @@ _OWN_SCOPE = word_set(": ; including such like until since after before followin
 _NEED_A_SETTING = word_set(
     "last date set schedule spend name model pattern style look take come occur happen begin end put place locate "
     "situate invest result interest involve participate specialize specialise base include keep leave rely depend "
-    "call range vary remain lie consider regard rank list mention describe confine postpone delay know say believe "
-    "think rename designate"
+    "call range vary remain lie consider regard rank list mention describe confine postpone delay know "
+    "rename designate"
 )
 _STATES = word_set("be have contain consist own mean refer belong resemble exist seem cover share represent support")
 _LASTING = word_set("be serve work hold play live run teach study rule operate own stay")
@@ -81,8 +81,11 @@ def circumstances(clause: Clause) -> Iterator[Cut]:
         return
     if length(words) < _SHORTEST_SENTENCE or root.is_modal or root.is_quoted or not is_plain(words):
         return
+    if root.child("auxpass") and root.child("xcomp"):
+        return  # "is said to have left in 1990"
     for phrase, main in (*_before(subject, clause), *_after(root, clause)):
         is_whole = length(main) >= _SHORTEST_REST and len(phrase) > 1 and not phrase[0].is_quoted
+        is_whole = is_whole and " as well as " not in _text(phrase) and not _text(phrase).startswith("despite being")
         if is_whole and main[-1] is not root and (opening := _opening(phrase, main, subject, clause)):
             head = next(word for word in phrase if word.head not in phrase)
             yield Cut("circumstance", main, [*opening, *lowered(phrase)], head.child("pobj", "pcomp") or head)
@@ -99,7 +102,7 @@ def _before(subject: Word, clause: Clause) -> Iterator[tuple[list[Word], list[Wo
         # A pronoun must not come a sentence before its name.
         is_named_there = subject.tag == "PRP" and any(word.tag == "POS" for word in opening)
         # "This was in 1944" would be said of the last thing told.
-        is_rivalled = any(word.tensed and word.relation == "relcl" for word in words[clause.root.position :])
+        is_rivalled = any(word.tag[0] == "W" for word in words[clause.root.position :])
         if not (is_named_there or is_rivalled) and _POINTING_BACK.isdisjoint(word.lower for word in opening):
             yield opening, [*words[:kept], *words[subject.start :]]
 

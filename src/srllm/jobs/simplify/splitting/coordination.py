@@ -16,7 +16,7 @@ _SELDOM_PASSIVE = word_set(
     "continued started competed participated stayed emigrated settled lasted debuted starred resigned travelled "
     "traveled entered joined left fought led stood sat spent ended resulted failed succeeded agreed decided tried "
     "refused escaped survived recovered performed toured charted aired premiered collapsed crashed landed sailed "
-    "finished"
+    "finished acted"
 )
 
 
@@ -65,10 +65,18 @@ def clauses(clause: Clause) -> Iterator[Cut]:
     opening = supplied(link.lower if link and link.lower != "and" else "")
     if link and _joins_names(link, verb, clause):
         return
+    if verb.is_clause and root.child("auxpass") and not verb.auxiliaries and _may_lack_was(verb):
+        return
     if verb.is_clause:
         yield Cut("clause", before, [*opening, *lowered(after)], verb)
     elif not verb.subject and not _shares_complement(root, before[-1]) and (own := _predicated(clause, verb, after)):
         yield Cut("verb phrase", before, [*opening, *own], verb, root.subject)
+
+
+def _may_lack_was(verb: Word) -> bool:
+    """As the second does in "The revolt was crushed and the song banned"."""
+    is_active = verb.lower in _SELDOM_PASSIVE or verb.below("dobj", "attr", "acomp", "ccomp", "xcomp")
+    return _may_be_participle(verb) and not is_active
 
 
 def missed_clauses(clause: Clause) -> Iterator[Cut]:
@@ -84,6 +92,7 @@ def missed_clauses(clause: Clause) -> Iterator[Cut]:
             continue
         link, is_free = links[0], not any(at < second.position for at in opened)
         is_free = is_free and not _joins_names(link, second, clause)
+        is_free = is_free and not (first.child("auxpass") and not second.auxiliaries and _may_lack_was(second))
         if is_free and first.lower not in REPORTING and not link.is_quoted and is_plain(words):
             yield Cut("clause", trimmed(words[: link.position]), words[link.position + (link.lower == "and") :], second)
 

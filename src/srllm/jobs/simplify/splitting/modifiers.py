@@ -361,7 +361,7 @@ def _said_of_this(
         again = mention(nouns[0], clause, pointing=True)
         return again and [*again, *be(nouns[0], past=is_past(clause.root)), *phrase]
     is_thing = modifier.lower == "one" or (modifier.tag == "NN" and not may_be_person(modifier))
-    is_thing = is_thing and not _is_listed(modifier, clause) and all(word.lower != "being" for word in phrase)
+    is_thing = is_thing and not _is_listed(modifier, clause) and all(word.tag != "VBG" for word in phrase)
     is_thing = is_thing and all(word.lower not in ("including", "such", ";", ":") for word in clause.words)
     if rule == "apposition" and is_thing and phrase[0].lower in ("a", "an", "the", "one") and len(phrase) > 3:
         return [*supplied("this was" if _is_told_as_past(modifier, clause) else "this is"), *phrase]

@@ -105,7 +105,7 @@ def with_tense(verb: Word, phrase: list[Word], subject: Word | None, clause: Cla
         return None
     if verb.lower in _PREPOSITIONS or verb.negator or not phrase[at + 1].is_spaced:
         return None
-    if phrase[at + 1].lower == "or":
+    if phrase[at + 1].lower in ("or", "since"):
         return None
     is_dated = any(YEAR.fullmatch(word.text) for word in phrase) and verb.lower not in STATES
     past = past or (is_dated and (first.tag != "VBG" or not clause.root.child("attr")))
@@ -243,9 +243,6 @@ def sentences_of(clauses: Sequence[Clause]) -> list[str]:
         is_clashing = short == "it" and not _PERSONAL.isdisjoint(word.lower for word in words)
         is_clashing = is_clashing or (short == "they" and subject is not None and not is_plural(subject))
         is_clashing = is_clashing or (short == "it" and _is_plural_verb(clause.root))
-        if subject and subject.is_supplied and subject.lower == "this" and not clause.root.child("attr"):
-            texts.append(_as_text(words))  # "This was in 1990" leaves the topic as it was
-            continue
         if own is None or own != topic:
             topic, short = own, None
         elif short and subject and said and (said[0], said[-1] + 1) == (subject.start, subject.end) and not is_clashing:
