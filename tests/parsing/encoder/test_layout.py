@@ -4,7 +4,7 @@ from srllm.matching.solver import align
 from srllm.metrics import align_smatch, smatch
 from srllm.parsing.encoder.chinese import CAMR
 from srllm.parsing.encoder.english import AMR
-from srllm.parsing.encoder.layout import lay_out
+from srllm.parsing.encoder.layout import joined, lay_out
 from srllm.parsing.encoder.vocabulary import Vocabulary
 from srllm.structures.graph_files import read_items
 from srllm.structures.items import write_tokens
@@ -70,6 +70,20 @@ def test_a_name_that_lacks_a_node_is_written_whole(found, whole):
     assert (
         smatch.METRIC.compute([AMR.write(lay_out(anchored).graph())], [f"(s / sail-01 :destination {whole})"])["f1"]
         == 1
+    )
+
+
+def test_a_text_is_parsed_by_the_sentence_and_its_words_are_counted_through():
+    text = 'Owls hunt mice. Acme Corp. Chief Rees said "Stop that now. Go home." Good. Voles dig deep.'
+    assert AMR.sentences(text) == [
+        "Owls hunt mice.",
+        'Acme Corp. Chief Rees said "Stop that now. Go home." Good.',
+        "Voles dig deep.",
+    ]
+    graphs = AMR.read(["Owls hunt.", "Voles dig."], ["(h / hunt-01 :ARG0 (o / owl))", "(d / dig-01 :ARG0 (v / vole))"])
+    assert AMR.write(joined([lay_out(graph).graph() for graph in graphs])) == (
+        "(m / multi-sentence~e.2 :snt1 (h / hunt-01~e.1 :ARG0 (o / owl~e.0)) "
+        ":snt2 (d / dig-01~e.4 :ARG0 (v / vole~e.3)))"
     )
 
 

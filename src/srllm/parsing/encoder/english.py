@@ -16,18 +16,32 @@ from srllm.parsing.alignment import align_words, tokenize, word_forms
 from srllm.parsing.encoder.layout import Anchor, AnchoredGraph, Notation, Piece, Relation
 from srllm.parsing.encoder.names import name_parents, with_names, with_whole_names
 from srllm.parsing.encoder.vocabulary import spells
+from srllm.parsing.sentence_replies import split_sentences
 from srllm.parsing.word_forms import lemmas, long_numbers
 from srllm.structures.amr.codec import as_penman, plain, read_amr, without_mark, write_amr
 from srllm.structures.brackets import Node, quote, walk
 
 _CONCEPT = re.compile(r"[^\W\d_][\w'.-]*")
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
-_MOST_FORMS = 4
+_MOST_FORMS, _FEWEST_WORDS = 4, 3
 _THIRD_PERSON = ("he", "she", "it", "they")
 _PRONOUNS = ("i", "you", "we", *_THIRD_PERSON)
 _BEFORE_THEIR_HEAD = ("i", "he", "she", "we", "they", "my", "your", "his", "its", "our", "their")
 #: A pronoun takes over a re-entrancy from a parent that is at most this many words away.
 _PRONOUN_REACH = 5
+
+
+def _sentences(text: str) -> list[str]:
+    """Corpora have few graphs of several sentences. A stop in quotes or brackets, or after a word or two, ends none."""
+    sentences = [""]
+    for part in split_sentences(text):
+        last = sentences[-1]
+        is_open = last.count('"') % 2 or last.count("(") > last.count(")") or last.count("“") > last.count("”")
+        if is_open or min(len(last.split()), len(part.split())) < _FEWEST_WORDS:
+            sentences[-1] = f"{last} {part}".lstrip()
+        else:
+            sentences.append(part)
+    return sentences
 
 
 def _read(sentences: Sequence[str], graphs: Sequence[str]) -> list[AnchoredGraph]:
@@ -198,6 +212,7 @@ AMR = Notation(
     allows=_allows,
     empty="thing",
     is_constant=lambda concept: concept.startswith("="),
+    sentences=_sentences,
     masked=0.1,
     settle=with_names,
     sure_parents=name_parents,

@@ -58,6 +58,25 @@ class AnchoredGraph:
     places: Sequence[int] = ()
 
 
+def joined(graphs: Sequence[AnchoredGraph]) -> AnchoredGraph:
+    """The parsed graphs of a text's sentences as one, under ``multi-sentence``. They have no function words."""
+    if len(graphs) == 1:
+        return graphs[0]
+    words, concepts, places = list[str](), ["multi-sentence"], [len(graphs[0].words) - 1]
+    anchors: list[Anchor] = [()]
+    relations, corefs = list[Relation](), dict[int, int]()
+    for number, graph in enumerate(graphs, 1):
+        nodes, start = len(concepts), len(words)
+        relations.append(Relation(0, f"snt{number}", graph.root + nodes))
+        relations += [Relation(parent + nodes, role, child + nodes) for parent, role, child, _ in graph.relations]
+        corefs |= {node + nodes: antecedent + nodes for node, antecedent in graph.corefs.items()}
+        anchors += [tuple(piece._replace(word=piece.word + start) for piece in anchor) for anchor in graph.anchors]
+        places += [place + start for place in graph.places]
+        words += graph.words
+        concepts += graph.concepts
+    return AnchoredGraph(words, concepts, anchors, 0, relations, corefs, places)
+
+
 @dataclass(frozen=True)
 class Notation:
     """What the parser needs to know of a kind of graph."""
@@ -77,6 +96,8 @@ class Notation:
     #: The root of a sentence in which no node is found.
     empty: str
     is_constant: Callable[[str], bool] = lambda concept: False
+    #: A user message as the sentences that are parsed apart.
+    sentences: Callable[[str], Sequence[str]] = lambda text: [text]
     #: The share of the tokens that are masked in training.
     masked: float = 0.0
     #: Makes a sentence's predicted slots agree with each other.

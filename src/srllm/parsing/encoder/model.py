@@ -1,23 +1,26 @@
 """A trained encoder parser behind the interface of every model, so it can stand wherever a language model does."""
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
 
 from srllm.core.distributed import own_share
 from srllm.core.errors import ModelError
+from srllm.core.reading import digest
 from srllm.models import checkpoint
 from srllm.models.base import Conversation, Decoding, Reply, Request
 from srllm.models.config import LocalSpec
 from srllm.models.local import LocalModel
 from srllm.parsing.encoder.decoding import predict_layouts
-from srllm.parsing.encoder.layout import NOTATIONS
+from srllm.parsing.encoder.layout import NOTATIONS, AnchoredGraph, Layout, joined
 from srllm.parsing.encoder.network import EncoderParser
 from srllm.parsing.encoder.tensors import tokenise_words
 from srllm.structures.items import read_tokens
 
+#: Raise it with any change to the graphs that the same weights give, so that cached ones are made again.
+_DECODING = 1
 #: Pairs of words in one batch. Each pair takes about 4 kB while it is scored.
 _MOST_PAIRS = 100_000
 #: A row joins a batch only if it has this share of the tokens of the longest, since padding costs as much as text.
@@ -33,6 +36,10 @@ class EncoderModel(LocalModel):
         super().__init__(spec)
         self.tokenizer = checkpoint.load_tokenizer(self.checkpoint)
         self.is_untrained = not hasattr(self.config, "graph_parser")
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(super().fingerprint, _DECODING)
 
     @property
     def task(self) -> str:
@@ -69,21 +76,28 @@ class EncoderModel(LocalModel):
     def _replies(
         self, requests: Sequence[Request], prompts: dict[int, list[int]], decoding: Decoding
     ) -> Iterator[Iterable[tuple[int, Reply]]]:
-        words = {row: self._words(requests[row].messages) for row in prompts}
+        notation = NOTATIONS[self.task]
+        for batch in own_share(self._batches({row: len(ids) for row, ids in prompts.items()})):
+            texts = [notation.sentences(requests[row].messages[-1]["content"]) for row in batch]
+            graphs = iter(self._graphs([notation.words(one) or [""] for text in texts for one in text]))
+            written = (notation.write(joined([next(graphs) for _ in text])) for text in texts)
+            yield [(row, Reply(reply, "stop", len(prompts[row]))) for row, reply in zip(batch, written, strict=True)]
+
+    def _graphs(self, sentences: Sequence[Sequence[str]]) -> list[AnchoredGraph]:
+        rows, layouts = tokenise_words(self.tokenizer, sentences), dict[int, Layout]()
+        for batch in self._batches({at: len(row.ids) for at, row in enumerate(rows)}):
+            own = [sentences[at] for at in batch], [rows[at] for at in batch]
+            layouts.update(zip(batch, predict_layouts(self.network, *own, self.tokenizer.pad_token_id), strict=True))
+        return [layouts[at].graph() for at in range(len(rows))]
+
+    def _batches(self, lengths: Mapping[int, int]) -> list[list[int]]:
+        """The keys in batches of like length, the longest first."""
         batches: list[list[int]] = []
-        for row in sorted(prompts, key=lambda row: -len(prompts[row])):
-            longest = len(prompts[batches[-1][0]]) if batches else 0
-            is_alike = longest and len(prompts[row]) >= _LEAST_FILL * longest
+        for key in sorted(lengths, key=lambda key: -lengths[key]):
+            longest = lengths[batches[-1][0]] if batches else 0
+            is_alike = longest and lengths[key] >= _LEAST_FILL * longest
             if is_alike and len(batches[-1]) < min(self.spec.batch_size, _MOST_PAIRS // longest**2):
-                batches[-1].append(row)
+                batches[-1].append(key)
             else:
-                batches.append([row])
-        write = NOTATIONS[self.task].write
-        for batch in own_share(batches):
-            sentences = [words[row] for row in batch]
-            rows = tokenise_words(self.tokenizer, sentences)
-            layouts = predict_layouts(self.network, sentences, rows, self.tokenizer.pad_token_id)
-            yield [
-                (row, Reply(write(layout.graph()), "stop", len(prompts[row])))
-                for row, layout in zip(batch, layouts, strict=True)
-            ]
+                batches.append([key])
+        return batches
