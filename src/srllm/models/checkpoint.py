@@ -313,7 +313,7 @@ def prepacked(network: Any) -> Any:
     for module in network.modules() if has_bfloat16() else ():
         if type(module) is torch.nn.Linear and module.weight.is_cpu and module.weight.dtype == torch.bfloat16:
             weights = onednn._reorder_linear_weight(module.weight.detach(), 256)
-            module.forward = functools.partial(  # type: ignore[method-assign]
+            module.forward = functools.partial(
                 onednn._linear_pointwise, W=weights, B=module.bias, attr="none", scalars=[], algorithm=""
             )
     return network
