@@ -46,7 +46,8 @@ def clauses(clause: Clause) -> Iterator[Cut]:
         before, is_first = clause.text_at(link.position - 1), verb.start == len(kept)
         if link.lower not in _CONNECTIVES or link.relation == "prep" or own[0].lower in ("that", "well", "long"):
             continue
-        if before in ("only", "just") or not (is_first or (verb.end == len(words) and not ends_in_report(main))):
+        is_limited = before in ("only", "just") or any(word.lower == "only" for word in root.below("advmod"))
+        if is_limited or not (is_first or (verb.end == len(words) and not ends_in_report(main))):
             continue
         if not _is_detachable(link.lower, verb, root, is_first, is_set_off=before == ","):
             continue
@@ -113,7 +114,7 @@ def _is_detachable(link: str, verb: Word, root: Word, is_first: bool, is_set_off
     if link == "after" and is_first:
         return not (root.is_modal or root.negator or lemma(root) in ("be", "seem"))
     if link in _TIMES:  # in the present, these state a rule and not an event
-        is_state = link == "when" and bool(root.below("attr", "acomp"))
+        is_state = link == "when" and bool(root.below("attr", "acomp") or (is_first and verb.child("acomp")))
         is_entangled = not is_first and (root.child("cc") or any(not one.subject for one in verb.below("conj")))
         # In a story, which names its people, the present tells events too.
         is_story = all(one.subject and _is_someone(one.subject) for one in (root, verb)) and lemma(root) != "be"
@@ -124,6 +125,8 @@ def _is_detachable(link: str, verb: Word, root: Word, is_first: bool, is_set_off
     if link == "as":
         is_remark = verb.subject is None or verb.subject.position > verb.position or lemma(verb) in _REMARKS
         return (is_set_off and bool(verb.below("dobj", "attr", "acomp"))) or (is_first and not is_remark)
+    if link == "so" and any(word.lower in ("can", "could") for word in verb.auxiliaries):
+        return False  # it tells an aim
     if link == "where":
         return is_set_off
     return link == "because" or is_set_off or is_first or (link in ("while", "whilst") and is_event(root))

@@ -140,6 +140,6 @@ def _are_parallel(first: Word, other: Word, clause: Clause) -> bool:
     # In "a founder and a director of the firm", the last phrase goes with both.
     is_closed = is_calling(first) or bool(first.below(*_FOLLOWING)) or not other.below(*_FOLLOWING)
     is_rivalled = any(word.lower == own[0].lower or word.is_verb for word in between) or (
-        between and own[0].lower == "the" and not other.child("prep")
+        between and own[0].lower == "the" and (not other.child("prep") or between[0].lower == "of")
     )
     return is_alike and is_closed and not is_rivalled

@@ -62,6 +62,8 @@ def clauses(clause: Clause) -> Iterator[Cut]:
     covering = before if is_apart or after[0].lower in ("if", "unless") else words
     if not is_plain(covering) or ends_in_report(before):
         return
+    if listed.lower == "so" and verb.is_modal:
+        return  # "so he can marry" tells an aim
     opening = supplied(link.lower if link and link.lower != "and" else "")
     if link and _joins_names(link, verb, clause):
         return
@@ -136,11 +138,10 @@ def _link_before(verb: Word, clause: Clause) -> Word | None:
 
 def _shares_complement(root: Word, last: Word) -> bool:
     """As in "wrote and sang the song", and "looked for and found it"."""
-    return (
-        last is root
-        and root.lower not in _SELDOM_PASSIVE
-        and bool(root.below("conj")[0].below("dobj", "prep", "agent", "ccomp", "xcomp"))
-    ) or (last.head is root and last.tag in ("IN", "TO"))
+    later = [verb for second in root.below("conj") for verb in (second, *second.below("conj"))]
+    is_bare = last is root and root.lower not in _SELDOM_PASSIVE
+    is_completed = any(verb.below("dobj", "prep", "agent", "ccomp", "xcomp") for verb in later)
+    return (is_bare and is_completed) or (last.head is root and last.tag in ("IN", "TO"))
 
 
 def _predicated(clause: Clause, verb: Word, phrase: list[Word]) -> list[Word] | None:

@@ -283,7 +283,10 @@ def _restrictive(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word
         ):
             continue
         is_action = (
-            modifier.tag == "VBG" and not modifier.tensed and noun is not kind and lemma(modifier) not in _STATIVE
+            modifier.tag == "VBG"
+            and not modifier.tensed
+            and (noun is not kind or noun.is_name)
+            and lemma(modifier) not in _STATIVE
         )
         is_vague = phrase[0].lower in ("where", "when") and not (noun.is_name or noun.lower in PLACES)
         if not (is_action or is_vague) and (said := _said_of(noun, rule, modifier, phrase, clause)):
@@ -384,7 +387,8 @@ def _is_singular(verb: Word) -> bool:
 
 def _apposition(noun: Word, other: Word, phrase: list[Word], again: list[Word], clause: Clause) -> list[Word] | None:
     """One of the two is a name and the other describes it, or the second has an article. Else it may be a list."""
-    if phrase[-1].lower in ("later", "earlier", "ago"):
+    is_run_on = any(word.text == "," and after.tag == "CC" for word, after in itertools.pairwise(phrase))
+    if phrase[-1].lower in ("later", "earlier", "ago") or (is_run_on and written(phrase).count(",") == 1):
         return None
     if _is_listed(other, clause) or noun.relation == "conj" or not (other.is_noun or other.lower == "one"):
         return None
@@ -406,7 +410,8 @@ def _apposition(noun: Word, other: Word, phrase: list[Word], again: list[Word], 
         return None  # another name for it, or the next in a list
     is_counted = any(word.position < noun.position for word in noun.below("nummod"))
     is_somewhere = noun.head is not None and noun.head.lower in ("in", "at", "near")
-    if is_counted or (is_somewhere and (other.lower in RELATIONS or is_calling(other))):
+    is_said_before = any(word.lower == other.lower for word in noun.lineage())
+    if is_counted or (is_somewhere and (other.lower in RELATIONS or is_calling(other) or is_said_before)):
         return None  # "was born in Hay, the son of a smith"
     is_title = noun.is_name and may_be_person(other) and clause.text_at(other.position + 1) in ("of", "for", "at")
     is_described = has_article and (noun.is_name or noun is clause.root.subject) and len(phrase) > 1

@@ -23,12 +23,15 @@ def relative_sentence(noun: Word, verb: Word, phrase: list[Word], again: list[Wo
     # A comma after the pronoun stays only as one of a pair: "who, in 1990, left".
     rest = trimmed(rest) if pronoun.lower in _SETTINGS or sum(word.text == "," for word in rest) < 2 else rest
     if pronoun.lower in _SETTINGS:
-        return None if before else [*supplied(_SETTINGS[pronoun.lower]), *rest]
+        is_doubled = pronoun.lower == "where" and rest[0].lower == "there"
+        return None if before else [*supplied("in that place ," if is_doubled else _SETTINGS[pronoun.lower]), *rest]
     if pronoun.lower == "whose":
         return _with_owner(noun, again, rest) if not before and pronoun.head is verb.subject else None
     is_for_people = pronoun.lower in ("who", "whom")
     if is_for_people and not (may_be_person(noun) or is_plural(noun) or noun.tag == "PRP"):
         return None
+    if is_for_people and noun.is_name and noun.child("det") and noun.head and noun.head.lower == "of":
+        return None  # "the president of the United States, who ..."
     if not is_for_people and pronoun.lower != "that" and (pronoun.lower != "which" or noun.lower in KIN):
         return None
     if not is_for_people and _is_credited(noun):

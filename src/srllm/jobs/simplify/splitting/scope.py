@@ -25,7 +25,7 @@ _WISHES = word_set(
 _EMPTY = word_set(
     "person people man men woman women one ones thing things something way ways time times place kind type sort term "
     "word name fact reason case cases situation state condition manner point part area those day year extent degree "
-    "amount"
+    "amount object"
 )
 #: These rank a noun among those that its modifier picks out: "the first ship that sank".
 _RANKS = word_set("first second third fourth fifth sixth last final only same next all few other another sole")
