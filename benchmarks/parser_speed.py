@@ -24,7 +24,7 @@ import srllm
 from srllm.models.checkpoint import fast_matmul
 from srllm.training.seq2seq import add_symbols
 
-MOST_GB = 4
+MOST_GB, ROUNDS = 4, 5
 #: By structure: its corpus, the training file, the test file, the peer, and the least ratio.
 JOBS = {
     "camr": ("camr-little-prince/blj_", "train.txt", "dev.txt", "HuggingFaceTB/SmolLM2-135M-Instruct", 50),
@@ -33,7 +33,13 @@ JOBS = {
 
 
 def encoder_speed(structure, model, texts):
-    """Sentences a second from text to written graph, with an empty cache; and the process's peak memory in GB."""
+    """The median of some rounds, since one takes only seconds; and the process's peak memory in GB."""
+    speed = statistics.median(one_round(structure, model, texts) for _ in range(ROUNDS))
+    return speed, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+
+def one_round(structure, model, texts):
+    """Sentences a second from text to written graph, for a parser that is newly opened, with an empty cache."""
     with tempfile.TemporaryDirectory() as cache:
         os.environ["SRLLM_CACHE"] = cache
         parse = srllm.load_parser(structure, model=model)
@@ -41,7 +47,7 @@ def encoder_speed(structure, model, texts):
         start = time.process_time()
         # A parser of a few steps fails some sentences. They are tried again, which only costs it time.
         assert sum(map(bool, parse(texts))) > len(texts) / 2
-        return len(texts) / (time.process_time() - start), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        return len(texts) / (time.process_time() - start)
 
 
 @torch.inference_mode()
