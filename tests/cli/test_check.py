@@ -136,6 +136,13 @@ def test_chains(cli, saved, old, new, finding):
     assert finding in outcome.out
 
 
+def test_chains_are_checked_against_a_folder_of_documents(cli, saved, tmp_path):
+    (folder := tmp_path / "stories").mkdir()
+    (folder / "p1.txt").write_text(DOCUMENT, encoding="utf-8")
+    outcome = cli("check", saved(CHAINS.replace("它", "狗")), "--documents", folder)
+    assert outcome.out.count("\n") == 1 and "wrong-concept" in outcome.out
+
+
 def test_predictions_beside_gold_graphs_are_not_passed_in_silence(cli, tmp_path):
     row = {"id": 1, "graph": "(o / owl)", "prediction": "(f / fox :mod (r / red)"}
     (table := tmp_path / "both.jsonl").write_text(json.dumps(row) + "\n")

@@ -42,3 +42,7 @@ def test_word_f1_on_a_real_corpus(shared):
     found = learn_segmenter(train).sentences([["".join(words)] for words in dev])
     pairs = [(spans(ours), spans(theirs)) for ours, theirs in zip(found, dev, strict=True)]
     assert 2 * sum(len(a & b) for a, b in pairs) / sum(len(a) + len(b) for a, b in pairs) >= 0.92
+
+
+def test_a_space_after_a_comma_does_not_stop_the_splitting():
+    assert Segmenter().words(["你好，", "我是老师。"]) == ("你好", "，", "我", "是", "老师", "。")

@@ -47,7 +47,7 @@ def test_the_checkpoint_is_a_pretrained_model(chinese):
 
 
 def test_raw_text_is_segmented_and_a_long_or_foreign_sentence_keeps_its_place(cli, chinese, tmp_path):
-    (file := tmp_path / "raw.txt").write_text(f"她买三本书\n{'猫跑，' * 40}\nOwls hunt at night.\n", encoding="utf-8")
+    (file := tmp_path / "raw.txt").write_text(f"她买三本书\n{'猫跑，' * 40}\nOwls hunt.\n", encoding="utf-8")
     outcome = cli("parse", file, "--structure", "camr", "--model", chinese / "model", "--json")
     first, long, foreign = map(json.loads, outcome.out.splitlines())
     assert first["tokens"] == ["她", "买", "三", "本", "书"] and first["camr"] == GRAPHS["她 买 三 本 书"]

@@ -65,7 +65,9 @@ def check(
         Path | None,
         typer.Option(help="PropBank's frame files, as a folder or an archive, to check English senses and arguments."),
     ] = None,
-    documents: Annotated[Path | None, typer.Option(help="The documents whose nodes the chains mention.")] = None,
+    documents: Annotated[
+        Path | None, typer.Option(help="The file or folder of documents whose nodes the chains mention.")
+    ] = None,
     column: Column = None,
     output: Output = None,
 ) -> None:
@@ -108,15 +110,15 @@ def check(
 
 
 def _check_chains(file: Path, documents: Path | None, output: Path | None) -> None:
+    from srllm.jobs.coref.corpus import read_corpus
     from srllm.structures.coref.checks import check_chain_file
-    from srllm.structures.coref.files import read_documents
 
-    checked = list(check_chain_file(file, read_documents(documents) if documents else None))
+    checked = list(check_chain_file(file, read_corpus([documents]) if documents else None))
     lines = [_finding_line(file, line, one.id, finding) for one in checked for line, finding in one.findings]
     with results_to(output) as stream:
         stream.writelines(f"{line}\n" for line in lines)
     if not documents:
-        warn("whether the mentions are in their documents is unchecked. Add --documents FILE.")
+        warn("whether the mentions are in their documents is unchecked. Add --documents PATH.")
     inform(f"Documents: {len(checked):,}. Chains: {sum(one.chains for one in checked):,}. Findings: {len(lines):,}.")
     if lines:
         raise typer.Exit(1)

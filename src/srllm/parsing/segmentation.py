@@ -16,7 +16,8 @@ from srllm.core.writing import read_record, write_record
 #: The segmenter's name in a dataset folder or a model folder.
 SEGMENTER_FILE = "segmenter.json"
 _WIDE = "\u2014\u2018-\u2026\u3000-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
-_SPACED = re.compile(f"[{_WIDE}] [{_WIDE}]")
+#: A space after a comma or a stop is a typist's habit, and no sign that the words are split.
+_SPACED = re.compile(f"(?![，。！？；：、])[{_WIDE}] [{_WIDE}]")
 _RUNNING = re.compile(f"[{_WIDE}]{{6}}|[\u3400-\u9fff][，。！？；]")
 _INSIDE_LATIN = re.compile(r"(?<=[A-Za-z0-9])(?=[A-Za-z0-9])|(?<=[0-9])(?=\.[0-9])|(?<=[0-9]\.)(?=[0-9])")
 #: jieba's own opinion, which is all that a segmenter has before it has learnt anything.

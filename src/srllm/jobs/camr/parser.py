@@ -263,5 +263,5 @@ def _input_problem(tokens: Sequence[str]) -> str | None:
     """A heading such as "II" is parsed, but a sentence of another language would only give nonsense."""
     if not any(tokens):
         return "the sentence is empty."
-    is_foreign = not is_chinese("".join(tokens)) and sum(token.isalpha() for token in tokens) >= 3
+    is_foreign = not is_chinese("".join(tokens)) and sum(any(map(str.isalpha, token)) for token in tokens) >= 2
     return "the sentence is not Chinese." if is_foreign else None
