@@ -67,7 +67,7 @@ def clauses(clause: Clause) -> Iterator[Cut]:
     opening = supplied(link.lower if link and link.lower != "and" else "")
     if link and _joins_names(link, verb, clause):
         return
-    if verb.is_clause and root.child("auxpass") and not verb.auxiliaries and _may_lack_was(verb):
+    if verb.is_clause and _may_lack_was(verb, root):
         return
     if verb.is_clause:
         yield Cut("clause", before, [*opening, *lowered(after)], verb)
@@ -75,10 +75,10 @@ def clauses(clause: Clause) -> Iterator[Cut]:
         yield Cut("verb phrase", before, [*opening, *own], verb, root.subject)
 
 
-def _may_lack_was(verb: Word) -> bool:
+def _may_lack_was(verb: Word, first: Word) -> bool:
     """As the second does in "The revolt was crushed and the song banned"."""
     is_active = verb.lower in _SELDOM_PASSIVE or verb.below("dobj", "attr", "acomp", "ccomp", "xcomp")
-    return _may_be_participle(verb) and not is_active
+    return first.child("auxpass") is not None and _may_be_participle(verb) and not (verb.auxiliaries or is_active)
 
 
 def missed_clauses(clause: Clause) -> Iterator[Cut]:
@@ -94,7 +94,7 @@ def missed_clauses(clause: Clause) -> Iterator[Cut]:
             continue
         link, is_free = links[0], not any(at < second.position for at in opened)
         is_free = is_free and not _joins_names(link, second, clause)
-        is_free = is_free and not (first.child("auxpass") and not second.auxiliaries and _may_lack_was(second))
+        is_free = is_free and not _may_lack_was(second, first)
         if is_free and first.lower not in REPORTING and not link.is_quoted and is_plain(words):
             yield Cut("clause", trimmed(words[: link.position]), words[link.position + (link.lower == "and") :], second)
 

@@ -88,7 +88,7 @@ def _region_at(start: int, clause: Clause) -> list[Word]:
         if clause.text_at(end) != "," or not _name_at(end + 1, clause):
             break
         end += 1
-    after = words[end + (clause.text_at(end) == ",") :][:1]
+    after = _past_comma(end, clause)[:1]
     is_closed = all(word.tag in ("IN", "TO") and word.lower != "of" for word in after)
     is_named = end > start and words[end - 1].is_name and not any(word.is_title for word in words[start:end])
     return words[start:end] if is_named and is_closed else []
