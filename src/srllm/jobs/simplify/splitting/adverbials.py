@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, length, supplied, trimmed, written
-from srllm.jobs.simplify.splitting.scope import ends_in_report, is_event, is_plain
+from srllm.jobs.simplify.splitting.scope import ends_in_report, is_event, is_plain, tells_aim
 from srllm.jobs.simplify.splitting.wording import is_past, lemma, lowered
 from srllm.structures.english import word_set
 
@@ -51,8 +51,10 @@ def clauses(clause: Clause) -> Iterator[Cut]:
             continue
         if not _is_detachable(link.lower, verb, root, is_first, is_set_off=before == ","):
             continue
-        if not is_first and before != "," and length(main) < _SHORTEST_MAIN:
+        if not is_first and before != "," and (length(main) < _SHORTEST_MAIN or main[-1] is root):
             continue
+        if is_first and verb.child("conj") and "," not in (clause.text_at(verb.end - 1), clause.text_at(verb.end)):
+            continue  # its end is in doubt
         if is_first and (main[0].tag == "WRB" or main[0].relation == "mark"):
             continue  # a second clause, which may belong to the first
         leading, trailing = _CONNECTIVES[link.lower]
@@ -112,7 +114,8 @@ def _is_detachable(link: str, verb: Word, root: Word, is_first: bool, is_set_off
     if root.negator and not (is_first or is_set_off):
         return False  # "did not leave because it rained" may deny the reason
     if link == "after" and is_first:
-        return not (root.is_modal or root.negator or lemma(root) in ("be", "seem"))
+        is_perfect = any(word.lower in ("has", "have") for word in verb.auxiliaries)
+        return not (is_perfect or root.is_modal or root.negator or lemma(root) in ("be", "seem"))
     if link in _TIMES:  # in the present, these state a rule and not an event
         is_state = link == "when" and bool(root.below("attr", "acomp") or (is_first and verb.child("acomp")))
         is_entangled = not is_first and (root.child("cc") or any(not one.subject for one in verb.below("conj")))
@@ -125,8 +128,8 @@ def _is_detachable(link: str, verb: Word, root: Word, is_first: bool, is_set_off
     if link == "as":
         is_remark = verb.subject is None or verb.subject.position > verb.position or lemma(verb) in _REMARKS
         return (is_set_off and bool(verb.below("dobj", "attr", "acomp"))) or (is_first and not is_remark)
-    if link == "so" and any(word.lower in ("can", "could") for word in verb.auxiliaries):
-        return False  # it tells an aim
+    if tells_aim(link, verb):
+        return False
     if link == "where":
         return is_set_off
     return link == "because" or is_set_off or is_first or (link in ("while", "whilst") and is_event(root))

@@ -3,8 +3,11 @@
 import itertools
 
 from srllm.jobs.simplify.splitting.clauses import Clause, Word, bare, length, supplied, written
-from srllm.jobs.simplify.splitting.nouns import DATES, PLACES, RELATIONS, is_calling, is_place, may_be_person
+from srllm.jobs.simplify.splitting.nouns import DATES, PLACES, RELATIONS, WORKS, is_calling, is_place, may_be_person
 from srllm.jobs.simplify.splitting.wording import be, is_past, is_plural, lowered, mention
+from srllm.structures.english import word_set
+
+_BODIES = word_set("company corporation organization organisation agency parliament league charity")
 
 
 def apposition_sentence(
@@ -14,6 +17,8 @@ def apposition_sentence(
     is_run_on = any(word.text == "," and after.tag == "CC" for word, after in itertools.pairwise(phrase))
     if phrase[-1].lower in ("later", "earlier", "ago") or (is_run_on and written(phrase).count(",") == 1):
         return None
+    if any(word.lower == "being" for word in phrase) or (other.child("conj") and not other.is_name and is_plural(noun)):
+        return None  # "the name being an old one", and what may be a list
     if _is_listed(other, clause) or noun.relation == "conj" or not (other.is_noun or other.lower == "one"):
         return None
     copula = be(noun, past=_is_told_as_past(other, clause))
@@ -30,7 +35,8 @@ def apposition_sentence(
         return [*owner, *copula, *phrase] if is_role and is_definite and is_next and is_worth_it else None
     if is_plural(noun) != (other.tag in ("NNS", "NNPS")) or (may_be_person(other) and not may_be_person(noun)):
         return None
-    if other.is_name and clause.text_at(other.position + 1) not in ("of", "for"):
+    is_kind = opening.lower in ("a", "an")
+    if other.is_name and not is_kind and clause.text_at(other.position + 1) not in ("of", "for"):
         return None  # another name for it, or the next in a list
     is_counted = any(word.position < noun.position for word in noun.below("nummod"))
     is_somewhere = noun.head is not None and noun.head.lower in ("in", "at", "near")
@@ -66,10 +72,12 @@ def _is_named_at_last(name: Word, nouns: list[Word], clause: Clause) -> bool:
 
 
 def _is_told_as_past(description: Word, clause: Clause) -> bool:
-    """A town is still a town, whatever happened there."""
+    """A town is still a town, whatever happened there, and so it is with a firm or a film."""
     is_current = any(word.tag in ("VBZ", "VBP") for word in clause.phrase(description))
     members = [one for word in description.below("prep") for one in word.below("pobj") if description.lower == "one"]
-    return is_past(clause.root) and not any(map(is_place, [description, *members])) and not is_current
+    is_lasting = any(is_place(word) or word.lower in WORKS | _BODIES for word in (description, *members))
+    is_former = any(word.lower in ("then", "defunct") for word in clause.phrase(description))
+    return is_past(clause.root) and (is_former or not (is_lasting or is_current))
 
 
 def _is_listed(other: Word, clause: Clause) -> bool:

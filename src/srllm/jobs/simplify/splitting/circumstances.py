@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, length, supplied, trimmed
 from srllm.jobs.simplify.splitting.nouns import DATES, is_place
 from srllm.jobs.simplify.splitting.scope import is_plain, is_ranked, is_specific, is_wished
-from srllm.jobs.simplify.splitting.wording import is_past, is_plural, lemma, lowered, mention
+from srllm.jobs.simplify.splitting.wording import be, is_past, is_plural, lemma, lowered, mention, with_tense
 from srllm.structures.english import word_set
 
 #: In words. "She was born." tells nothing, and a short sentence is no easier for losing its date.
@@ -88,7 +88,22 @@ def circumstances(clause: Clause) -> Iterator[Cut]:
         is_whole = is_whole and " as well as " not in _text(phrase) and not _text(phrase).startswith("despite being")
         if is_whole and main[-1] is not root and (opening := _opening(phrase, main, subject, clause)):
             head = next(word for word in phrase if word.head not in phrase)
-            yield Cut("circumstance", main, [*opening, *lowered(phrase)], head.child("pobj", "pcomp") or head)
+            if told := _with_subject(phrase, subject, clause):
+                yield Cut("circumstance", main, [*opening, *lowered(told)], head.child("pobj", "pcomp") or head)
+
+
+def _with_subject(phrase: list[Word], subject: Word, clause: Clause) -> list[Word] | None:
+    """After "this was", "after losing the hill" and "as a child" would be said of nobody."""
+    if phrase[0].lower == "as" and _OCCASION.fullmatch(_text(phrase)):
+        again, said = mention(subject, clause), [*be(subject, past=True), *phrase[1:]]
+        return again and [*supplied("when"), *again, *said]
+    verb = next((word for word in phrase[1:4] if word.tag == "VBG"), None)
+    at = phrase.index(verb) if verb else 0
+    if verb is None or phrase[at - 1].lower not in ("after", "before"):
+        return phrase
+    again, head = mention(subject, clause), verb.head if verb.relation.startswith("aux") else verb
+    own = with_tense(head or verb, phrase[at:], subject, clause)
+    return again and own and [*phrase[:at], *again, *own]
 
 
 def _before(subject: Word, clause: Clause) -> Iterator[tuple[list[Word], list[Word]]]:
@@ -147,7 +162,7 @@ def _opening(phrase: list[Word], main: list[Word], subject: Word, clause: Clause
     this = "this was" if past else "this is"
     is_state = lemma(root) in _STATES
     if _REASON.fullmatch(text) or (first.lower == "for" and not _DESERVED.isdisjoint(word.lower for word in main)):
-        return supplied(this)
+        return None if first.lower == "with" and is_state else supplied(this)
     if not is_state and (first.lower == "using" or (first.lower == "by" and first.child("pcomp"))):
         if root.below("auxpass", "aux") or subject.relation != "nsubj":
             return supplied(f"{this} done")
@@ -159,7 +174,8 @@ def _opening(phrase: list[Word], main: list[Word], subject: Word, clause: Clause
     if any(lemma(verb) in _NEED_A_SETTING for verb in verbs) or any(_ranks_within(word, root) for word in main):
         return None
     if first.lower == "since":
-        return supplied("this has been so") if is_dated(phrase) and past != is_past(root) else None
+        is_lasting = lemma(root) in _LASTING and is_dated(phrase) and past != is_past(root)
+        return supplied("this has been so") if is_lasting else None
     if _OCCASION.fullmatch(text):
         if first.lower == "until" or (first.lower == "from" and len(phrase) > 3):
             return supplied("this lasted") if is_past(root) and lemma(root) in _LASTING else None
@@ -180,6 +196,8 @@ def _tells_place(phrase: list[Word], main: list[Word], root: Word) -> bool:
         return False
     is_complete = main[-1].position > root.position + 1 and (main[-1].is_noun or main[-1].tag == "CD")
     is_needed = main[-1].lower in ("interest", "part", "place", "faith", "stake", "share", "shares", "success")
+    is_needed = is_needed or (main[-1].tag == "CD" and main[-2].lower in ("number", "no.", "#"))
+    is_needed = is_needed or place.lower.endswith(("ish", "ese")) or lemma(root) == "represent"
     is_named = place.is_name or (is_place(place) and any(word.is_name for word in phrase))
     is_target = link.lower == "at" and not (is_place(place) or place.child("det"))
     return is_complete and is_named and not (is_needed or is_target) and lemma(root) not in ("have", "be")

@@ -24,6 +24,8 @@ _TITLE = r"""(?<!\S)["“](?=[A-Z\d])(?:(?:[A-Z\d][^\s"“”]*+|[^\s"“”]{1,
 _UNIT = re.compile(rf"{_TITLE}|\b\w++(?:[-/]\w++|(?<=\d)–\d++)++")
 _PREFIX = re.compile(r"^(?:co|re)-(?=[a-z])")
 _SEPARATORS = word_set(", ; : - -- – —")
+#: These stand inside names.
+PARTICLES = word_set("de van von der da di del la le bin al")
 
 
 @dataclass(eq=False, slots=True)
@@ -242,6 +244,7 @@ def _mend(clause: Clause) -> None:
     """Put right what the parser often gets wrong, and give each word its children."""
     words, root = clause.words, clause.root
     has_capitals = any(word.text[0].isupper() for word in words)
+    _mend_subject(clause)
     for word in words:
         is_closing = word.text in '"”' and not word.is_spaced and word.position > 0 and word.head is not None
         if is_closing and word not in words[word.position - 1].lineage():
@@ -256,6 +259,8 @@ def _mend(clause: Clause) -> None:
             word.head.children.append(word)
     if words[0].tag in ("NN", "NNS") and words[0].text.istitle() and not is_known(words[0].lower):
         words[0].tag = "NNP"  # its capital tells the tagger nothing there
+    elif words[0].is_name and is_known(words[0].lower) and clause.text_at(1) in ("that", "in", "among", "between"):
+        words[0].tag = words[0].tag.replace("P", "")
     if (
         root.tag == "VBN"
         and not root.lower.endswith(("en", "wn", "rn", "ne"))
@@ -263,6 +268,22 @@ def _mend(clause: Clause) -> None:
         and not root.below("aux", "auxpass", "agent")
     ):
         root.tag = "VBD"
+
+
+def _mend_subject(clause: Clause) -> None:
+    """Of two subjects, the second is an apposition if commas enclose it. Otherwise the first is no subject."""
+    root = clause.root
+    own = [word for word in clause.words[: root.position] if word.head is root]
+    nouns = [word for word in own if word.relation in ("nsubj", "nsubjpass", "npadvmod")]
+    if len(nouns) != 2 or not nouns[1].relation.startswith("nsubj"):
+        return
+    (first, second), verb = nouns, next((word for word in own if word.relation.startswith("aux")), root)
+    is_enclosed = clause.text_at(first.position + 1) == clause.text_at(verb.position - 1) == ","
+    if is_enclosed and first.is_name and clause.text_at(first.position + 2) in ("the", "a", "an"):
+        first.relation, second.relation, second.head = second.relation, "appos", first
+    elif first.relation != "npadvmod" and clause.text_at(verb.position - 1) != ",":
+        is_apart = any(word.text == "," for word in clause.words[first.position : second.position])
+        first.relation = "dep" if is_apart else first.relation
 
 
 def is_known(word: str) -> bool:

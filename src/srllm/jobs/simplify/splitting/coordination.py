@@ -4,11 +4,12 @@ import itertools
 from collections.abc import Iterator
 
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, bare, supplied, trimmed, written
-from srllm.jobs.simplify.splitting.scope import REPORTING, ends_in_report, is_plain, is_specific
+from srllm.jobs.simplify.splitting.scope import REPORTING, ends_in_report, is_plain, is_specific, tells_aim
 from srllm.jobs.simplify.splitting.wording import ORIGINS, STATES, forms, is_past, lowered, mention
 from srllm.structures.english import word_set
 
 _CONJUNCTIONS = ("and", "but", "yet", "so")
+_LINKING_ADVERBS = ("then", "thus", "therefore", "so", "hence", "rather", "instead")
 _COPULAS = ("is", "are", "was", "were")
 #: After a passive, "and moved to Oslo" is still active, and "and raised in Oslo" is not.
 _SELDOM_PASSIVE = word_set(
@@ -16,7 +17,7 @@ _SELDOM_PASSIVE = word_set(
     "continued started competed participated stayed emigrated settled lasted debuted starred resigned travelled "
     "traveled entered joined left fought led stood sat spent ended resulted failed succeeded agreed decided tried "
     "refused escaped survived recovered performed toured charted aired premiered collapsed crashed landed sailed "
-    "finished acted"
+    "finished acted turned pitched"
 )
 
 
@@ -35,7 +36,9 @@ def at_marks(clause: Clause) -> Iterator[Cut]:
         before, after = words[: mark.position], words[mark.position + 1 :]
         verb = root if root in after else next((word for word in after if word.is_clause), None)
         is_opened = before[0].is_verb or any(word.tag == "WRB" or word.relation == "mark" for word in before)
-        if mark.text == "," and is_opened:
+        if mark.text == ":" and before[-1].is_name and after[0].is_name:
+            continue  # it may stand inside a title
+        if mark.text == "," and (is_opened or (verb and first and _may_lack_was(verb, first))):
             continue  # the comma may close "Knowing that ..." or "and when ..."
         if verb and after[0].lower not in ("or", "nor") and is_plain(before) and not ends_in_report(before):
             yield Cut("clause", before, after[after[0].lower == "and" :], verb)
@@ -62,17 +65,28 @@ def clauses(clause: Clause) -> Iterator[Cut]:
     covering = before if is_apart or after[0].lower in ("if", "unless") else words
     if not is_plain(covering) or ends_in_report(before):
         return
-    if listed.lower == "so" and verb.is_modal:
-        return  # "so he can marry" tells an aim
+    if root.negator and after[0].lower in ("rather", "instead"):
+        link = None  # the adverb tells the contrast
+    if tells_aim(listed.lower, verb):
+        return
     opening = supplied(link.lower if link and link.lower != "and" else "")
     if link and _joins_names(link, verb, clause):
         return
-    if verb.is_clause and _may_lack_was(verb, root):
+    if verb.is_clause and (_may_lack_was(verb, root) or not _has_own_subject(verb) or ":" in written(before)):
         return
     if verb.is_clause:
         yield Cut("clause", before, [*opening, *lowered(after)], verb)
     elif not verb.subject and not _shares_complement(root, before[-1]) and (own := _predicated(clause, verb, after)):
         yield Cut("verb phrase", before, [*opening, *own], verb, root.subject)
+
+
+def _has_own_subject(verb: Word) -> bool:
+    """The parser takes the "that" of a relative clause for one, and the number in "and at 30 Hz is ..."."""
+    subject = verb.subject
+    numbers = subject.below("nummod") if subject else []
+    return bool(subject and subject.tag != "WDT") and all(
+        one.lower != "at" for word in numbers for one in word.children
+    )
 
 
 def _may_lack_was(verb: Word, first: Word) -> bool:
@@ -123,7 +137,10 @@ def missed_verbs(clause: Clause) -> Iterator[Cut]:
         # In "a song written by Rees and recorded by Huw", the verb only looks as if it had a tense.
         is_rivalled = _may_be_participle(first) and any(word.tag == "VBN" for word in before[root.position + 1 :])
         is_joined = before[-1].is_verb or before[-1].tag in ("IN", "TO")
-        if not (is_rivalled or is_joined) and (own := _predicated(clause, verb, words[link.position + 1 :])):
+        is_listed = any(word.tag == "VBD" and not word.subject for word in before[root.position + 1 :])
+        if not (is_rivalled or is_joined or is_listed) and (
+            own := _predicated(clause, verb, words[link.position + 1 :])
+        ):
             opening = supplied("but" if link.lower == "but" else "")
             yield Cut("verb phrase", trimmed(before), [*opening, *own], verb, root.subject)
 
@@ -149,6 +166,8 @@ def _predicated(clause: Clause, verb: Word, phrase: list[Word]) -> list[Word] | 
     root, subject = clause.root, clause.root.subject
     if subject is None or subject.relation not in ("nsubj", "nsubjpass") or not is_specific(subject):
         return None
+    if _may_be_modifier(verb, clause):
+        return None
     shared = _shared_auxiliaries(root, verb)
     if shared is None or (shared and (root.negator or verb.negator)) or not (again := mention(subject, clause)):
         return None
@@ -157,8 +176,17 @@ def _predicated(clause: Clause, verb: Word, phrase: list[Word]) -> list[Word] | 
     is_phrase = any(not word.tag.startswith("RB") for word in phrase[:own])
     if is_phrase and phrase[0].is_name:
         return None  # the parser has missed a subject
-    at = own if is_phrase or phrase[0].lower in ("then", "thus", "therefore", "so", "hence") else 0
+    at = own if is_phrase else int(phrase[0].lower in _LINKING_ADVERBS)
     return [*phrase[:at], *again, *bare(shared), *phrase[at:]]
+
+
+def _may_be_modifier(verb: Word, clause: Clause) -> bool:
+    """After a present, a lone past may be a participle: "has fields and wooded hills", "is red and painted"."""
+    if is_past(clause.root) or verb.auxiliaries or verb.tag != "VBD" or not _may_be_participle(verb):
+        return False
+    following = clause.words[verb.position + 1 :][:1]
+    is_attribute = any(word.tag in ("NN", "NNS", "JJ") for word in following)
+    return is_attribute or any(word.relation == "auxpass" and word.head is not clause.root for word in clause.words)
 
 
 def _shared_auxiliaries(root: Word, verb: Word) -> list[Word] | None:
@@ -179,7 +207,7 @@ def _shared_auxiliaries(root: Word, verb: Word) -> list[Word] | None:
     if root.lower in _COPULAS and not is_active and _may_be_participle(verb):
         if verb.lower in STATES | ORIGINS or verb.child("agent") or verb.lower not in forms(verb, "VBD"):
             return [root] if is_past(root) or verb.lower not in ORIGINS else None
-        return [] if verb.tag == "VBD" else None
+        return [] if verb.tag == "VBD" and verb.below("prep", "xcomp", "prt") else None
     if verb.tag == "VBN" and root.tag == "VBN":
         return theirs
     return [] if (verb.tag == "VBD" or is_active) and not verb.child("agent") else None

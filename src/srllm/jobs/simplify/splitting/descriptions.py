@@ -43,7 +43,7 @@ def second_kinds(clause: Clause) -> Iterator[Cut]:
     if kind is None or subject is None or root.lower not in ("is", "was") or root.negator or not is_plain(words):
         return
     for link in words[kind.position + 1 : -4] if (again := mention(subject, clause)) else ():
-        if (link.is_verb and link.relation != "amod") or link.tag[0] == "W" or link.lower in ("between", "both"):
+        if _is_predicate(link) or link.tag[0] == "W" or link.lower in ("between", "both"):
             return
         before, rest = trimmed(words[: link.position]), words[link.position + 1 :]
         rest = rest[rest[0].lower == "also" :]
@@ -63,10 +63,14 @@ def possessions(clause: Clause) -> Iterator[Cut]:
         return
     owned = trimmed(words[1 : subject.start])
     is_owned = len(owned) > 3 and (owned[0].lower in ("a", "an") or owned[0].tag == "CD")
-    is_simple = subject.end == root.position and not any(word.is_verb for word in owned) and not root.auxiliaries
+    is_simple = subject.end == root.position and not any(map(_is_predicate, owned)) and not root.auxiliaries
     if is_owned and is_simple and is_plain(words) and (again := mention(subject, clause)):
         first = [*clause.phrase(subject), *_have(subject, root), *owned]
         yield Cut("description", first, [*again, *words[subject.end :]], owned[-1], subject)
+
+
+def _is_predicate(word: Word) -> bool:
+    return word.is_verb and word.relation != "amod"
 
 
 def _have(subject: Word, root: Word) -> list[Word]:

@@ -172,7 +172,7 @@ def antecedents(modifier: Word, start: int, clause: Clause) -> list[Word]:
             break
         is_noun = word.is_noun or (word is modifier.head and not word.is_verb and word.lower in ("one", "he", "she"))
         is_part = word.relation in ("compound", "nummod", "nmod") or word.lower in DATES or _is_region(word, clause)
-        is_part = is_part or _ends_joined_name(word)
+        is_part = is_part or _ends_joined_name(word) or clause.text_at(word.start - 1) == ":"
         if word.position < start and is_noun and not is_part:
             nouns.append(word)
     return nouns
@@ -327,6 +327,8 @@ def _said_of(noun: Word, rule: str, modifier: Word, phrase: list[Word], clause: 
     topic = topic_of(noun, clause)
     if noun.relation == "conj" and noun.is_name and phrase[0].lower == "who" and not _is_singular(modifier):
         return None  # "by Rees and Huw, who wrote ..." may be said of both
+    if topic is not noun and phrase[0].lower == "whom":
+        return None  # in "Huw was the son of Rees, whom he succeeded", the subject is "he"
     is_one_of_several = noun.child("conj") and not (modifier.subject and is_plural(modifier.subject))
     if not is_specific(noun) or (is_one_of_several and (topic is noun or rule == "apposition")):
         return None
@@ -348,7 +350,8 @@ def _said_of_this(
     rule: str, modifier: Word, phrase: list[Word], nouns: list[Word], clause: Clause
 ) -> list[Word] | None:
     if rule == "relative clause" and phrase[0].lower == "which" and phrase[0] is modifier.subject:
-        is_many = is_plural(phrase[0]) or (bool(nouns) and all(map(is_plural, nouns)) and not _is_singular(modifier))
+        is_many = is_plural(phrase[0]) or (bool(nouns) and all(map(is_plural, nouns)))
+        is_many = is_many and (is_plural(phrase[0]) or not (_is_singular(modifier) or tells_result(modifier)))
         return [*supplied("these" if is_many else "this"), *phrase[1:]]
     if (
         rule == "relative clause"
@@ -360,4 +363,4 @@ def _said_of_this(
 
 
 def _is_singular(verb: Word) -> bool:
-    return tells_result(verb) or (verb.tensed is not None and (verb.tensed.tag == "VBZ" or verb.tensed.lower == "was"))
+    return verb.tensed is not None and (verb.tensed.tag == "VBZ" or verb.tensed.lower == "was")

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, length, supplied
+from srllm.jobs.simplify.splitting.clauses import PARTICLES, Clause, Cut, Word, length, supplied, written
 from srllm.jobs.simplify.splitting.nouns import DATES, PLACES, RELATIONS, WORKS, is_person, is_place
 from srllm.jobs.simplify.splitting.scope import is_asserted, is_ranked
 from srllm.jobs.simplify.splitting.wording import article, be, is_past, lowered
 from srllm.structures.english import word_set
 
 _SHORTEST_SENTENCE = 12
-_PARTICLES = word_set("de van von der da di del la le bin al")
 _BEFORE_PLACES = word_set("lake mount fort port cape county")
+_WITH_ARTICLE = ("UK", "US", "USA", "U.S.", "United Kingdom", "United States", "Netherlands", "Philippines")
 _BODIES = word_set("band company firm magazine newspaper label publisher manufacturer")
 #: These describe a person only beside someone else, or at that moment.
 _RELATIVE = word_set("fellow then late debut lead new main current future")
@@ -72,6 +72,9 @@ def places(clause: Clause) -> Iterator[Cut]:
             continue
         before = clause.text_at(noun.start - 1)
         is_somewhere, is_a_place = before in ("in", "near"), noun.lower in PLACES or name[0].lower in _BEFORE_PLACES
+        if region[-1].aside:
+            continue  # the brackets may be the place's
+        region = [*supplied("the" if written(region) in _WITH_ARTICLE else ""), *region]
         if (is_a_place and before != "and") or (is_somewhere and (link.text == "," or is_place(region[-1]))):
             again = [replace(word, repeats=noun.at) for word in name]
             main = [*words[: link.position], *_past_comma(region[-1].position + 1, clause)]
@@ -104,7 +107,7 @@ def _name_at(start: int, clause: Clause) -> list[Word]:
     for word in clause.words[start:]:
         if word.is_title or (word.text[0].isupper() and word.is_noun and word.lower not in DATES):
             end = word.position + 1
-        elif word.lower not in _PARTICLES or end == start:
+        elif word.lower not in PARTICLES or end == start:
             break
         if word.is_title or word.aside:
             break

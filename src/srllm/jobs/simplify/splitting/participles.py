@@ -30,6 +30,7 @@ _BEFORE_OPENING = {
 _BEFORE_CLOSING = {"": "", "before": "then", "after": "before this ,", "while": "at the same time ,"}
 #: These describe the nearest noun as often as the subject.
 _DESCRIBING = word_set("starring featuring containing consisting comprising depicting")
+_HOPING = word_set("hope plan want try intend aim seek attempt")
 _SAYING = word_set("deny say reply respond comment refuse decline agree write speak announce")
 #: A person does these as readily as an event does.
 _DEEDS = word_set("give leave bring put raise help end create make")
@@ -46,6 +47,8 @@ def openings(clause: Clause) -> Iterator[Cut]:
     phrase = trimmed(words[bool(link) : subject.start])
     if len(phrase) < 3 or not is_set_off or not _is_one_phrase(phrase, clause):
         return
+    if phrase[0].lower == "using":
+        return  # it tells the means, which a sentence of its own would not
     if link and (root.is_modal or root.negator or (link == "after" and lemma(root) in ("be", "seem"))):
         return
     named, again = clause.phrase(subject), mention(subject, clause)
@@ -110,7 +113,11 @@ def closings(clause: Clause) -> Iterator[Cut]:
         if not link and _may_be_either(verb, subject, root):
             continue
         if not link and tells_result(verb) and not _is_deed(verb, subject, root):
-            is_free = not ends_in_report(main) and is_asserted(main[-1], start) and not _is_in_list(start, clause)
+            is_free = (
+                not (ends_in_report(main) or lemma(root) in _HOPING)
+                and is_asserted(main[-1], start)
+                and not _is_in_list(start, clause)
+            )
             if is_free and (said := _as_result(verb, phrase, clause)):
                 yield Cut("participle", main, [*supplied("this"), *said], verb)
         elif _is_said_of_subject(top, subject, start, clause) and (again := mention(subject, clause)):
@@ -132,7 +139,7 @@ def _may_be_either(verb: Word, subject: Word, root: Word) -> bool:
         return not tells_result(verb)  # "He was picked by Hay, reuniting him with Rees"
     if lemma(verb) in ("indicate", "suggest", "imply", "confirm"):
         return lemma(root) in _SAYING
-    return lemma(verb) == "leave" and any(one.is_name for one in objects) and not verb.below("oprd", "ccomp", "advcl")
+    return lemma(verb) == "leave" and any(one.is_name for one in objects) and not verb.below("oprd", "ccomp")
 
 
 def _as_result(verb: Word, phrase: list[Word], clause: Clause) -> list[Word] | None:
@@ -167,7 +174,7 @@ def _is_said_of_subject(top: Word, subject: Word, start: int, clause: Clause) ->
         or (top.lower == "using" and root.child("auxpass"))
         or ((top.tag == "JJ" or top.lower in _DESCRIBING) and lemma(root) != "be")
         or (top.tag in ("VBN", "VBD") and not (root.child("auxpass") or lemma(root) == "be"))
-        or (top.tag == "VBG" and root.child("dobj") and not is_past(root) and subject.lower == "it")
+        or (top.tag == "VBG" and root.child("dobj") and not is_past(root) and subject.lower not in ("he", "she"))
         or (top.tag == "VBG" and top.child("advmod") and clause.text_at(start) in ORIGINS)
     )
 

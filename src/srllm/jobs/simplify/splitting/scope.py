@@ -25,7 +25,7 @@ _WISHES = word_set(
 _EMPTY = word_set(
     "person people man men woman women one ones thing things something way ways time times place kind type sort term "
     "word name fact reason case cases situation state condition manner point part area those day year extent degree "
-    "amount object"
+    "amount object process venture"
 )
 #: These rank a noun among those that its modifier picks out: "the first ship that sank".
 _RANKS = word_set("first second third fourth fifth sixth last final only same next all few other another sole")
@@ -99,8 +99,11 @@ def stands_without_modifier(noun: Word) -> bool:
     is_definite = any(word.lower in ("the", "those") for word in before)
     whole = noun.head.head if noun.head and noun.head.lower == "of" and noun.tag in ("NNS", "NNPS") else None
     is_among = whole is not None and (is_definite or whole.lower in ("list", "number", "percentage", "proportion"))
-    is_stated = noun.head is not None and noun.head.child("expl") is not None  # "there are owls that ..."
-    is_empty = noun.lower in _EMPTY or is_stated or (is_definite and not noun.relation.startswith("nsubj"))
+    if noun.head is not None and noun.head.child("expl"):
+        return False  # "there are owls that ..."
+    if noun.lower in ("one", "ones") or any(word.lower == "all" for word in before):
+        return False
+    is_empty = noun.lower in _EMPTY or (is_definite and not noun.relation.startswith("nsubj"))
     is_thin = is_empty and not is_described
     is_bare = noun.relation == "pobj" and not before
     is_kind = (is_bare or (noun.head is not None and noun.head.lower in ("as", "for"))) and not is_described
@@ -113,3 +116,8 @@ def stands_without_modifier(noun: Word) -> bool:
 def is_event(verb: Word) -> bool:
     """Whether it tells what did happen, and not what happens as a rule, may happen or did not."""
     return is_past(verb) and not verb.is_modal and not verb.negator
+
+
+def tells_aim(link: str, verb: Word) -> bool:
+    """As "so he can marry" does, which does not say that he will."""
+    return link == "so" and verb.is_modal

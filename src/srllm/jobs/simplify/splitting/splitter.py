@@ -24,7 +24,7 @@ from srllm.parsing.sentence_replies import split_sentences
 from srllm.parsing.spacy_parser import SpacyParser
 
 #: Raise it with any change to the sentences, so that runs are scored again.
-_VERSION = 5
+_VERSION = 6
 #: A longer sentence is left whole. The parser is not to be trusted on it, and each cut would parse it again.
 MAX_WORDS = 150
 _FEWEST_WORDS = 3
@@ -62,8 +62,8 @@ _spacy = functools.cache(SpacyParser)
 
 
 def cuts_of(clause: Clause) -> Iterator[Cut]:
-    """The outermost come first. A question or an exclamation has none."""
-    if clause.words[-1].text in ("?", "!"):
+    """The outermost come first. A question or an exclamation has none, and brackets after a comma would go with it."""
+    if clause.words[-1].text in ("?", "!") or any(word.aside and word.text in ",;:" for word in clause.words):
         return
     yield from coordination.at_marks(clause)
     for rule in _RULES if clause.root.is_clause else (coordination.missed_clauses, modifiers.swallowed_verbs):

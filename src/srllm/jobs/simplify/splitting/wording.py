@@ -1,10 +1,20 @@
 """The little that a phrase needs to stand as a sentence: a subject that is said again, and a verb with a tense."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from srllm.jobs.simplify.splitting.clauses import Clause, Word, capitalised, is_known, supplied, trimmed, written
+from srllm.jobs.simplify.splitting.clauses import (
+    PARTICLES,
+    Clause,
+    Word,
+    capitalised,
+    is_known,
+    supplied,
+    trimmed,
+    written,
+)
 from srllm.jobs.simplify.splitting.nouns import YEAR, is_calling, may_be_person
 from srllm.structures.english import word_set
 
@@ -37,6 +47,7 @@ _VOWEL_SOUND = re.compile(
 _SHORT = 5
 _AS_SUBJECT = {"me": "I", "him": "he", "her": "she", "us": "we", "them": "they"}
 _AFTER_NAMES = word_set("inc ltd llc plc jr sr")
+_MEASURING = word_set("small large narrow broad high low long short single double full open")
 _PERSONAL = word_set("he his him she her their")
 _PLURAL_WORDS = word_set("we us you they them these those both many several few people police")
 _POINTING = word_set("the this that these those")
@@ -105,7 +116,8 @@ def with_tense(verb: Word, phrase: list[Word], subject: Word | None, clause: Cla
         return None
     if verb.lower in _PREPOSITIONS or verb.negator or not phrase[at + 1].is_spaced:
         return None
-    if phrase[at + 1].lower in ("or", "since"):
+    own = itertools.takewhile(lambda word: word.tag[0] != "W", phrase)
+    if phrase[at + 1].lower == "or" or any(word.lower == "since" for word in own):
         return None
     is_dated = any(YEAR.fullmatch(word.text) for word in phrase) and verb.lower not in STATES
     past = past or (is_dated and (first.tag != "VBG" or not clause.root.child("attr")))
@@ -119,6 +131,8 @@ def with_tense(verb: Word, phrase: list[Word], subject: Word | None, clause: Cla
         is_general = subject is not None and not (subject.is_name or subject.child("det") or subject.tag == "PRP")
         is_general = is_general or (verb.lower in ("made", "formed") and phrase[at + 1].lower in ("of", "from", "up"))
         return [*be(subject, past=past or (bool(told & ORIGINS) and not is_general)), *lowered(phrase)]
+    if first.lower == "becoming" and not past:
+        return None  # it may well have happened already
     verbs = [first, *(word for word in phrase if word.relation == "conj" and word.head is verb)]
     verbs += [word for word in phrase if word.relation == "conj" and word.head in verbs[1:]]
     tensed = {word: _finite(word, subject, past=past) for word in verbs}
@@ -153,7 +167,8 @@ def topic_of(noun: Word, clause: Clause) -> Word:
     if noun is not clause.root.child("attr") or subject is None or subject.relation != "nsubj":
         return noun
     # "A poet and critic" is one person.
-    is_same = is_plural(subject) == (noun.tag in ("NNS", "NNPS")) and (subject.is_name or not noun.is_name)
+    is_kind = not noun.is_name or clause.text_at(noun.start) in ("a", "an")
+    is_same = is_plural(subject) == (noun.tag in ("NNS", "NNPS")) and is_kind
     return subject if is_same and (subject.is_noun or subject.tag in ("PRP", "DT")) else noun
 
 
@@ -177,8 +192,9 @@ def _mention(noun: Word, clause: Clause, determiner: str) -> list[Word] | None:
         return None
     core = _core(noun, clause)
     opening, before = core[0], clause.words[noun.start - 1]
-    if noun.start and before.tag == "IN" and not before.children and before.relation != "mark":
-        return None  # the parser has run an opening phrase into the subject
+    is_bare = before.tag == "IN" and not before.children and before.relation != "mark"
+    if noun.start and (is_bare or before.text in PARTICLES):
+        return None  # the parser has run an opening phrase into the subject, or cut a name in two
     if noun.child("conj"):
         whole = clause.phrase(noun)
         is_whole = len(whole) <= _SHORT and noun.is_name and whole[-1].is_name
@@ -188,27 +204,37 @@ def _mention(noun: Word, clause: Clause, determiner: str) -> list[Word] | None:
     if other and not noun.is_name:
         return _mention(other, clause, determiner)
     if noun.is_name:
-        # "the Welsh poet Ida Rees" is "Ida Rees".
-        titles = [word.position for word in core if word.tag in ("NN", "NNS") and word.text.islower()]
-        name = [word for word in core if word.position > max(titles, default=-1)] if core[-1].is_name else core
-        return [*supplied("the"), *name[1:]] if name[0].lower in ("a", "an") and name[0].tag == "DT" else name
+        return _name_alone(noun, core)
     if not noun.is_noun or (noun.lower in MEASURES and noun.child("prep")):
         is_alone = noun.lower in _POINTING and len(core) == 1
         return core if is_alone else supplied("they") if is_plural(noun) else None
     is_definite = (opening.lower in _POINTING and determiner == "the") or noun.child("poss") is not None
+    is_definite = is_definite or (opening.lower == "the" and len(core) == 2)
     is_generic = noun.relation.startswith("nsubj") and not noun.below("det", "nummod", "relcl", "acl")
     # "A glider is a plane" speaks of any glider.
     is_defined = opening.lower in ("a", "an") and clause.root.lower == "is" and noun is clause.root.subject
     is_generic = is_generic or (is_defined and clause.root.child("attr") is not None)
     is_counted = opening.lower in ("many", "several", "most", "few", "other", "various", "numerous")
-    if len(core) <= _SHORT and (is_definite or (is_generic and not is_counted)):
+    is_generic = is_generic or (noun.tag == "NN" and core == [noun])
+    is_numbered = core[-1].tag == "CD" and core[-1].head is noun and not noun.below("det")  # "Route 9"
+    if is_numbered or (len(core) <= _SHORT and (is_definite or (is_generic and not is_counted))):
         return core
     start = noun.position
     while start > noun.start and _is_compound(clause.words[start - 1], clause.words[start]):
         start -= 1
-    if core[-1].tag == "CD" and core[-1].head is noun and not noun.below("det"):
-        return core  # "Route 9"
+    if noun.start < start < noun.position and clause.words[start - 1].lower in _MEASURING:
+        start = noun.position  # "a narrow gauge railway" is no "gauge railway"
     return [*supplied(determiner), *lowered(clause.words[start : noun.position + 1])]
+
+
+def _name_alone(noun: Word, core: list[Word]) -> list[Word]:
+    """ "The Welsh poet Ida Rees" is "Ida Rees", and "the famous Twin Peaks" keep their article."""
+    common = (word for word in core if word.tag in ("NN", "NNS") and word.text.islower())
+    titles = [word.position for word in common if word.text not in PARTICLES and core[-1].is_name]
+    name = [word for word in core if word.position > max(titles, default=-1)]
+    if titles and noun.tag == "NNPS" and core[0].lower == "the":
+        return [core[0], *name]
+    return [*supplied("the"), *name[1:]] if name[0].lower in ("a", "an") and name[0].tag == "DT" else name
 
 
 def _is_compound(word: Word, following: Word) -> bool:
