@@ -9,6 +9,7 @@ from srllm.core.errors import InputError
 from srllm.models.base import Reply
 from srllm.models.checkpoint import find_checkpoint
 from srllm.parsing import parser
+from srllm.parsing.files import parse_as_text
 from srllm.parsing.parser import MAX_EXAMPLES, Parse, Parser, ParserConfig, few_shot_prompt, trained_prompt
 from srllm.parsing.spacy_parser import MODEL, SpacyParser
 from srllm.structures.base import Entry
@@ -180,7 +181,7 @@ def test_alignments_are_the_parser_s_own_or_else_the_aligner_s(monkeypatch, repl
     )
     assert aligned == [Parse(marked, tokens=("Bees", "hum", "."))]
     assert bare == [Parse("(h / hum-01 :ARG0 (b / bee))")]
-    assert "# ::tok Bees hum .\n" in parser.parse_as_text("amr", Entry(1, None, "Bees hum."), aligned[0])
+    assert "# ::tok Bees hum .\n" in parse_as_text("amr", Entry(1, None, "Bees hum."), aligned[0])
     assert "alignments" not in ParserConfig().model_dump()
 
 

@@ -14,7 +14,7 @@ from srllm.jobs.simplify import mining
 from srllm.jobs.simplify.builder import read_corpus
 from srllm.jobs.simplify.files import read_sources
 from srllm.metrics import texts
-from srllm.parsing import parser
+from srllm.parsing.files import read_texts
 from srllm.runs.recipe import read_recipe
 from srllm.structures.amr.codec import read_amr
 from srllm.structures.camr.checks import load_lexicon
@@ -284,8 +284,8 @@ READERS = {
         },
     ),
     # Texts
-    "lines to parse": Reader(pairs(parser.read_texts), "a.txt", LINES, {"in a fence": f"```\n{LINES}```"}),
-    "table to parse": texts_table(pairs(parser.read_texts), "text"),
+    "lines to parse": Reader(pairs(read_texts), "a.txt", LINES, {"in a fence": f"```\n{LINES}```"}),
+    "table to parse": texts_table(pairs(read_texts), "text"),
     "table to simplify": texts_table(pairs(read_sources), "text"),
     "lines to score": Reader(pairs(scored_texts), "a.txt", LINES),
     "table to score": texts_table(pairs(scored_texts), "prediction"),

@@ -46,7 +46,8 @@ def parse_camr(file: Path, config: Any, to: CamrFormat | None, output: Path | No
 def parse_texts(
     file: Path, structure: str, config: Any, column: str | None, as_json: bool, output: Path | None
 ) -> None:
-    from srllm.parsing.parser import Parser, parse_as_json, parse_as_text, read_texts
+    from srllm.parsing.files import parse_as_json, parse_as_text, read_texts
+    from srllm.parsing.parser import Parser
 
     # A fault anywhere in the file comes to light before any work is done.
     total = sum(1 for _ in read_texts(file, column))

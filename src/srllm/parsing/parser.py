@@ -1,6 +1,5 @@
 """From raw text to a structure: by spaCy, a checkpoint that was trained to parse, or a chat model shown examples."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +11,6 @@ from pydantic import BeforeValidator, Field, SerializerFunctionWrapHandler, mode
 from srllm.core.config import load_yaml
 from srllm.core.errors import InputError, option
 from srllm.core.reading import chunks, digest, read_text, well_formed
-from srllm.core.tables import is_table
 from srllm.core.templates import render
 from srllm.models.base import Conversation, Decoding, Message, Model, Reply, Request
 from srllm.models.cache import Store, knows_amr_natively, trained_task
@@ -24,11 +22,10 @@ from srllm.parsing.language import english_problem, script_problem
 from srllm.parsing.phrase_structure import Token
 from srllm.parsing.spacy_parser import MAX_CHARACTERS, SpacyParser
 from srllm.structures.amr.codec import read_amr, repair_amr, write_amr
-from srllm.structures.base import NO_PARSE, Entry, line_entries, read_entries
 from srllm.structures.dep.structure import Arc, write_arcs
 from srllm.structures.fol import from_amr
 from srllm.structures.fol.codec import write_formula
-from srllm.structures.items import UNANSWERED, write_metadata
+from srllm.structures.items import UNANSWERED
 from srllm.structures.pst.codec import write_tree
 from srllm.structures.registry import STRUCTURES
 from srllm.structures.words import stems, words
@@ -372,34 +369,3 @@ def _prompt_for(structure: str, model: Model, config: ParserConfig) -> Prompt:
     return (
         few_shot_prompt(structure, config.examples) if instruction is None else trained_prompt(structure, instruction)
     )
-
-
-def read_texts(path: str | Path, column: str | None = None) -> Iterator[Entry]:
-    """One text a line, blank ones too, or a table's ``column``, which by default is ``text``."""
-    if column is None and not is_table(path, ["text"]):
-        return line_entries(path)
-    return read_entries(path, column or "text", (), line_entries)
-
-
-def parse_as_json(structure: str, item: Entry, parse: Parse) -> str:
-    row = {"id": item.id or str(item.line), "text": item.text, structure: parse.structure, "error": parse.problem}
-    extras = {"repaired": parse.repaired, "tokens": parse.tokens}
-    return json.dumps(row | {key: value for key, value in extras.items() if value}, ensure_ascii=False)
-
-
-def parse_as_text(structure: str, item: Entry, parse: Parse) -> str:
-    """One line for a text's structures; or, where they have headers, a block that ends with a blank line."""
-    kind = STRUCTURES[structure]
-    written = kind.joined(parse.structure) if parse.structure else NO_PARSE
-    if not kind.has_headers:
-        return written
-    comments = {
-        "id": item.id or str(item.line),
-        "snt": item.text,
-        "tok": " ".join(parse.tokens),
-        "error": parse.problem,
-    }
-    comments["repaired"] = "yes" if parse.repaired else None
-    # In a header, "::" would start another key.
-    values = {key: re.sub(r":(?=:)", ": ", " ".join(value.split())) for key, value in comments.items() if value}
-    return f"{write_metadata(values)}{written}\n"

@@ -14,7 +14,8 @@ from srllm.core.logging import progress, warn
 from srllm.core.reading import file_digest
 from srllm.core.tables import column_key
 from srllm.models.loading import public_name
-from srllm.parsing.parser import Parser, ParserConfig, read_texts
+from srllm.parsing.files import read_texts
+from srllm.parsing.parser import Parser, ParserConfig
 from srllm.structures.amr.codec import read_amr, repair_amr
 from srllm.structures.graph_files import read_items
 from srllm.structures.items import Item

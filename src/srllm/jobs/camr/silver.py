@@ -13,7 +13,7 @@ from srllm.core.logging import progress, warn
 from srllm.core.reading import file_digest
 from srllm.jobs.camr.parser import CamrParserConfig, open_parser, writable
 from srllm.models.loading import public_name
-from srllm.parsing.parser import read_texts
+from srllm.parsing.files import read_texts
 from srllm.structures.camr.checks import check_camr, is_chinese
 from srllm.structures.camr.graph import CamrGraph
 from srllm.structures.items import read_tokens

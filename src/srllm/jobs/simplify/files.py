@@ -12,7 +12,8 @@ from srllm.core.reading import first_lines
 from srllm.core.tables import holds_records
 from srllm.jobs.simplify.amrcoc import CHECKS
 from srllm.jobs.simplify.results import Simplification, SubgraphResult
-from srllm.parsing.parser import Parse, read_texts
+from srllm.parsing.files import read_texts
+from srllm.parsing.parser import Parse
 from srllm.structures.amr.codec import read_amr, write_amr
 from srllm.structures.base import NO_PARSE
 from srllm.structures.graph_files import read_items, recognise
