@@ -107,6 +107,19 @@ def test_a_label_spells_the_concepts_of_unseen_words(notation, corpus, seen, uns
     assert vocabulary.concept(unseen[0], vocabulary.label(*seen)) == unseen[1]
 
 
+@pytest.mark.parametrize(
+    ("concept", "sentence", "fits"),
+    [
+        ("stand-up-07", "Stand UP !", True),
+        ("stand-out-02", "Stand up !", False),
+        ("stand-out-02", "an outstanding cook", True),
+        ("instead-of-91", "tea , not coffee", True),
+    ],
+)
+def test_a_phrasal_frame_needs_its_particle(concept, sentence, fits):
+    assert AMR.fits(concept, sentence.split()) == fits
+
+
 def test_a_chinese_concept_is_given_only_to_a_word_that_accounts_for_it():
     vocabulary = Vocabulary.learn(CAMR, list(map(lay_out, CAMR.read(list(GRAPHS), list(GRAPHS.values())))))
     label = vocabulary.label("象", "像-01")

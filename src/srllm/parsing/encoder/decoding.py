@@ -73,7 +73,8 @@ def _leaders(scores: Scores, has_text: Sequence[bool]) -> list[int]:
 
 
 def _slots(vocabulary: Vocabulary, units: Units, labels: Scores, extras: Scores) -> list[Slot]:
-    spelt = {piece: _best_concept(vocabulary, text, labels[piece]) for piece, text in units.texts().items() if text}
+    texts = {piece: text for piece, text in units.texts().items() if text}
+    spelt = {piece: _best_concept(vocabulary, text, units.words, labels[piece]) for piece, text in texts.items()}
     slots = [Slot(piece, spelt.get(piece)) for piece in range(len(units.pieces))]
     extras = extras[: len(slots)]
     # The network may be sure of an extra and unsure of its place, so each stands as often as its chances add up to.
@@ -88,8 +89,9 @@ def _slots(vocabulary: Vocabulary, units: Units, labels: Scores, extras: Scores)
     return sorted(slots, key=lambda slot: (slot.piece, slot.is_extra, slot.concept or ""))
 
 
-def _best_concept(vocabulary: Vocabulary, text: str, scores: Scores) -> str | None:
-    while (concept := vocabulary.concept(text, best := int(scores.argmax()))) is None:
+def _best_concept(vocabulary: Vocabulary, text: str, words: Sequence[str], scores: Scores) -> str | None:
+    fits = vocabulary.notation.fits
+    while (concept := vocabulary.concept(text, best := int(scores.argmax()))) is None or not fits(concept, words):
         scores[best] = -np.inf
     return concept or None
 

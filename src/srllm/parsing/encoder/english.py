@@ -23,6 +23,7 @@ from srllm.structures.brackets import Node, quote, walk
 
 _CONCEPT = re.compile(r"[^\W\d_][\w'.-]*")
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+_PHRASAL = re.compile(r"[a-z]+-(up|down|in|out|on|off|over|back|away|through|around|about|along|by)-[0-8][0-9]")
 _MOST_FORMS, _FEWEST_WORDS = 4, 3
 _THIRD_PERSON = ("he", "she", "it", "they")
 _PRONOUNS = ("i", "you", "we", *_THIRD_PERSON)
@@ -203,6 +204,12 @@ def _allows(concept: str, text: str) -> bool:
     )
 
 
+def _fits(concept: str, words: Sequence[str]) -> bool:
+    """A phrasal verb's frame needs its particle: "stand up" is never ``stand-out-02``."""
+    particle = _PHRASAL.fullmatch(concept)
+    return particle is None or any(particle[1] in word.lower() for word in words)
+
+
 AMR = Notation(
     words=tokenize,
     read=_read,
@@ -212,6 +219,7 @@ AMR = Notation(
     allows=_allows,
     empty="thing",
     is_constant=lambda concept: concept.startswith("="),
+    fits=_fits,
     sentences=_sentences,
     masked=0.1,
     settle=with_names,

@@ -96,6 +96,8 @@ class Notation:
     #: The root of a sentence in which no node is found.
     empty: str
     is_constant: Callable[[str], bool] = lambda concept: False
+    #: Whether a sentence's words leave room for a concept.
+    fits: Callable[[str, Sequence[str]], bool] = lambda concept, words: True
     #: A user message as the sentences that are parsed apart.
     sentences: Callable[[str], Sequence[str]] = lambda text: [text]
     #: The share of the tokens that are masked in training.

@@ -20,7 +20,7 @@ from srllm.parsing.encoder.tensors import tokenise_words
 from srllm.structures.items import read_tokens
 
 #: Raise it with any change to the graphs that the same weights give, so that cached ones are made again.
-_DECODING = 1
+_DECODING = 2
 #: Pairs of words in one batch. Each pair takes about 4 kB while it is scored.
 _MOST_PAIRS = 100_000
 #: A row joins a batch only if it has this share of the tokens of the longest, since padding costs as much as text.
