@@ -1,7 +1,7 @@
 import torch
 import transformers
 
-from srllm.models.checkpoint import fast_matmul, one_token_attention, stored_by_column
+from srllm.models.checkpoint import fast_matmul, one_token_attention, prepacked, stored_by_column
 
 
 def test_products_keep_the_precision_of_float32_and_the_switch_is_put_back():
@@ -29,3 +29,13 @@ def test_weights_stored_by_column_are_not_copied_for_each_row_of_a_slice():
     with torch.inference_mode(), torch.profiler.profile() as profile:
         layer(states[:, -1:])
     assert {event.name for event in profile.events()} & {"aten::mm", "aten::bmm"} == {"aten::mm"}
+
+
+def test_a_prepacked_encoder_gives_the_same_vectors():
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+    network = transformers.BertModel(transformers.BertConfig(**sizes, initializer_range=0.3)).bfloat16().eval()
+    tokens = torch.arange(12).view(2, 6)
+    with torch.inference_mode():
+        expected = network(tokens).last_hidden_state
+        torch.testing.assert_close(prepacked(network)(tokens).last_hidden_state, expected, atol=0.1, rtol=0)

@@ -316,6 +316,10 @@ def prepacked(network: Any) -> Any:
             module.forward = functools.partial(
                 onednn._linear_pointwise, W=weights, B=module.bias, attr="none", scalars=[], algorithm=""
             )
+    for module in network.modules():  # in BERT's feed-forward layer, oneDNN applies the GELU too
+        is_bert = type(getattr(module, "intermediate_act_fn", None)) is transformers.activations.GELUActivation
+        if is_bert and len(list(module.children())) == 2 and isinstance(module.dense.forward, functools.partial):
+            module.forward = functools.partial(module.dense.forward, attr="gelu", algorithm="none")
     return network
 
 
