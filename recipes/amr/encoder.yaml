@@ -7,7 +7,7 @@ seed: 42
 data:
   builder: amr
   files: {train: amr/train.txt, test: amr/dev.txt}
-  # Graphs that another parser made are each seen twice, before training ends on the annotated ones alone.
+  # Graphs that another parser made are seen a third as often, before training ends on the annotated ones alone.
   # silver: {graphs: amr/silver/*.amr}
   validation_fraction: 0
 
@@ -16,7 +16,7 @@ model:
   attn_implementation: eager  # on a CPU its backward pass is the faster one
 
 train:
-  num_train_epochs: 12
+  num_train_epochs: 10
   learning_rate: 1.5e-4
   lr_scheduler_type: linear
   warmup_steps: 0.04

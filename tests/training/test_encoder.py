@@ -8,6 +8,7 @@ from safetensors.torch import load_file
 import srllm
 from srllm.parsing.encoder.network import EncoderParser
 from srllm.training.data import LengthBuckets
+from srllm.training.encoder import QuickDropout
 from tests.support.amr_corpus import GRAPHS as ENGLISH
 from tests.support.amr_corpus import write_amr_recipe, write_corpus
 from tests.support.camr_corpus import GRAPHS, write_camr_recipe
@@ -139,11 +140,20 @@ def test_what_an_encoder_cannot_do_is_refused(cli, encoder, chinese, tmp_path):
     assert "has not learnt to parse" in cli("parse", file, "--structure", "camr", "--model", encoder).err
 
 
-def test_silver_rows_are_seen_twice_and_the_others_in_every_epoch():
-    sampler, seen = LengthBuckets([5] * 10, 2, 0, silver=range(4, 10), epochs=3), []
-    for sampler.epoch in range(3):
+@pytest.mark.parametrize(("epochs", "passes"), [(1, 1), (2, 1), (3, 1), (6, 2)])
+def test_silver_rows_are_seen_once_in_three_epochs_and_the_others_in_each(epochs, passes):
+    sampler, seen = LengthBuckets([5] * 10, 2, 0, silver=range(4, 10), epochs=epochs), []
+    for sampler.epoch in range(epochs):
         seen += sampler
-    assert sorted(seen) == sorted([*range(4)] * 3 + [*range(4, 10)] * 2) and len(sampler) == 8
+    assert sorted(seen) == sorted([*range(4)] * epochs + [*range(4, 10)] * passes)
+    assert len(sampler) * epochs == len(seen)
+
+
+def test_quick_dropout_drops_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropout, ones = QuickDropout(0.2), torch.ones(101, 399)
+    assert dropout(ones).unique().tolist() == [0, 1.25] and dropout(ones).mean() == pytest.approx(1, abs=0.01)
+    assert dropout.eval()(ones) is ones
 
 
 def test_training_ends_without_silver_rows():

@@ -23,7 +23,8 @@ IGNORED = -100
 _IDS = datasets.List(datasets.Value("int32"))
 _FEATURES = datasets.Features({"input_ids": _IDS, "labels": _IDS, "length": datasets.Value("int32")})
 _BATCHES_SORTED_TOGETHER = 50
-SILVER_PASSES = 2
+#: A silver row is seen once in this many epochs.
+_SILVER_PERIOD = 3
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,11 @@ def _raise_or_warn(problem: str, fix: str, key: str, skip: bool, leaves_none: bo
     warn(f"{problem} They are left out.", once=True)
 
 
+def silver_an_epoch(silver: int, epochs: int) -> int:
+    """How many of the silver rows an epoch has on average. However short the training, each is seen."""
+    return math.ceil(silver / min(epochs, _SILVER_PERIOD))
+
+
 class LengthBuckets(Sampler, TrainerCallback):
     """Shuffles the rows, sorts each stretch by length, cuts it into batches, and shuffles the batches.
 
@@ -142,16 +148,15 @@ class LengthBuckets(Sampler, TrainerCallback):
     ) -> None:
         """The ``silver`` rows, unless there are no others, are spread over all but the end of training.
 
-        They are seen ``SILVER_PASSES`` times. The others are seen ``epochs`` times, and the last quarter of that comes
-        after them all.
+        The others are seen ``epochs`` times, and the last quarter of that comes after all the silver ones.
         """
         self._lengths, self._batch_size, self._seed, self.epoch = np.asarray(lengths), batch_size, seed, 0
         self._epochs = np.arange(len(lengths))[None]
         if 0 < len(silver) < len(lengths):
             random, others = np.random.default_rng(seed), np.setdiff1d(self._epochs, silver)
             passes = np.concatenate([random.permutation(others) for _ in range(epochs)])
-            spread = np.concatenate([random.permutation(silver) for _ in range(SILVER_PASSES)])
-            spread = np.resize(spread, math.ceil(len(spread) / epochs) * epochs)
+            spread = np.concatenate([random.permutation(silver) for _ in range(epochs)])
+            spread = spread[: silver_an_epoch(len(silver), epochs) * epochs]
             places = np.sort(random.integers(len(passes) * 3 // 4, size=len(spread), endpoint=True))
             self._epochs = np.insert(passes, places, spread).reshape(epochs, -1)
 

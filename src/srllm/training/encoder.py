@@ -25,7 +25,7 @@ from srllm.parsing.encoder.vocabulary import Vocabulary, spellings
 from srllm.training.arguments import encoder_arguments
 from srllm.training.base import TrainingMethod, base_checkpoint
 from srllm.training.config import TrainingJob
-from srllm.training.data import SILVER_PASSES, Bucketing, Encode, Encoded
+from srllm.training.data import Bucketing, Encode, Encoded, silver_an_epoch
 
 #: The parser's own layers start from nothing, and learn this many times as fast as the encoder's last.
 _NEW_LAYERS = 10
@@ -51,8 +51,7 @@ class EncoderTraining(TrainingMethod):
     @staticmethod
     def rows_an_epoch(rows: int, dataset: BuiltDataset, args: Any) -> int:
         silver = sum(row["id"].startswith(SILVER) for chunk in dataset.chunks("train") for row in chunk)
-        spread = math.ceil(silver * SILVER_PASSES / math.ceil(args.num_train_epochs))
-        return rows if silver >= rows else rows - silver + spread
+        return rows if silver >= rows else rows - silver + silver_an_epoch(silver, math.ceil(args.num_train_epochs))
 
     def _prepare(self, dataset: BuiltDataset, scratch: Path) -> Any:
         args = encoder_arguments(self._job, self._checkpoints, has_validation=self._validates(dataset))
@@ -66,6 +65,9 @@ class EncoderTraining(TrainingMethod):
         self._layouts, self._trained = list(map(lay_out, self._graphs)), len(rows["train"])
         transformers.set_seed(args.seed)
         network = self._network(task)
+        for module in network.modules() if args.use_cpu else ():
+            if type(module) is torch.nn.Dropout and 0 < module.p < 1:
+                module.__class__ = QuickDropout
         self._tokenised = tokenise_words(self._tokenizer, [graph.words for graph in self._graphs])
         self._numbers = iter(range(len(every)))
         self._tokenise(dataset, scratch)
@@ -148,6 +150,17 @@ class _Trainer(Bucketing, transformers.Trainer):
                 **settings,
             )
         return self.optimizer
+
+
+class QuickDropout(torch.nn.Dropout):
+    """A CPU draws random numbers on one thread, and slowly. Here each one serves four values."""
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        if not self.training:
+            return input
+        bits = torch.empty(math.ceil(input.numel() / 4), dtype=torch.int64).random_(-(2**63), None)
+        is_kept = bits.view(torch.int16)[: input.numel()].view(input.shape) >= round((self.p - 0.5) * 2**16)
+        return input * is_kept.to(input.dtype) / (1 - self.p)
 
 
 def _task(job: TrainingJob, dataset: BuiltDataset) -> str:
