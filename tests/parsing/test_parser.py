@@ -93,8 +93,8 @@ def test_a_structure_about_something_else_is_no_parse():
     with stand_in(in_turn("∀x (Owl(x) → Bird(x))")) as server:
         (result,) = parse(server, "fol", "Bees gather pollen.", retries=3)
     assert result.structure is None
-    assert "shares no word" in result.problem
-    assert len(server.calls) == 4
+    assert result.problem == "the reply shares no word with the text."
+    assert len(server.calls) == 4 and "Name things as the text does." in server.calls[-1].text
 
 
 def test_a_text_that_does_not_fit_is_not_retried():

@@ -20,6 +20,7 @@ from srllm.parsing import published
 from srllm.parsing.alignment import align_words, tokenize
 from srllm.parsing.language import english_problem, script_problem
 from srllm.parsing.phrase_structure import Token
+from srllm.parsing.sentence_replies import split_sentences
 from srllm.parsing.spacy_parser import MAX_CHARACTERS, SpacyParser
 from srllm.structures.amr.codec import read_amr, repair_amr, write_amr
 from srllm.structures.dep.structure import Arc, write_arcs
@@ -312,8 +313,11 @@ class _Chat:
             parses[text] = parse = self._read(text, reply)
             if parse.problem and reply.finish in ("stop", "length") and attempt < self._config.retries:
                 again[text] = self._prompt.ask_again(text, reply.text, parse.problem)
-            else:
-                advance(1)
+                return
+            if parse.problem and reply.finish == "stop":
+                *fault, advice = split_sentences(parse.problem)  # it is for the model, and the user needs none
+                parses[text] = replace(parse, problem=" ".join(fault) or advice)
+            advance(1)
 
         decoding = self._config.decoding
         if attempt:

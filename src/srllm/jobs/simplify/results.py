@@ -12,7 +12,6 @@ from srllm.jobs.simplify.guard import misfit
 from srllm.models.config import LongDecoding, ModelRef, ModelSection
 from srllm.parsing.generator import GeneratorConfig
 from srllm.parsing.parser import Parse, ParserConfig
-from srllm.parsing.sentence_replies import split_sentences
 from srllm.structures.amr.codec import read_amr, write_amr
 from srllm.structures.amr.describe import LinkedNode, NodeLabels, linked_nodes
 from srllm.structures.amr.structure import one_graph
@@ -151,9 +150,7 @@ def analyse(source: str, parse: Parse, rules: Rules | None) -> Analysis:
     if not source.strip():
         return Analysis(source)
     if parse.structure is None:
-        # After its first sentence, a fault in a reply tells the model how to do better.
-        problem = parse.problem if parse.failed else next(split_sentences(parse.problem or ""))
-        return Analysis(source, problem=f"it has no graph: {problem}", failed=parse.failed)
+        return Analysis(source, problem=f"it has no graph: {parse.problem}", failed=parse.failed)
     try:
         tree = read_amr(one_graph(parse.structure))
         if problem := misfit(tree, source):
