@@ -97,6 +97,11 @@ def test_a_structure_about_something_else_is_no_parse():
     assert len(server.calls) == 4 and "Name things as the text does." in server.calls[-1].text
 
 
+def test_a_graph_may_share_only_lemmas_with_its_text():
+    graph = "(l / leave-11 :ARG0 (h / he) :manner (p / pay-01 :polarity -))"
+    assert trained_prompt("amr", "").read("He left without paying.", graph) == (graph, False)
+
+
 def test_a_text_that_does_not_fit_is_not_retried():
     with stand_in(in_turn(Response("over the context length", 400))) as server:
         assert parse(server, "pst", "Bees hum.") == [Parse(None, "the server gave no answer: over the context length.")]

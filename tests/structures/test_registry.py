@@ -146,7 +146,7 @@ def test_a_list_column_gives_each_member_and_a_missing_cell_keeps_its_place(tmp_
 def test_a_table_is_read_from_its_usual_column_or_lists_its_columns(tmp_path):
     (tmp_path / "in").write_text('text,FOL\nPip sees Bo.,"Sees(pip, bo)"\n')
     assert list(STRUCTURES["fol"].read(tmp_path / "in")) == [(2, None, "Sees(pip, bo)")]
-    with pytest.raises(InputError, match="Name the one to read: fol, text"):
+    with pytest.raises(InputError, match=r"Name the one to read with .*column.*: fol, text"):
         list(STRUCTURES["pst"].read(tmp_path / "in"))
     with pytest.raises(InputError, match="Did you mean 'text'"):
         list(STRUCTURES["pst"].read(tmp_path / "in", "txt"))

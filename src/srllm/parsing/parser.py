@@ -22,6 +22,8 @@ from srllm.parsing.language import english_problem, script_problem
 from srllm.parsing.phrase_structure import Token
 from srllm.parsing.sentence_replies import split_sentences
 from srllm.parsing.spacy_parser import MAX_CHARACTERS, SpacyParser
+from srllm.parsing.triggers import FUNCTION_WORDS
+from srllm.parsing.word_forms import lemmas
 from srllm.structures.amr.codec import read_amr, repair_amr, write_amr
 from srllm.structures.dep.structure import Arc, write_arcs
 from srllm.structures.fol import from_amr
@@ -82,7 +84,8 @@ class Prompt:
             borrowed = (stems(example) & stems(structure) & of_found) - of_text
             if len(borrowed) >= 2 or (found == structure and words(text) != words(example)):
                 raise InputError("the reply copies an example. Use the words of the last text only.")
-        if len(of_text) >= 3 and not of_text & of_found:
+        roots = {form for word in words(text) for form in lemmas(word)} - FUNCTION_WORDS
+        if len(of_text) >= 3 and not (of_text & of_found or roots & set(words(found))):
             raise InputError("the reply shares no word with the text. Name things as the text does.")
 
 

@@ -53,7 +53,8 @@ def _first_present(path: str | Path, wanted: Sequence[str], *, is_named: bool) -
         return wanted[0]
     if is_named:
         raise InputError(f"{unknown('column', wanted[0], seen)} Name it with {option('column')}.", path)
-    raise InputError(f"has no column called {wanted[0]!r}. Name the one to read: {', '.join(sorted(seen))}.", path)
+    choice = f"Name the one to read with {option('column')}: {', '.join(sorted(seen))}."
+    raise InputError(f"has no column called {wanted[0]!r}. {choice}", path)
 
 
 def cell_as_text(cell: Any) -> str:

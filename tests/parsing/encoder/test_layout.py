@@ -114,9 +114,12 @@ def test_a_label_spells_the_concepts_of_unseen_words(notation, corpus, seen, uns
         ("stand-out-02", "Stand up !", False),
         ("stand-out-02", "an outstanding cook", True),
         ("instead-of-91", "tea , not coffee", True),
+        ('="Baker"', "The baker smiled .", False),
+        ('="Baker"', "Baker is a baker .", True),
+        ('="France"', "a french cook", True),
     ],
 )
-def test_a_phrasal_frame_needs_its_particle(concept, sentence, fits):
+def test_a_concept_must_fit_the_words_of_its_sentence(concept, sentence, fits):
     assert AMR.fits(concept, sentence.split()) == fits
 
 

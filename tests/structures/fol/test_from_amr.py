@@ -17,6 +17,7 @@ CASES = {
     "(o / owl :ARG0-of (h / hunt-01 :polarity -))": "∃x1 (Owl(x1) ∧ ¬∃e1 (Hunt-01(e1) ∧ AgentOf(x1, e1)))",
     "(h / hunt-01 :ARG0 (o / owl :mod (e / every)))": "∀x1 (Owl(x1) → ∃e1 (Hunt-01(e1) ∧ AgentOf(x1, e1)))",
     "(h / hunt-01 :ARG0 (o / owl :mod (a / all :polarity -)))": "¬∀x1 (Owl(x1) → ∃e1 (Hunt-01(e1) ∧ AgentOf(x1, e1)))",
+    "(h / hunt-01 :ARG0 (e / everyone :polarity -))": "¬∀x1 (Person(x1) → ∃e1 (Hunt-01(e1) ∧ AgentOf(x1, e1)))",
     "(s / see-01 :ARG0 (n / nobody) :ARG1 n)": (
         "¬∃x1 ∃e1 (Person(x1) ∧ See-01(e1) ∧ AgentOf(x1, e1) ∧ ThemeOf(x1, e1))"
     ),

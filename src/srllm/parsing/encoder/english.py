@@ -13,6 +13,7 @@ import penman
 
 from srllm.matching.graph import amr_triples
 from srllm.parsing.alignment import align_words, tokenize, word_forms
+from srllm.parsing.encoder.constants import with_alternatives, with_sound_constants
 from srllm.parsing.encoder.layout import Anchor, AnchoredGraph, Notation, Piece, Relation
 from srllm.parsing.encoder.names import name_parents, with_names, with_whole_names
 from srllm.parsing.encoder.vocabulary import spells
@@ -137,7 +138,7 @@ def _anchor(atom: str, words: Sequence[str]) -> Anchor:
 
 
 def _tree(graph: AnchoredGraph) -> penman.Tree:
-    graph, initials = with_whole_names(_merged(graph)), Counter[str]()
+    graph, initials = with_whole_names(with_sound_constants(_merged(graph))), Counter[str]()
     nodes: list[Node | str] = []
     for node, concept in enumerate(graph.concepts):
         mark = f"~e.{graph.places[node]}" if graph.places else ""
@@ -205,7 +206,9 @@ def _allows(concept: str, text: str) -> bool:
 
 
 def _fits(concept: str, words: Sequence[str]) -> bool:
-    """A phrasal verb's frame needs its particle: "stand up" is never ``stand-out-02``."""
+    """A phrasal verb's frame needs its particle, so "stand up" is no ``stand-out-02``. Nor is "baker" a "Baker"."""
+    if concept.startswith('="'):
+        return concept[2:-1] in words or concept[2:-1].lower() not in words
     particle = _PHRASAL.fullmatch(concept)
     return particle is None or any(particle[1] in word.lower() for word in words)
 
@@ -222,6 +225,6 @@ AMR = Notation(
     fits=_fits,
     sentences=_sentences,
     masked=0.1,
-    settle=with_names,
+    settle=lambda units, slots, chances: with_names(units, with_alternatives(units, slots), chances),
     sure_parents=name_parents,
 )

@@ -22,7 +22,7 @@ from srllm.structures.fol.codec import Atom, Comparison, Compound, Formula, Not,
 from srllm.structures.fol.describe import is_adjective
 
 #: Raise it with any change to the formulas, so that datasets are built again.
-RULES = 1
+RULES = 2
 _PRONOUNS = word_set("i you he she it we they")
 _EVERY = word_set("every each all")
 _EVERYONE = {"everyone": "person", "everybody": "person", "everything": "thing"}
@@ -220,7 +220,10 @@ class _Translation:
         if variable in self._unquantified or variable in self._constants or concept in _GROUPS + _ALTERNATIVES:
             return None
         if noun := _EVERYONE.get(concept) or _NO_ONE.get(concept):
-            return _Quantifier("every" if concept in _EVERYONE else "no", (variable, [("/", noun), *branches]))
+            if concept in _NO_ONE:
+                return _Quantifier("no", (variable, [("/", noun), *branches]))
+            rest = [("/", noun), *(branch for branch in branches if branch != _NEGATION)]
+            return _Quantifier("not every" if _NEGATION in branches else "every", (variable, rest))
         for role, target in branches:
             is_every = role in (":mod", ":quant") and not isinstance(target, str) and _concept(target) in _EVERY
             if is_every and target[1][1:] in ([], [_NEGATION]) and target[0] not in self._mentioned:
