@@ -13,7 +13,16 @@ def test_the_corpus_decides_where_it_disagrees_with_jieba(tmp_path):
     assert load_segmenter(tmp_path / "segmenter.json").words(["她有一个妹妹"]) == ("她", "有", "一", "个", "妹妹")
 
 
-@pytest.mark.parametrize("text", ["小猫在 窗台上睡觉。", "北京天安门 B612 小行星", "owls hunt"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "小猫 在 窗台上 睡觉。",
+        "中华人民共和国 万岁",
+        "三亿二千六百万零七十一 颗",
+        "北京天安门 B612 小行星",
+        "owls hunt",
+    ],
+)
 def test_text_that_is_split_keeps_its_words(text):
     assert Segmenter().words(text.split()) == tuple(text.split())
 
@@ -21,6 +30,15 @@ def test_text_that_is_split_keeps_its_words(text):
 def test_running_text_keeps_its_spaces_and_its_latin_words():
     words = Segmenter().words("我用 Python 3.11 写程序，它在2024年运行。".split())  # noqa: SIM905
     assert {"Python", "3.11", "2024", "程序", "，"} <= set(words)
+
+
+@pytest.mark.parametrize("text", ["小猫在窗台上睡觉 。", "第一章 小猫在窗台上睡觉。", "小猫在 窗台上睡觉。"])
+def test_a_stray_space_does_not_stop_the_splitting(text):
+    assert "睡觉" in Segmenter().sentences([text.split()])[0]
+
+
+def test_a_clock_time_is_one_word():
+    assert "10:30" in Segmenter().words(["会议在10:30开始。"])
 
 
 def test_among_split_sentences_a_short_one_is_one_word_and_a_long_one_is_split():

@@ -19,9 +19,10 @@ _WIDE = "\u2014\u2018-\u2026\u3000-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U
 #: A space after a comma or a stop is a typist's habit, and no sign that the words are split.
 _SPACED = re.compile(f"(?![，。！？；：、])[{_WIDE}] [{_WIDE}]")
 _RUNNING = re.compile(f"[{_WIDE}]{{6}}|[\u3400-\u9fff][，。！？；]")
-_INSIDE_LATIN = re.compile(r"(?<=[A-Za-z0-9])(?=[A-Za-z0-9])|(?<=[0-9])(?=\.[0-9])|(?<=[0-9]\.)(?=[0-9])")
+_INSIDE_LATIN = re.compile(r"(?<=[A-Za-z0-9])(?=[A-Za-z0-9])|(?<=[0-9])(?=[.:][0-9])|(?<=[0-9][.:])(?=[0-9])")
 #: jieba's own opinion, which is all that a segmenter has before it has learnt anything.
 _PRIOR = {"jieba=True": 2.0, "jieba=False": -2.0}
+_WORDS_OF_A_CLAUSE = 3
 _PENALTY = 0.1
 _LEAST_WEIGHT = 0.02
 
@@ -43,10 +44,10 @@ class Segmenter:
     def words(self, tokens: Sequence[str]) -> tuple[str, ...]:
         """A sentence's words, given what stood between its spaces. One that is already split into words stays as it is.
 
-        Running text may have spaces too, round a Latin word or a number. Those stay, and the rest is split.
+        Running text may have spaces too, round a Latin word or after a heading. Those stay, and the rest is split.
         """
         text = " ".join(tokens)
-        if len(tokens) > 1 and (_SPACED.search(text) or not _RUNNING.search(text)):
+        if len(tokens) > 1 and not _is_mostly_clauses(tokens) and (_SPACED.search(text) or not _RUNNING.search(text)):
             return tuple(tokens)
         return tuple(word for token in tokens for word in self._split(token))
 
@@ -58,6 +59,15 @@ class Segmenter:
             if at not in inside and sum(self.weights.get(name, 0) + _PRIOR.get(name, 0) for name in features) > 0
         ]
         return [text[start:end] for start, end in itertools.pairwise([0, *cuts, len(text)])]
+
+
+def _is_mostly_clauses(tokens: Sequence[str]) -> bool:
+    """A corpus has long words too, but they are numbers, or names and idioms in which jieba finds few others."""
+    import rjieba
+
+    long = [token for token in tokens if _RUNNING.search(token) and not token.isnumeric()]
+    clauses = [token for token in long if len(rjieba.cut(token)) >= _WORDS_OF_A_CLAUSE]
+    return 2 * sum(map(len, clauses)) > sum(map(len, tokens))
 
 
 def learn_segmenter(sentences: Iterable[Sequence[str]]) -> Segmenter:

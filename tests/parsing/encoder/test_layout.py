@@ -129,6 +129,14 @@ def test_a_chinese_concept_is_given_only_to_a_word_that_accounts_for_it():
     assert (vocabulary.concept("象", label), vocabulary.concept("船", label)) == ("像-01", None)
 
 
+@pytest.mark.parametrize(
+    ("concept", "text", "is_allowed"),
+    [('"3:00"', "10:30", False), ('"10:30"', "10:30", True), ("305", "三百零五", True), ("跑-01", "跑", True)],
+)
+def test_a_chinese_concept_has_only_the_digits_of_its_word(concept, text, is_allowed):
+    assert CAMR.allows(concept, text) == is_allowed
+
+
 def test_layouts_hold_nearly_all_of_a_real_corpus(shared):
     from srllm.structures.camr.reader import read_camr
     from srllm.structures.camr.writer import write_linear

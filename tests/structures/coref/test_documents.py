@@ -113,3 +113,10 @@ def test_the_umr_corpus_keeps_every_link_and_reads_back(shared):
 def test_bad_input_names_its_line(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("blank", ["# ::id 2\n# ::error the sentence is empty.", "()"])
+def test_a_blank_line_that_was_parsed_keeps_its_place(read, blank):
+    graph = "# ::wid x1_猫\n(x1 / 猫)"
+    (document,) = read("\n\n".join([graph, blank, graph]))
+    assert list(document.nodes) == [(1, "x1"), (3, "x1")]

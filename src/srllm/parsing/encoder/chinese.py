@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from srllm.matching.graph import camr_triples
 from srllm.parsing.encoder.layout import Anchor, AnchoredGraph, Notation, Piece, Relation
+from srllm.structures.brackets import without_sense
 from srllm.structures.camr.checks import is_grounded
 from srllm.structures.camr.graph import (
     CamrEdge,
@@ -107,12 +108,18 @@ def _value(numeral: str) -> float:
     return float("".join(str(_DIGITS.get(character, character)) for character in numeral) or 0)
 
 
+def _allows(concept: str, text: str) -> bool:
+    """Digits must come from the word too, or an unseen time would be taken for one that training had."""
+    own, found = (set(re.findall("[0-9]+", one)) for one in (" ".join(_stems(text).values()), without_sense(concept)))
+    return is_grounded(concept, text) and (found <= own or not text)
+
+
 CAMR = Notation(
     words=read_tokens,
     read=_read,
     write=lambda graph: write_linear(_camr(graph)),
     triples=lambda graph: camr_triples(_camr(graph), len(graph.words)).graph,
     stems=_stems,
-    allows=is_grounded,
+    allows=_allows,
     empty="thing",
 )

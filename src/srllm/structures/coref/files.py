@@ -17,6 +17,7 @@ from srllm.structures.coref.documents import Document, DocumentSentence, make_se
 from srllm.structures.graph_files import read_items
 from srllm.structures.graph_lines import Lines
 from srllm.structures.items import (
+    NO_GRAPH,
     Item,
     is_tuples,
     read_metadata,
@@ -149,7 +150,7 @@ def require_own_ids(documents: Iterable[Document]) -> None:
 def _camr_documents(path: str | Path, skip_broken: bool) -> Iterator[Document]:
     groups: list[tuple[str, list[DocumentSentence]]] = []
     for item in read_items(path):
-        if is_tuples(item.text) or not item.tokens:
+        if is_tuples(item.text) or not (item.tokens or item.text.strip() in ("", NO_GRAPH)):
             advice = "Give UMR, or bracketed CAMR graphs that each have a `# ::wid` or `# ::snt` line."
             raise InputError(f"this is not a graph with its sentence. {advice}", path, item.line)
         name = _name(item.metadata.get(_DOCUMENT, ""))
