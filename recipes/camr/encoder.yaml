@@ -16,7 +16,9 @@ model:
   attn_implementation: eager  # on a CPU its backward pass is the faster one
 
 train:
-  num_train_epochs: 8
+  # The lowest 8 of the encoder's 12 layers, which parse a third faster. Set it to null to keep them all.
+  model_init_kwargs: {num_hidden_layers: 8}
+  num_train_epochs: 10
   learning_rate: 1.5e-4
   lr_scheduler_type: linear
   warmup_steps: 0.06

@@ -126,6 +126,19 @@ def test_a_trained_parser_goes_on_from_its_weights(cli, chinese, tmp_path):
     assert [(one["model"], one["metrics"]["f1"]["score"]) for one in scores] == [("untuned", 1), ("tuned", 1)]
 
 
+@pytest.mark.parametrize(("asked", "kept"), [(2, 2), (8, 3), (None, 3)])
+def test_a_recipe_may_keep_only_the_lowest_layers(encoder, tmp_path, asked, kept):
+    train = {"max_steps": 1, "model_init_kwargs": {"num_hidden_layers": asked}}
+    srllm.run(write_camr_recipe(tmp_path, model=encoder, train=GRAPHS), {"train": train})
+    assert len(EncoderParser.from_pretrained(tmp_path / "run" / "model").encoder.encoder.layer) == kept
+
+
+@pytest.mark.parametrize("setting", ["num_hidden_layers=0", "num_hidden_layers=some", "hidden_size=8"])
+def test_no_other_change_to_the_encoder_is_taken(cli, encoder, tmp_path, setting):
+    recipe = write_camr_recipe(tmp_path, model=encoder, train=GRAPHS)
+    assert "takes only `num_hidden_layers`" in cli("train", recipe, f"train.model_init_kwargs.{setting}").err
+
+
 def test_what_an_encoder_cannot_do_is_refused(cli, encoder, chinese, tmp_path):
     assert "learns only to parse" in cli("train", write_recipe(tmp_path, encoder)).err
     assert (

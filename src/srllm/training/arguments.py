@@ -45,7 +45,7 @@ _MEASURED = {
 
 
 def encoder_arguments(job: TrainingJob, checkpoints: str | Path, *, has_validation: bool) -> EncoderArguments:
-    train = {key: value for key, value in (job.train or {}).items() if key != "max_length"}
+    train = {key: value for key, value in (job.train or {}).items() if key not in ("max_length", "model_init_kwargs")}
     own = {"remove_unused_columns": False, "label_names": ["labels"], "ddp_find_unused_parameters": False}
     best = {"metric_for_best_model": "accuracy"} if job.early_stopping else {}
     return trainer_arguments(EncoderArguments, best | train | own, job, checkpoints, has_validation)

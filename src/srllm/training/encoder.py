@@ -106,6 +106,7 @@ class EncoderTraining(TrainingMethod):
             if hasattr(config, "graph_parser"):
                 network = EncoderParser.from_pretrained(self._base.name, config=config, **options)
             else:
+                config.num_hidden_layers = min(config.num_hidden_layers, _most_layers(self._job))
                 encoder = checkpoint.load_encoder(self._base, config)
                 _add_characters(encoder, self._tokenizer, self._graphs[: self._trained])
                 vocabulary = Vocabulary.learn(NOTATIONS[task], self._layouts[: self._trained])
@@ -173,10 +174,20 @@ def _task(job: TrainingJob, dataset: BuiltDataset) -> str:
         )
     if job.model.get("use_peft"):
         raise RecipeError("model.use_peft: the encoder parser is trained whole, without an adapter. Remove it.")
+    _most_layers(job)  # a bad value is refused before any rows are read
     learnt = getattr(checkpoint.load_config(base_checkpoint(job)), "graph_parser", {}).get("task", task)
     if learnt != task:
         raise RecipeError(f"model: it has learnt {learnt}, and cannot go on with {task}. Name a plain encoder.")
     return task
+
+
+def _most_layers(job: TrainingJob) -> float:
+    """How many of a plain encoder's layers the parser keeps, from the lowest."""
+    options = dict((job.train or {}).get("model_init_kwargs") or {})
+    layers = options.pop("num_hidden_layers", None)
+    if options or not (layers is None or (type(layers) is int and layers > 0)):
+        raise RecipeError("train.model_init_kwargs: an encoder takes only `num_hidden_layers`, a number from 1.")
+    return layers or math.inf
 
 
 def _collate(
