@@ -30,7 +30,7 @@ def with_sound_constants(graph: AnchoredGraph) -> AnchoredGraph:
         after = words[at + 1] if at >= 0 else ""
         is_denial = role == "polarity" or (negating_words(words[at]) and concepts[parent] != "have-polarity-91")
         if concepts[child] == "=-" and is_denial:
-            role, parent = "polarity", _denied(graph, parent, at)
+            role, parent = "polarity", _denied(graph, parent, words, at)
             concepts[parent] = _negated_once(concepts[parent], [words[one.word] for one in graph.anchors[parent]])
         elif (clock := _CLOCK.fullmatch(concepts[child])) and (half := after.replace(".", "")) in _HOURS_LATER:
             concepts[child] = f'="{int(clock[1]) % 12 + _HOURS_LATER[half]}{clock[2]}"'
@@ -40,15 +40,14 @@ def with_sound_constants(graph: AnchoredGraph) -> AnchoredGraph:
     return replace(graph, concepts=concepts, relations=relations)
 
 
-def _denied(graph: AnchoredGraph, parent: int, at: int) -> int:
+def _denied(graph: AnchoredGraph, parent: int, words: list[str], at: int) -> int:
     """The node that the word there denies. On a verb, "not all" would be "none", and "neither" would deny one side."""
     spelt = {node: anchor[0].word for node, anchor in enumerate(graph.anchors) if anchor}
-    word = graph.words[at].lower() if at >= 0 else ""
+    above = {one.parent for one in graph.relations if one.child == parent}
     for node, place in spelt.items():
-        if word == "not" and place == at + 1 and graph.concepts[node] in _UNIVERSALS:
+        if words[at] == "not" and place == at + 1 and graph.concepts[node] in _UNIVERSALS:
             return node
-        is_above = any((one.parent, one.child) == (node, parent) for one in graph.relations)
-        if word == "neither" and graph.words[place].lower() == "nor" and is_above:
+        if words[at] == "neither" and words[place] == "nor" and node in above:
             return node
     return parent
 
