@@ -22,8 +22,9 @@ _INNER_NUMBER = re.compile(r"(?<=[.!?])\s++\d{1,2}[.)]\s")
 _LABEL = re.compile(r"#++([^:]*+):?|([^:]*+):(?!\S)")
 _SENTENCE_END = re.compile(r"""([\w.]{0,12}?)(?<![.!?])([.!?]++)["'”’)]*+\s++(?=["'“‘(]*+[A-Z0-9À-Þ])""")
 _ABBREVIATION = re.compile(
-    r"(?:\w++\.)*+[A-Z]|(?:\w\.)++\w|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Gen|Col|Lt|Capt|Rev|Gov|Sen|Rep|Hon|Sgt|Maj|No|Vol|Fig|vs|ca?|pp?|"
-    r"Sens|Reps|Cmdr|Brig|Adm|Corp|Inc|Co|Bros|al|cf|fig|ref|Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec"
+    r"(?:\w++\.)*+[A-Z]|(?:\w\.)++\w|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Gen|Col|Lt|Capt|Rev|Gov|Sen|Rep|Hon|Sgt|Maj|No|Vol|Fig|"
+    r"vs|ca?|pp?|[bdr]|fl|Sens|Reps|Cmdr|Brig|Adm|Corp|Inc|Co|Bros|al|cf|fig|ref|"
+    r"Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec"
 )
 _CLOSED = re.compile(r"""[.!?…。][\s"'”’)\]]*+\Z""")
 _QUOTED = re.compile(r'["“]([^"“”]*+)["”]\.?')

@@ -28,6 +28,23 @@ def test_the_words_keep_their_tense_and_number():
     assert [part.split for part in result.subgraphs] == ["member", "member"]
 
 
+def test_a_phrase_that_the_words_leave_in_doubt_is_cut_only_if_the_graph_makes_it_an_adjunct():
+    source = "She enrolled at the university on a full music scholarship."
+    graph = "(e / enroll-01 :ARG1 (s / she) :ARG2 (u / university) :manner (s2 / scholarship :mod (m / music)))"
+    assert copy(source, graph).text == "She enrolled at the university. This was on a full music scholarship."
+    assert copy(source, graph.replace(":manner", ":ARG3")).text == source
+    assert Simplifier("syntax", SimplifierConfig()).simplify([source])[0].text == source
+
+
+def test_a_name_that_misleads_the_parser_is_masked_for_a_second_try():
+    source = "Will Hope sold the farm in May and moved to Leeds."
+    graph = (
+        '(a / and :op1 (s / sell-01 :ARG0 (p / person :name (n / name :op1 "Will" :op2 "Hope")) :ARG1 (f / farm))'
+        ' :op2 (m / move-01 :ARG0 p :ARG2 (c / city :name (n2 / name :op1 "Leeds"))))'
+    )
+    assert copy(source, graph).text == "Will Hope sold the farm in May. Will Hope moved to Leeds."
+
+
 def test_rule_3_splits_what_the_syntax_alone_cannot_vouch_for():
     assert copy(GIRL, GIRL_GRAPH).text == "The girl lived in Oslo. The girl wrote two books."
     assert copy(GIRL, GIRL_GRAPH, rule3=False).text == GIRL
@@ -48,6 +65,11 @@ def test_rule_3_splits_what_the_syntax_alone_cannot_vouch_for():
             " :ARG0-of (t / teach-01 :ARG1 (m / music) :time (e / evening)))",
             "Rees is a Welsh poet. Rees teaches music in the evenings.",
         ),
+        (
+            "The farmer sold his horses and bought a boat, angering Ida.",
+            f'{FARMER_GRAPH[:-1]} :ARG0-of (a2 / anger-01 :ARG1 (p / person :name (n / name :op1 "Ida"))))',
+            "The farmer sold his horses. The farmer bought a boat, angering Ida.",
+        ),
     ],
 )
 def test_a_cut_stands_where_the_graph_has_it_in_another_shape(source, graph, short):
@@ -59,6 +81,7 @@ def test_a_cut_stands_where_the_graph_has_it_in_another_shape(source, graph, sho
     [
         FARMER_GRAPH.replace(":ARG0 f ", ":ARG0 h "),
         FARMER_GRAPH.replace("/ and", "/ or"),
+        FARMER_GRAPH.replace("/ and", "/ and :polarity -"),
         "(s / sell-01 :ARG0 (f / farmer) :ARG1 (h / horse) :condition (b / buy-01 :ARG0 f :ARG1 (b2 / boat)))",
         "(s / sell-01 :ARG0 (f / farmer) :ARG1 (h / horse))",
     ],

@@ -12,9 +12,11 @@ import penman
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word
 from srllm.jobs.simplify.splitting.wording import topic_of
 from srllm.parsing.alignment import align_words, tokenize
-from srllm.structures.amr.subgraphs import Link, Relations, Subgraph
+from srllm.structures.amr.subgraphs import ALTERNATIVES, Link, Relations, Subgraph
 
 _MARK = re.compile(r"~e\.(\d+)$")
+_SENSE = re.compile(r"-\d\d$")
+_ADJUNCT = re.compile(r":(?:time|duration|location|purpose|manner|instrument|medium|accompanier|beneficiary|prep-.*)")
 #: The wording keeps what these say, as "but" or "so", and thus their arguments may stand apart.
 _CONNECTIVES = ("and", "multi-sentence", "contrast-01", "cause-01", "have-concession-91", "include-91")
 
@@ -42,9 +44,20 @@ class GraphJudge:
         halves = [[word for word in half if word.repeats is None] for half in (cut.first, cut.second)]
         leaving, staying = sorted(halves, key=lambda half: cut.predicate.at not in {word.at for word in half})
         moved, kept = self._nodes(leaving), self._nodes(staying)
-        if all(self._graph.scopes[node].is_bound or self._is_denied(node) for node in moved):
+        if all(self._is_bound(node) or self._is_denied(node) for node in moved):
             return False
+        if cut.rule == "circumstance" and cut.needs_graph:
+            return self._is_adjunct(moved, kept)
         return self._is_unit(cut, moved, kept) and self._shares(cut, moved, clause)
+
+    def _is_bound(self, node: str) -> bool:
+        """An "and" with a cause or a result binds its subgraphs too, but the source's words can be cut there."""
+        return self._graph.scopes[node].is_bound and any(map(self._is_choice, self._graph.written))
+
+    def _is_choice(self, node: str) -> bool:
+        """As "or" is, and "not both"."""
+        concept, is_denied = self._graph.concept(node), any(one.name == ":polarity" for one in self._graph.below[node])
+        return concept in ALTERNATIVES or (concept == "and" and is_denied)
 
     def _is_denied(self, node: str) -> bool:
         """Whether it is under a negation or a condition. A parser too often makes other things look reported."""
@@ -67,6 +80,14 @@ class GraphJudge:
             return False  # these are Rule 3's to split
         # AMR makes one node of a thing and its apposition.
         return bool(moved & kept) or any(map(self._only_adds, self._crossing(moved, set(self._graph.written) - moved)))
+
+    def _is_adjunct(self, moved: set[str], kept: set[str]) -> bool:
+        """Whether they hang on the rest by one role alone, which tells a circumstance of a predicate."""
+        links = self._crossing(moved, kept)
+        return len(links) == 1 and all(
+            link.source in kept and _ADJUNCT.fullmatch(link.name) and _SENSE.search(self._graph.concept(link.source))
+            for link in links
+        )
 
     def _only_adds(self, link: Link) -> bool:
         is_argument = link.is_core and not link.is_inverse

@@ -24,7 +24,7 @@ from srllm.structures.items import MAX_DEPTH, too_large
 _CORE_ROLE = re.compile(r":arg\d+(-of)?")
 _MEMBER_ROLE = re.compile(r":(?:op|snt)(\d+)")
 _CONJUNCTIONS = ("and", "multi-sentence")
-_ALTERNATIVES = ("or", "either", "neither", "amr-choice")
+ALTERNATIVES = ("or", "either", "neither", "amr-choice")
 #: The first leave their target unasserted; the second, the node that has them.
 _UNASSERTED_ROLES = (":condition", ":purpose")
 _UNASSERTING_ROLES = (":polarity", ":mode", ":condition")
@@ -157,13 +157,13 @@ class Relations:
     def _binds(self, variable: str) -> bool:
         """Whether this is a connective whose members need not each be true: "or", "not both", "possibly both"."""
         if self.concept(variable) not in _CONJUNCTIONS:
-            return self.concept(variable) in _ALTERNATIVES
+            return self.concept(variable) in ALTERNATIVES
         is_statement = variable in self._statements
         return any(r.name == ":polarity" or (is_statement and r.is_inverse) for r in self.below[variable])
 
     def _states_something(self, variable: str) -> bool:
         concept, members = self.concept(variable), self.members(variable)
-        if concept in _CONJUNCTIONS + _ALTERNATIVES:
+        if concept in _CONJUNCTIONS + ALTERNATIVES:
             is_text = concept == "multi-sentence"
             return any(is_text or r.node in self._statements or self.is_predicate(r.node) for r in members)
         return self.is_predicate(variable) or any(r.name == ":domain" for r in self.below[variable])

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from srllm.jobs.simplify.guard import faults
+from srllm.jobs.simplify.splitting.clauses import Clause, Word
+from srllm.jobs.simplify.splitting.reading import _mend_second_subject
 from srllm.jobs.simplify.splitting.splitter import MAX_WORDS, Splitter, by_syntax
 from srllm.structures.english import readable
 from tests.support.cards import ROOT
@@ -14,6 +16,7 @@ pytest.importorskip("en_core_web_sm")
 PAGE = (ROOT / "docs/reference/splitting.md").read_text("utf-8")
 ROWS = re.findall(r"^\| (.*\.) \| (.*\.) \|$", PAGE, re.MULTILINE)
 CUTS = [pair.splitlines() for pair in Path(__file__).with_name("cuts.txt").read_text("utf-8").split("\n\n")]
+MISPARSED = [("Ida", "NNP"), ("left", "VBD"), ("and", "CC"), (",", ","), ("has", "VBZ"), ("release", "NN")]
 
 
 def split(*texts):
@@ -46,7 +49,6 @@ def test_each_rule_words_its_cut(source, short):
         "Based on this advice, the council closed the bridge.",
         "She is the coach of a team that plays in the second division.",
         "She was both the unpaid coach and a player for the county team.",
-        "The halt was a stop on the old valley line until its closure in 1932.",
         "The choir gets most of its money from the council, which paid for the new organ.",
         "This is the list of Welsh towns that have hosted the summer festival.",
         "She denied the rumour, suggesting that a rival had started it.",
@@ -68,6 +70,26 @@ def test_each_rule_words_its_cut(source, short):
         "The trust has raised a total of nine million pounds for the school since 1992.",
         "Rees hopes to save the mill by opening a shop in it, thus bringing visitors to the town.",
         "The cave was first found when a sheep fell through its roof.",
+        "The Soviet Union (30 December 1922 – 26 December 1991) was a federal state.",
+        "Queen Victoria (1837 – 1901) was a British monarch.",
+        "He sold the mill, and his brother, who had no money, left.",
+        "She rarely visited her old mother during the long years of the war.",
+        "He was wrongly believed to have died in the Battle of Loos in 1915.",
+        "Tarn is not a board game that was invented by a Welsh teacher.",
+        "She thinks Capel is a small village in the far north of Powys.",
+        "Rees is the only poet who has won the county prize three times.",
+        "The company refused to sell the old mill to the council in 1990.",
+        "The road connects the old town of Hay and the new port of Usk.",
+        "The family moved to the Powys district of Wales in the spring.",
+        "In 1982 she moved to the town of Hay, and in 1995 to Usk.",
+        "He is the lead guitarist and songwriter of the band Slate.",
+        "The museum moved into a new building located in the park in 1976.",
+        "The senator has an office near the river in Washington, D.C.",
+        "The town has old inns, the Crown, the Bell and the Swan.",
+        "When the tank is empty, the pump stops and a warning appears on the display.",
+        "A mammal is an animal that feeds its young with milk.",
+        "Norse sailors probably visited the small island during the eleventh century.",
+        "She later joined the band as a bassist and keyboard player.",
         "He wants to buy a car and drive to Rome.",
         "Did she come early and did he go home?",
         "She bought a kettle, a lamp, a rug and a chair.",
@@ -111,3 +133,23 @@ def test_real_sentences_keep_their_facts_and_jumbled_ones_do_no_harm(shared):
     assert len(changed) > 50 and not [new for old, new in changed if faults(old, [new])]
     jumbled = [" ".join(random.Random(0).sample(words, len(words))) for words in map(str.split, sources)]
     assert all(split(*jumbled))
+
+
+def test_a_noun_that_is_parsed_as_a_second_verb_does_not_become_its_own_subject():
+    words = [Word(text, tag=tag, position=at) for at, (text, tag) in enumerate(MISPARSED)]
+    ida, left, link, comma, has, release = words
+    for word, relation, head in [
+        (ida, "nsubj", left),
+        (link, "cc", left),
+        (comma, "punct", release),
+        (has, "aux", release),
+        (release, "conj", left),
+    ]:
+        word.relation, word.head = relation, head
+    _mend_second_subject(Clause(words, left))
+    assert release.head is left
+
+
+def test_a_reign_s_abbreviation_ends_no_sentence():
+    text = "Henry VIII (r. 1509–1547) was a king."
+    assert Splitter().split([text], [by_syntax]) == [[text]]

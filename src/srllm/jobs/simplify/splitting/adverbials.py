@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from srllm.jobs.simplify.splitting.adjuncts import is_date
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, length, supplied, trimmed, written
-from srllm.jobs.simplify.splitting.scope import ends_in_report, is_event, is_plain, tells_aim
+from srllm.jobs.simplify.splitting.scope import ends_in_report, is_event, is_plain, is_wished, tells_aim
 from srllm.jobs.simplify.splitting.wording import is_past, lemma, lowered
 from srllm.structures.english import word_set
 
@@ -35,7 +36,7 @@ _TIMES = ("after", "before", "when", "until")
 def clauses(clause: Clause) -> Iterator[Cut]:
     """A clause with a connective, whose meaning goes into the second sentence."""
     root, words = clause.root, clause.words
-    for verb in root.below("advcl") if is_plain(words) else ():
+    for verb in filter(_is_of_main_clause, words) if is_plain(words) else ():
         phrase, main = clause.phrase(verb), clause.without(verb.start, verb.end)
         # "But when it rained, we left" keeps its "But" in front.
         kept = words[: verb.start] if written(words[: verb.start]).lower() == "but" else []
@@ -75,6 +76,17 @@ def clauses(clause: Clause) -> Iterator[Cut]:
             yield Cut("adverbial clause", [*kept, *main], [*supplied(trailing), *trimmed(own)], verb)
 
 
+def _is_of_main_clause(verb: Word) -> bool:
+    """The parser may hang it on an infinitive, a name or a date that follows the main verb."""
+    *above, root = list(verb.lineage())[1:] or [verb]
+    if not above:
+        return verb.relation == "advcl"
+    is_when = verb.relation == "relcl" and any(word.lower == "when" for word in verb.children)
+    is_adverbial = verb.relation == "advcl" or (is_when and (above[0].is_name or is_date(above[0])))
+    is_late = verb.position > above[-1].position > root.position
+    return is_adverbial and is_late and not (any(word.is_verb and word.subject for word in above) or is_wished(verb))
+
+
 def _with_subjects_swapped(
     verb: Word, own: list[Word], main: list[Word], clause: Clause
 ) -> tuple[list[Word], list[Word]] | None:
@@ -95,7 +107,15 @@ def _after_as(verb: Word) -> str:
         return "so"
     if verb.child("auxpass") and verb.child("xcomp"):
         return "so"
-    return "" if verb.auxiliaries else "as this happened ," if is_past(verb) else "as this happens ,"
+    return (
+        "so"
+        if verb.child("auxpass")
+        else ""
+        if verb.auxiliaries
+        else "as this happened ,"
+        if is_past(verb)
+        else "as this happens ,"
+    )
 
 
 def _has_pronoun(verb: Word) -> bool:

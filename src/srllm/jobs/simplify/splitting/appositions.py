@@ -2,11 +2,13 @@
 
 import itertools
 
-from srllm.jobs.simplify.splitting.clauses import Clause, Word, bare, length, supplied, written
-from srllm.jobs.simplify.splitting.nouns import DATES, PLACES, RELATIONS, WORKS, is_calling, is_place, may_be_person
-from srllm.jobs.simplify.splitting.wording import be, is_past, is_plural, lowered, mention
+from srllm.jobs.simplify.splitting.clauses import DATES, Clause, Word, bare, length, supplied, written
+from srllm.jobs.simplify.splitting.nouns import PLACES, RELATIONS, WORKS, is_calling, is_place, may_be_person
+from srllm.jobs.simplify.splitting.relatives import is_credited
+from srllm.jobs.simplify.splitting.wording import MEASURES, be, is_past, is_plural, lowered, mention
 from srllm.structures.english import word_set
 
+_LISTING = word_set("including include includes included such ; :")
 _BODIES = word_set("company corporation organization organisation agency parliament league charity")
 
 
@@ -35,6 +37,8 @@ def apposition_sentence(
         return [*owner, *copula, *phrase] if is_role and is_definite and is_next and is_worth_it else None
     if is_plural(noun) != (other.tag in ("NNS", "NNPS")) or (may_be_person(other) and not may_be_person(noun)):
         return None
+    if is_credited(noun) and not may_be_person(other):
+        return None  # "a film written by Ida Rees, an adaptation of her novel"
     is_kind = opening.lower in ("a", "an")
     if other.is_name and not is_kind and clause.text_at(other.position + 1) not in ("of", "for"):
         return None  # another name for it, or the next in a list
@@ -54,8 +58,13 @@ def closing_apposition(other: Word, phrase: list[Word], nouns: list[Word], claus
         again = mention(nouns[0], clause, pointing=True)
         return again and [*again, *be(nouns[0], past=is_past(clause.root)), *phrase]
     is_thing = other.lower == "one" or (other.tag == "NN" and not may_be_person(other))
-    is_thing = is_thing and not _is_listed(other, clause) and all(word.tag != "VBG" for word in phrase)
-    is_thing = is_thing and all(word.lower not in ("including", "such", ";", ":") for word in clause.words)
+    is_thing = (
+        is_thing
+        and other.lower not in MEASURES
+        and not _is_listed(other, clause)
+        and all(word.tag != "VBG" for word in phrase)
+    )
+    is_thing = is_thing and all(word.lower not in _LISTING for word in clause.words)
     if is_thing and phrase[0].lower in ("a", "an", "the", "one") and len(phrase) > 3:
         return [*supplied("this was" if _is_told_as_past(other, clause) else "this is"), *phrase]
     return None

@@ -3,27 +3,21 @@
 Tags are the Penn Treebank's, and relations are those of spaCy's English models.
 """
 
-import re
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from srllm.parsing.spacy_parser import SpacyParser
 from srllm.structures.english import NEGATIONS, word_set
 
 SUBJECTS = ("nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
 #: A sentence of fewer words keeps its phrases, and its clauses that have no commas.
 LONG = 10
-_FINITE = ("VBD", "VBZ", "VBP", "MD")
-#: Brackets that follow a word, with at most one more pair inside them.
-_ASIDE = re.compile(r"(?<=\S)(?: \((?:[^()]|\([^()]*+\))*+\)(?!\w)| ?\[[^\[\]]*+\])+")
-_QUOTATION = re.compile(r"\"[^\"]*+\"|“[^”]*+”|(?<!\w)['‘](?:[^'’]|['’]\w)*+['’]")
-_MARK_IN_QUOTES = re.compile(r"(,|\.(?=.$))([\"”])(?!\w)")
-#: A title in quotes, whose longer words all have capitals.
-_TITLE = r"""(?<!\S)["“](?=[A-Z\d])(?:(?:[A-Z\d][^\s"“”]*+|[^\s"“”]{1,4}+(?![^\s"“”])) ?){1,10}+(?<! )["”]"""
-#: A title is one word here, and so are words that hyphens join, so that no cut runs through them.
-_UNIT = re.compile(rf"{_TITLE}|\b\w++(?:[-/]\w++|(?<=\d)–\d++)++")
-_PREFIX = re.compile(r"^(?:co|re)-(?=[a-z])")
+FINITE = ("VBD", "VBZ", "VBP", "MD")
 _SEPARATORS = word_set(", ; : - -- – —")
+DATES = word_set(
+    "january february march april may june july august september october november december monday tuesday wednesday "
+    "thursday friday saturday sunday"
+)
 #: These stand inside names.
 PARTICLES = word_set("de van von der da di del la le bin al")
 
@@ -44,10 +38,10 @@ class Word:
     position: int = 0
     head: "Word | None" = field(default=None, repr=False)
     children: list["Word"] = field(default_factory=list, repr=False)
+    lower: str = field(init=False, repr=False)
 
-    @property
-    def lower(self) -> str:
-        return self.text.lower()
+    def __post_init__(self) -> None:
+        self.lower = self.text.lower()
 
     @property
     def start(self) -> int:
@@ -88,7 +82,7 @@ class Word:
     def tensed(self) -> "Word | None":
         """The word that carries this verb's tense: its first auxiliary, or itself."""
         first = next(iter(self.auxiliaries), self)
-        return first if first.tag in _FINITE else None
+        return first if first.tag in FINITE else None
 
     @property
     def is_modal(self) -> bool:
@@ -129,7 +123,7 @@ class Clause:
     words: list[Word]
     root: Word
 
-    @property
+    @functools.cached_property
     def is_long(self) -> bool:
         return length(self.words) >= LONG
 
@@ -189,101 +183,6 @@ def supplied(text: str) -> list[Word]:
 
 def written(words: Iterable[Word]) -> str:
     return "".join(" " * word.is_spaced + word.text + word.aside for word in words).strip()
-
-
-def words_of(sentence: str, parser: SpacyParser, offset: int = 0) -> list[Word]:
-    """The words of a sentence that starts at ``offset`` in its source, less its full stop."""
-    sentence = _MARK_IN_QUOTES.sub(r"\2\1", sentence)
-    asides = {found.start(): found[0] for found in _ASIDE.finditer(sentence)}
-    bare = _ASIDE.sub(lambda found: " " * len(found[0]), sentence)
-    quoted = {at for found in _QUOTATION.finditer(bare) for at in range(*found.span())}
-    inside = {at for found in _UNIT.finditer(bare) for at in range(found.start() + 1, found.end())}
-    spans: list[tuple[int, int]] = []
-    for at, text in parser.tokens(bare):
-        spans.append((spans.pop()[0] if at in inside and spans else at, at + len(text)))
-    words = [
-        Word(sentence[at:end], not at or sentence[at - 1] == " ", offset + at, asides.get(end, ""), at in quoted)
-        for at, end in spans
-    ]
-    words = [replace(word, is_quoted=False) if word.is_title else word for word in words]
-    return words[:-1] if len(words) > 1 and words[-1].text == "." and not words[-1].aside else words
-
-
-def parse(sentences: Sequence[Sequence[Word]], parser: SpacyParser) -> Iterator[Clause]:
-    """Each as one sentence, with copies of its words. None may be empty."""
-    texts = ([capitalised(_plain(words[0])), *map(_plain, words[1:]), "."] for words in sentences)
-    for words, tokens in zip(sentences, parser.dependencies(texts), strict=True):
-        copies = [
-            Word(
-                word.text,
-                word.is_spaced,
-                word.at,
-                word.aside,
-                word.is_quoted,
-                word.repeats,
-                token.tag,
-                token.relation,
-                at,
-            )
-            for at, (word, token) in enumerate(zip(words, tokens, strict=False))
-        ]
-        for word, token in zip(copies, tokens, strict=False):
-            if token.head != word.position and token.head < len(copies):
-                word.head = copies[token.head]
-        clause = Clause(copies, next(word for word in copies if word.head is None))
-        _mend(clause)
-        yield clause
-
-
-def _plain(word: Word) -> str:
-    """What the parser is shown. It knows "wrote" better than "co-wrote", and any name better than a title."""
-    return "Hamlet" if word.is_title else _PREFIX.sub("", word.text)
-
-
-def _mend(clause: Clause) -> None:
-    """Put right what the parser often gets wrong, and give each word its children."""
-    words, root = clause.words, clause.root
-    has_capitals = any(word.text[0].isupper() for word in words)
-    _mend_subject(clause)
-    for word in words:
-        is_closing = word.text in '"”' and not word.is_spaced and word.position > 0 and word.head is not None
-        if is_closing and word not in words[word.position - 1].lineage():
-            word.head = words[word.position - 1]
-        if word.is_title:
-            word.tag = "NNP"
-        elif word.tag == "NNP" and word.text.islower() and has_capitals and is_known(word.text):
-            word.tag = "NN"
-        elif word.tag == "NN" and word.position and word.text[0].isupper() and not is_known(word.lower):
-            word.tag = "NNP"
-        if word.head:
-            word.head.children.append(word)
-    if words[0].tag in ("NN", "NNS") and words[0].text.istitle() and not is_known(words[0].lower):
-        words[0].tag = "NNP"  # its capital tells the tagger nothing there
-    elif words[0].is_name and is_known(words[0].lower) and clause.text_at(1) in ("that", "in", "among", "between"):
-        words[0].tag = words[0].tag.replace("P", "")
-    if (
-        root.tag == "VBN"
-        and not root.lower.endswith(("en", "wn", "rn", "ne"))
-        and root.child("nsubj")
-        and not root.below("aux", "auxpass", "agent")
-    ):
-        root.tag = "VBD"
-
-
-def _mend_subject(clause: Clause) -> None:
-    """Of two subjects, the second is an apposition if commas enclose it. Otherwise the first is no subject."""
-    root = clause.root
-    own = [word for word in clause.words[: root.position] if word.head is root]
-    nouns = [word for word in own if word.relation in ("nsubj", "nsubjpass", "npadvmod")]
-    if len(nouns) != 2 or not nouns[1].relation.startswith("nsubj"):
-        return
-    (first, second), verb = nouns, next((word for word in own if word.relation.startswith("aux")), root)
-    is_enclosed = clause.text_at(first.position + 1) == clause.text_at(verb.position - 1) == ","
-    if is_enclosed and first.is_name and clause.text_at(first.position + 2) in ("the", "a", "an"):
-        first.relation, second.relation, second.head = second.relation, "appos", first
-    elif first.relation != "npadvmod" and clause.text_at(verb.position - 1) != ",":
-        is_apart = any(word.text == "," for word in clause.words[first.position : second.position])
-        first.relation = "dep" if is_apart else first.relation
 
 
 def is_known(word: str) -> bool:

@@ -70,7 +70,7 @@ def clauses(clause: Clause) -> Iterator[Cut]:
     if tells_aim(listed.lower, verb):
         return
     opening = supplied(link.lower if link and link.lower != "and" else "")
-    if link and _joins_names(link, verb, clause):
+    if link and (_joins_names(link, verb, clause) or (verb.is_clause and _has_rival(link, clause))):
         return
     if verb.is_clause and (_may_lack_was(verb, root) or not _has_own_subject(verb) or ":" in written(before)):
         return
@@ -78,6 +78,14 @@ def clauses(clause: Clause) -> Iterator[Cut]:
         yield Cut("clause", before, [*opening, *lowered(after)], verb)
     elif not verb.subject and not _shares_complement(root, before[-1]) and (own := _predicated(clause, verb, after)):
         yield Cut("verb phrase", before, [*opening, *own], verb, root.subject)
+
+
+def _has_rival(link: Word, clause: Clause) -> bool:
+    """In "set records and his times and scores were best", the second clause may start at either "and"."""
+    before = clause.words[clause.root.position : link.position]
+    other = next((word for word in before[::-1] if word.lower == "and"), None)
+    is_near = other is not None and link.position - other.position <= 5 and not clause.words[other.position + 1].is_name
+    return is_near and link.lower == "and" and before[-1].text != "," and not before[-1].is_verb
 
 
 def _has_own_subject(verb: Word) -> bool:
@@ -203,6 +211,9 @@ def _shared_auxiliaries(root: Word, verb: Word) -> list[Word] | None:
     is_active = bool(verb.below("dobj", "attr", "acomp", "ccomp")) or verb.lower in _SELDOM_PASSIVE
     is_passive = verb.child("agent") or (not is_active and (verb.tag == "VBN" or verb.lower in ORIGINS))
     if root.child("auxpass"):
+        is_listed = any(word.tag == "VBN" and root.position < word.position < verb.position for word in root.children)
+        if is_listed and is_active and _may_be_participle(verb):
+            return None  # in "was washed, dried, and weighed on a scale", the parser may see an object
         return [] if is_active and not is_passive else theirs if _may_be_participle(verb) else []
     if root.lower in _COPULAS and not is_active and _may_be_participle(verb):
         if verb.lower in STATES | ORIGINS or verb.child("agent") or verb.lower not in forms(verb, "VBD"):
@@ -210,7 +221,16 @@ def _shared_auxiliaries(root: Word, verb: Word) -> list[Word] | None:
         return [] if verb.tag == "VBD" and verb.below("prep", "xcomp", "prt") else None
     if verb.tag == "VBN" and root.tag == "VBN":
         return theirs
-    return [] if (verb.tag == "VBD" or is_active) and not verb.child("agent") else None
+    # With no participle before it, "left and embarked" has nothing to be passive with.
+    is_alone = root.tag == "VBD" and verb.lower in forms(verb, "VBD") and not _follows_participle(verb)
+    return [] if (verb.tag == "VBD" or is_active or is_alone) and not verb.child("agent") else None
+
+
+def _follows_participle(verb: Word) -> bool:
+    waiting = [verb.head] if verb.head else []
+    for word in waiting:
+        waiting += [child for child in word.children if child.position < verb.position]
+    return any(word.tag == "VBN" for word in waiting)
 
 
 def _may_be_participle(verb: Word) -> bool:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from srllm.jobs.simplify.splitting.clauses import Clause, Cut, supplied, trimmed
+from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, supplied, trimmed
 from srllm.jobs.simplify.splitting.modifiers import antecedents
 from srllm.jobs.simplify.splitting.scope import is_asserted, is_plain, is_specific
 from srllm.jobs.simplify.splitting.wording import is_past, is_plural
+from srllm.parsing.word_forms import CARDINALS
 
 
 def examples(clause: Clause) -> Iterator[Cut]:
@@ -13,11 +14,11 @@ def examples(clause: Clause) -> Iterator[Cut]:
     words, root = clause.words, clause.root
     for word in words[root.position + 2 : -2] if is_plain(words) and not root.negator else ():
         is_such = word.lower == "as" and clause.text_at(word.position - 1) == "such"
-        if not (is_such or word.lower in ("including", ":", "namely")) or word.is_quoted:
+        is_list = word.lower in (":", "namely") or _opens_counted_list(word, clause)
+        if not (is_such or is_list or word.lower == "including") or word.is_quoted:
             continue
         main, rest = trimmed(words[: word.position - is_such]), trimmed(words[word.position + 1 :])
         nouns = antecedents(word, len(main), clause)
-        is_list = word.lower in (":", "namely")
         first = next((one for one in rest if one.head not in rest), None)
         if not nouns or not first or not first.is_noun or not is_asserted(nouns[0], word.position):
             continue
@@ -33,6 +34,17 @@ def examples(clause: Clause) -> Iterator[Cut]:
         is_over = is_past(root) and not root.is_modal
         opening = f"{'these' if is_many else 'this'} {verbs[0 if is_over else 1 if is_many else 2]}"
         yield Cut("examples", main, [*supplied(opening), *rest], first)
+
+
+def _opens_counted_list(comma: Word, clause: Clause) -> bool:
+    """As in "has three halls, the Crown, the Bell and the Swan", where as many things follow as were counted."""
+    counts = [CARDINALS.get(word.lower) for word in clause.words[comma.position - 1].below("nummod")]
+    rest = clause.words[comma.position + 1 :]
+    if comma.text not in (",", "–", "—", "--") or not counts or any(word.is_verb for word in rest):
+        return False
+    links = [word for word in rest if word.lower == "and" or word.text == ","]
+    links = [word for word in links if clause.text_at(word.position + 1) != "and"]
+    return bool(links) and links[-1].lower == "and" and counts[0] == len(links) + 1
 
 
 def of_subject(clause: Clause) -> Iterator[Cut]:

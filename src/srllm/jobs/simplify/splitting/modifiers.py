@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Iterator
 
+from srllm.jobs.simplify.splitting.adjuncts import text_of
 from srllm.jobs.simplify.splitting.appositions import apposition_sentence, closing_apposition
-from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, supplied, trimmed, written
+from srllm.jobs.simplify.splitting.clauses import DATES, Clause, Cut, Word, supplied, trimmed, written
 from srllm.jobs.simplify.splitting.nouns import (
-    DATES,
     KIN,
     PLACES,
     WORKS,
@@ -36,6 +36,10 @@ _STATIVE = word_set(
     "contain consist feature involve cover span total belong date range comprise serve connect link run measure "
     "depict describe lead"
 )
+_REMARKING = word_set(
+    "be become include contain consist account prove last take mean seem remain feature cover occur begin end reach "
+    "peak involve require"
+)
 _FREQUENCIES = word_set("often usually sometimes typically generally normally commonly")
 _CAUSING = ("have", "get", "see", "find", "keep", "leave")
 _SETTING_OFF = (",", "–", "—", "--")
@@ -53,7 +57,8 @@ def modifiers(clause: Clause) -> Iterator[Cut]:
         ):
             continue
         nouns = antecedents(word, start - is_set_off, clause)
-        if rule == "apposition" and phrase[-1] is clause.words[-1] and _ends_in_date(phrase):
+        is_timeless = rule == "apposition" or word.lower in ("located", "situated")
+        if is_timeless and phrase[-1] is clause.words[-1] and _ends_in_date(word, phrase):
             continue  # "was born in Hay, a town in Wales in 1950"
         if is_set_off and _may_run_on(phrase, clause):
             continue
@@ -73,15 +78,21 @@ def _only_adds(phrase: list[Word], nouns: list[Word], clause: Clause) -> bool:
 
 def _may_run_on(phrase: list[Word], clause: Clause) -> bool:
     """After the main verb, what follows a modifier's closing comma may be more of that modifier. So may a "who"."""
-    if clause.text_at(phrase[-1].position + 2) in ("who", "whose", "which") and phrase[-1].is_noun:
+    verbs = [word for word in phrase[2:] if clause.text_at(word.position - 1) == "," and word.subject not in phrase]
+    verbs = [word for word in verbs if word.tensed or (word.is_verb and word is phrase[-1])]
+    if verbs and not any(word.tag == "CC" for word in phrase if word.position > verbs[-1].position):
+        return True  # it has swallowed a verb: "and her son, who was poor, left"
+    after = phrase[-1].position + 2
+    is_joined = clause.text_at(after) == "and"
+    if clause.text_at(after + is_joined) in ("who", "whose", "which") and (phrase[-1].is_noun or is_joined):
         return True
     following = clause.words[phrase[-1].position + 2 :][:1] if phrase[0].position > clause.root.position else []
     closing = ("CC",) if phrase[0].lower in ("where", "when") else ("CC", "IN", "TO")
     return any(word.tag not in closing or word.lower == "with" for word in following)
 
 
-def _ends_in_date(phrase: list[Word]) -> bool:
-    above = [word for word in phrase[-1].lineage() if word in phrase]
+def _ends_in_date(head: Word, phrase: list[Word]) -> bool:
+    above = [word for word in phrase[-1].lineage() if word in phrase and word is not head]
     return (
         bool(YEAR.fullmatch(phrase[-1].text))
         and not any(word.is_verb for word in above)
@@ -140,23 +151,10 @@ def _is_same_thing(noun: Word, kind: Word) -> bool:
     return noun is kind or (noun.relation == "conj" and noun.head is not None and _is_same_thing(noun.head, kind))
 
 
-def swallowed_verbs(clause: Clause) -> Iterator[Cut]:
-    """In "Ida, who sings, left and wept", the parser may take all that follows "who" for one relative clause."""
-    noun, words = clause.root, clause.words
-    start = noun.position + 2
-    if not noun.is_noun or clause.text_at(start - 1) != "," or clause.text_at(start) not in ("who", "which"):
-        return
-    again, verb = mention(noun, clause), words[start].head
-    for comma, main in itertools.pairwise(words[start:]):
-        if again and verb and verb.subject is words[start] and comma.text == "," and main.tensed and is_specific(noun):
-            said = [*words[: start - 1], *words[start + 1 : comma.position]]
-            yield Cut("relative clause", said, [*again, *words[main.position :]], verb, noun)
-            return
-
-
 def _kind(word: Word, phrase: list[Word], is_set_off: bool) -> str | None:
     if word.is_clause:
-        is_loose = is_set_off and word.relation in ("advcl", "ccomp") and phrase[0].lower in ("which", "who")
+        is_relative = phrase[phrase[0].tag == "IN"].lower in ("which", "who", "whom", "whose")
+        is_loose = is_set_off and word.relation in ("advcl", "ccomp") and is_relative
         return "relative clause" if word.relation == "relcl" or is_loose else None
     if word.relation == "acl" or (word.relation == "amod" and word.tag in ("JJ", "VBN") and is_set_off):
         return None if word.subject else "participle"
@@ -226,7 +224,7 @@ def _set_off(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word], c
 
 def _is_remark(verb: Word) -> bool:
     """Whether it only says what something is or holds, for which "this" is subject enough."""
-    return lemma(verb) in ("be", "become", "include", "contain", "consist", "account") or bool(verb.child("auxpass"))
+    return lemma(verb) in _REMARKING or bool(verb.child("auxpass"))
 
 
 def _likely(fitting: list[Word], nouns: list[Word], modifier: Word, phrase: list[Word], clause: Clause) -> Word | None:
@@ -260,6 +258,8 @@ def _restrictive(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word
         return
     if kind and kind.lower == subject.lower and not subject.is_name:
         return  # "A barn owl is an owl" says nothing
+    if kind and clause.text_at(subject.start) in ("a", "an") and not kind.below("amod", "compound", "prep"):
+        return  # in "A mammal is an animal that ...", the clause is the definition
     # In "is a book of poems that sold well", the clause goes with the book if it can.
     is_after_name = bool(nouns) and nouns[0].is_name
     goes_with_kind = (
@@ -271,7 +271,8 @@ def _restrictive(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word
         return
     for noun in [one for one in (kind if goes_with_kind else None, modifier.head) if one and one in nouns]:
         is_last = end == len(clause.words) and noun.position > root.position
-        is_subject = noun is subject and (noun.is_name or (is_past(root) and noun.tag == "NN"))
+        is_one = noun.tag == "NN" and (is_past(root) or _is_definite(noun, clause))
+        is_subject = noun is subject and (noun.is_name or is_one)
         if (
             not (is_last or is_subject)
             or not stands_without_modifier(noun)
@@ -288,6 +289,9 @@ def _restrictive(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word
         if not (is_action or is_vague) and (said := _said_of(noun, rule, modifier, phrase, clause)):
             article = clause.text_at(noun.start)
             is_new = noun.is_name or article in ("a", "an", "another") or (is_plural(noun) and article != "the")
+            is_named = any(one.is_name for one in noun.below("compound"))
+            is_aside = is_named or (is_subject and rule == "participle")
+            is_new = is_new or (_is_definite(noun, clause) and is_aside and modifier.tag != "VBG")
             halves = _ordered(clause.without(start, end), said, noun, clause)
             yield Cut(
                 rule,
@@ -296,6 +300,10 @@ def _restrictive(rule: str, modifier: Word, phrase: list[Word], nouns: list[Word
                 noun,
                 needs_graph=not is_new or not clause.is_long,
             )
+
+
+def _is_definite(noun: Word, clause: Clause) -> bool:
+    return clause.text_at(noun.start) in ("the", "this") or noun.child("poss") is not None
 
 
 def _has_rival(kind: Word, nouns: list[Word], phrase: list[Word]) -> bool:
@@ -353,6 +361,9 @@ def _said_of_this(
         is_many = is_plural(phrase[0]) or (bool(nouns) and all(map(is_plural, nouns)))
         is_many = is_many and (is_plural(phrase[0]) or not (_is_singular(modifier) or tells_result(modifier)))
         return [*supplied("these" if is_many else "this"), *phrase[1:]]
+    if rule == "relative clause" and text_of(phrase[:2]) in ("after which", "for which", "following which"):
+        is_whole = modifier.subject is not None and modifier.subject in phrase[2:] and phrase[2].tag != "NN"
+        return [phrase[0], *supplied("this ,"), *phrase[2:]] if is_whole else None
     if (
         rule == "relative clause"
         and (pronoun := relative_pronoun(modifier, phrase))

@@ -1,68 +1,61 @@
 """Cuts at what stands beside a name: a description, as in "the Welsh poet Ida Rees", or another name."""
 
+import itertools
 from collections.abc import Iterator
-from dataclasses import replace
 
-from srllm.jobs.simplify.splitting.clauses import PARTICLES, Clause, Cut, Word, length, supplied, written
-from srllm.jobs.simplify.splitting.nouns import DATES, PLACES, RELATIONS, WORKS, is_person, is_place
+from srllm.jobs.simplify.splitting.clauses import DATES, PARTICLES, Clause, Cut, Word, supplied, written
+from srllm.jobs.simplify.splitting.nouns import PLACES, RELATIONS, WORKS, is_person, is_place
 from srllm.jobs.simplify.splitting.scope import is_asserted, is_ranked
-from srllm.jobs.simplify.splitting.wording import article, be, is_past, lowered
+from srllm.jobs.simplify.splitting.wording import article, be, is_past, lowered, repeated
 from srllm.structures.english import word_set
 
-_SHORTEST_SENTENCE = 12
 _BEFORE_PLACES = word_set("lake mount fort port cape county")
 _WITH_ARTICLE = ("UK", "US", "USA", "U.S.", "United Kingdom", "United States", "Netherlands", "Philippines")
-_BODIES = word_set("band company firm magazine newspaper label publisher manufacturer")
+_BODIES = word_set(
+    "band company firm magazine newspaper label publisher manufacturer group club team duo station network channel "
+    "ship cruiser destroyer airline developer website program programme show track"
+)
+_NAMED_WITH_OF = word_set("city town village state island suburb port county province hamlet")
 #: These describe a person only beside someone else, or at that moment.
-_RELATIVE = word_set("fellow then late debut lead new main current future")
+_RELATIVE = word_set("fellow then late new main current future nearby neighbouring neighboring")
 
 
 def titles(clause: Clause) -> Iterator[Cut]:
-    """A description of two words or more, with no comma between it and a person's name or a work's title."""
+    """A description of two words or more, with no comma between it and the name of a person, a work or a place."""
     words = clause.words
-    for noun in words[1:-1] if length(words) >= _SHORTEST_SENTENCE else ():
-        name = _name_at(noun.position + 1, clause)
+    for noun in words[1:-1] if clause.is_long else ():
+        has_of = noun.lower in _NAMED_WITH_OF and clause.text_at(noun.position + 1) == "of"
+        name = _name_at(noun.position + 1 + has_of, clause)
         if noun.tag != "NN" or not noun.text.islower() or noun.aside or noun.is_quoted or not name:
             continue
-        is_work = noun.lower in WORKS | _BODIES and (name[0].is_title or _is_closed(name, clause))
-        if not (
-            is_work or (is_person(noun) and noun.lower not in RELATIONS and (len(name) > 1 or _is_closed(name, clause)))
-        ):
+        is_work = has_of or name[0].is_title or (noun.lower in WORKS | _BODIES and _is_closed(name, clause))
+        is_someone = (is_person(noun) or noun.lower in RELATIONS) and (len(name) > 1 or _is_closed(name, clause))
+        if not (is_work or is_someone):
             continue
-        head = noun if any(word.head is noun and word.relation == "appos" for word in name) else noun.head
+        head = noun if has_of or any(word.head is noun and word.relation == "appos" for word in name) else noun.head
         if head is None or (head is not noun and (head not in name or noun.relation not in ("compound", "nmod"))):
             continue
         start = head.start
         said = _as_predicate(words[start : noun.position + 1])
-        if said and _stands_for_phrase(head, name, clause) and is_asserted(head, start):
+        # "The Shirak province of Armenia" lies in Armenia, and "the Dutch province of Utrecht" is Utrecht.
+        is_part = has_of and any(
+            one.tag not in ("DT", "JJ") and one.text != "U.S." for one in words[start : noun.position]
+        )
+        if said and not is_part and _stands_for_phrase(head, name, clause) and is_asserted(head, start):
             # A book is still a book, whatever happened to it.
             verb = supplied("was" if is_past(clause.root) and not is_work else "is")
-            again = [replace(word, aside="", is_spaced=True, repeats=name[-1].at) for word in name]
+            again = repeated(name, name[-1])
             main = [*words[:start], *words[name[0].position :]]
             yield Cut("name", main, [*again, *verb, *said], noun, is_note=True)
-
-
-def aliases(clause: Clause) -> Iterator[Cut]:
-    """Between commas after the subject: "The barn owl, or screech owl, hunts by ear"."""
-    root, subject, words = clause.root, clause.root.subject, clause.words
-    verb = (root.auxiliaries or [root])[0]
-    commas = [word.position for word in words[: verb.position] if word.text == ","]
-    if subject is None or subject.start or len(commas) != 2 or commas[1] != verb.position - 1 or not clause.is_long:
-        return
-    named, other = words[: commas[0]], words[commas[0] + 2 : commas[1]]
-    is_alias = clause.text_at(commas[0] + 1) == "or" and 0 < len(other) <= 4 and other[-1].is_noun
-    if is_alias and named[-1] is subject and not any(word.is_verb or word.tag == "IN" for word in other):
-        again = [replace(word, aside="", repeats=subject.at) for word in lowered(named)]
-        said = [*again, *be(subject, past=False), *supplied("also called"), *other]
-        yield Cut("name", [*named, *words[verb.position :]], said, other[-1])
 
 
 def places(clause: Clause) -> Iterator[Cut]:
     """Where a named place lies: "at Hay College in Powys", and "in Hay, Powys"."""
     words = clause.words
-    for link in words[clause.root.position + 3 : -1] if length(words) >= _SHORTEST_SENTENCE else ():
-        last, region = words[link.position - 1], _region_at(link.position + 1, clause)
-        if link.lower not in ("in", ",") or not last.is_name or last.aside or link.is_quoted or not region:
+    for link in words[clause.root.position + 3 : -1] if clause.is_long else ():
+        last = words[link.position - 1]
+        is_link = link.lower in ("in", ",") and last.is_name and not (last.aside or link.is_quoted)
+        if not (is_link and (region := _region_at(link.position + 1, clause))):
             continue
         owner = last.head.head if last.head and last.head.lower == "of" else None
         noun = owner if owner and owner.is_name else last
@@ -72,11 +65,11 @@ def places(clause: Clause) -> Iterator[Cut]:
             continue
         before = clause.text_at(noun.start - 1)
         is_somewhere, is_a_place = before in ("in", "near"), noun.lower in PLACES or name[0].lower in _BEFORE_PLACES
-        if region[-1].aside:
-            continue  # the brackets may be the place's
+        if region[-1].aside or region[0].text in ("D.C.", "DC"):
+            continue  # the brackets may be the place's, as "D.C." is
         region = [*supplied("the" if written(region) in _WITH_ARTICLE else ""), *region]
         if (is_a_place and before != "and") or (is_somewhere and (link.text == "," or is_place(region[-1]))):
-            again = [replace(word, repeats=noun.at) for word in name]
+            again = repeated(name, noun)
             main = [*words[: link.position], *_past_comma(region[-1].position + 1, clause)]
             yield Cut(
                 "place", main, [*again, *be(None, past=False), *supplied("in"), *region], region[-1], is_note=True
@@ -132,14 +125,20 @@ def _stands_for_phrase(head: Word, name: list[Word], clause: Clause) -> bool:
 
 
 def _as_predicate(described: list[Word]) -> list[Word] | None:
-    own = described[described[0].lower == "the" :]
+    is_owned = any(word.tag in ("POS", "PRP$") for word in described)
+    own = described[described[0].lower == "the" and not is_owned :]
+    if any(word.is_name and after.tag == "CC" for word, after in itertools.pairwise(own)):
+        return None
+    if own[-1].lower in RELATIONS and not is_owned:
+        return None
     is_simple = not any(
-        word.tag in ("IN", "TO", ",", "CC", "DT", "POS", "PRP$", "SYM")
+        word.tag in ("IN", "TO", ",", "SYM")
+        or (word.tag == "DT" and not is_owned)
         or word.is_quoted
         or word.is_title
         or word.aside
         or word.lower in _RELATIVE
-        or is_ranked(word)
+        or ((word.lower in ("debut", "lead") or is_ranked(word)) and not is_owned)
         for word in own
     )
-    return [*article(own), *lowered(own)] if is_simple and len(own) > 1 else None
+    return [*([] if is_owned else article(own)), *lowered(own)] if is_simple and len(own) > 1 + is_owned else None

@@ -12,12 +12,22 @@ PLACES = word_set(
     "castle building stadium country state port capital department canton valley area street road avenue square "
     "hall theatre theater hospital hotel cemetery cathedral abbey palace temple mosque prison academy institute "
     "library gallery studio studios arena campus factory farm estate bridge harbour harbor bay beach coast forest "
-    "hill hills mountains islands peninsula neighborhood neighbourhood prefecture territory headquarters fort"
+    "hill hills mountains islands peninsula neighborhood neighbourhood prefecture territory headquarters fort "
+    "tributary stream creek crater reserve mine quarry constituency diocese oblast voivodeship locality site peak "
+    "reservoir dam canal glacier volcano lighthouse skyscraper tower mall restaurant house mansion monument zone"
 )
-WORKS = word_set("film movie novel book album single song series game play opera musical poem sitcom drama comedy")
-DATES = word_set(
-    "january february march april may june july august september october november december monday tuesday wednesday "
-    "thursday friday saturday sunday"
+WORKS = word_set(
+    "film movie novel book album single song series game play opera musical poem sitcom drama comedy episode track "
+    "strip essay story documentary soundtrack ep biography"
+)
+#: Something may happen in, at or on these, as it may in a place.
+OCCASIONS = word_set(
+    "war battle siege campaign revolution election elections by-election final finals semi-final semi-finals "
+    "quarter-finals round match game race stakes cup championship championships tournament olympics games league "
+    "competition contest playoffs prix open season tour festival concert ceremony wedding funeral meeting conference "
+    "congress convention assembly session summit exhibition awards rally party event accident crash raid attack "
+    "interview speech letter statement episode revival production show programme program video documentary chart "
+    "charts win victory defeat loss draw landslide deal trial vote referendum poll expedition mission visit trip"
 )
 #: These relate a person to another, who must be named: "his wife", but not "a wife".
 KIN = word_set(
@@ -32,6 +42,9 @@ _PERSON = re.compile(
     r".*(?:[^w]er|or|ist|[ai]an|man|ess|ee|ant|ent|wright|smith|ive|crat|eur|aire|arch|path|naut|boy|girl|wife|mate|"
     r"friend|child|person|back|lord|master|maid)"
 )
+_THING = re.compile(
+    r".*(?:ion|ity|ism|ware|ogy|ship|ure)|company|band|firm|group|club|team|magazine|species|genus|dish"
+)
 _CALLING = re.compile(
     r".*(?:[^lw]ist|[aeo]list|[cr]ian|[^ou]man|woman|writer|wright|grapher|baller|keeper)|act(?:or|ress)|singer|poet|"
     r"author|composer|painter|lawyer|director|professor|coach|athlete|officer|teacher|wrestler|cricketer|rapper|"
@@ -45,7 +58,7 @@ _OTHER_PEOPLE = word_set(
     "nominee advocate surgeon lady baby kid youth adult citizen individual human victim suspect criminal spy thief "
     "rebel rival ally enemy heir widow uncle aunt cousin nephew niece twin sibling spouse bride guest clerk aide "
     "chair boss tycoon god deity soprano forward dj mp ceo alumnus emeritus viewer interviewer reviewer lawyer one "
-    "mom dad guy teen employee male female native"
+    "mom dad guy teen employee male female native revolutionary missionary mercenary"
 )
 #: These only end as the words for people do.
 _THINGS = word_set(
@@ -70,6 +83,17 @@ def is_calling(noun: Word) -> bool:
 def is_person(noun: Word) -> bool:
     """As sure as a word that stands before a name needs to be."""
     return is_calling(noun) or noun.lower in _OTHER_PEOPLE or noun.lower in ("player", "producer", "designer")
+
+
+def is_thing(noun: Word) -> bool:
+    """Whether it is surely no person."""
+    return is_place(noun) or is_occasion(noun) or noun.lower in _THINGS or bool(_THING.fullmatch(noun.lower))
+
+
+def is_occasion(noun: Word) -> bool:
+    """As "the final" is, and "the Tour of Wales" and "her second novel"."""
+    names = [noun, *(noun.below("compound") if noun.is_name else ())]
+    return noun.is_title or any(word.lower in OCCASIONS or word.lower in WORKS for word in names)
 
 
 def is_place(noun: Word) -> bool:

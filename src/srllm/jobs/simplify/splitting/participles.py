@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from srllm.jobs.simplify.splitting.adjuncts import is_age, is_date
 from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, bare, supplied, trimmed, written
-from srllm.jobs.simplify.splitting.nouns import KIN, WORKS
+from srllm.jobs.simplify.splitting.nouns import KIN, WORKS, is_person
 from srllm.jobs.simplify.splitting.scope import ends_in_report, is_asserted, is_event, is_plain, is_specific
 from srllm.jobs.simplify.splitting.wording import (
     ORIGINS,
@@ -55,15 +56,25 @@ def openings(clause: Clause) -> Iterator[Cut]:
     # In "Starting a band, his fame grew", it is not the fame that started it.
     if not again or subject.tag == "DT" or subject.below("poss", "relcl", "acl", "appos") or "," in written(named):
         return
-    first = phrase[phrase[0].tag == "RB"]
+    first = phrase[phrase[0].tag == "RB" or phrase[0].lower == "once"]
     verb = first.head if first.head and first.relation in ("aux", "auxpass") and first.tag == "VBG" else first
     said: list[Word] | None
+    is_role = first.lower == "as" and any(map(is_person, first.below("pobj"))) and not is_age(phrase)
+    if is_role and phrase[1].lower in ("a", "an", "the") and not is_plural(subject):
+        said = [*be(subject, past=is_past(root)), *phrase[1:]]
+        yield Cut(
+            "participle", [*named, *said], [*supplied("as such ,"), *again, *words[subject.end :]], first, subject
+        )
+        return
     if link not in ("after", "despite") and (first.lower in ("a", "an", *KIN) or written(phrase[:2]) == "One of"):
         verb = first.head if first.head and first.tag == "DT" else first
         is_time = verb.lower.removesuffix("s") in ("year", "month", "week", "day", "decade", "century", "hour", "time")
         is_description = (verb.tag in ("NN", "NNP") or verb.lower == "one") and not is_time and phrase[-1].tag != "RB"
         is_description = is_description and not is_plural(subject)
-        said = [*be(subject, past=is_past(root) or phrase[0].lower in ORIGINS), *lowered(phrase)]
+        said = [
+            *be(subject, past=is_past(root) or phrase[0].lower in ("once", "initially", *ORIGINS)),
+            *lowered(phrase),
+        ]
         said = said if is_description else None
     else:
         is_attribute = verb.relation == "amod" or (verb.tag == "JJ" and verb.relation != "advcl")
@@ -106,7 +117,7 @@ def closings(clause: Clause) -> Iterator[Cut]:
         if verb.subject or not phrase or link not in _BEFORE_CLOSING:
             continue
         start, main = clause.phrase(top)[0].position, clause.without(top.start, top.end)
-        if clause.text_at(start - 1) != "," and link not in ("before", "after"):
+        if clause.text_at(start - 1) != "," and link not in ("before", "after", "while"):
             continue
         if link == "after" and (verb.auxiliaries or not is_event(root) or main[-1] is root):
             continue
@@ -167,12 +178,13 @@ def _is_said_of_subject(top: Word, subject: Word, start: int, clause: Clause) ->
     is_doing = top.tag == "VBG" and subject.lower in ("he", "she") and is_event(root) and not top.head.is_name
     if not (top.head.is_verb or is_doing or (top.tag == "VBG" and top.head is root.child("attr", "oprd"))):
         return False
+    has_rival = any(word.is_noun and not is_date(word) for word in clause.words[root.position : start])
     return not (
         any(word.is_clause for word in clause.words[root.position + 1 : start])
         or _is_in_list(start, clause)
         or (top.tag == "VBG" and root.child("agent"))
         or (top.lower == "using" and root.child("auxpass"))
-        or ((top.tag == "JJ" or top.lower in _DESCRIBING) and lemma(root) != "be")
+        or ((top.tag == "JJ" or (top.lower in _DESCRIBING and has_rival)) and lemma(root) != "be")
         or (top.tag in ("VBN", "VBD") and not (root.child("auxpass") or lemma(root) == "be"))
         or (top.tag == "VBG" and root.child("dobj") and not is_past(root) and subject.lower not in ("he", "she"))
         or (top.tag == "VBG" and top.child("advmod") and clause.text_at(start) in ORIGINS)
@@ -199,18 +211,23 @@ def parents(clause: Clause) -> Iterator[Cut]:
 
 def absolutes(clause: Clause) -> Iterator[Cut]:
     """A participle with a subject of its own, at the end: "..., with the hosts winning the last game"."""
-    words = clause.words
-    for link in words[clause.root.position :] if is_plain(words) and not clause.root.is_modal else ():
-        if link.lower != "with" or clause.text_at(link.position - 1) != "," or ends_in_report(words[: link.position]):
+    root, words = clause.root, clause.words
+    for before in words[root.position : -3] if is_plain(words) and not root.is_modal else ():
+        has_with, is_set_off = clause.text_at(before.position + 1) == "with", before.text == ","
+        if not (has_with or is_set_off):
             continue
-        verb = link.child("pcomp") or link.head
-        noun = link.child("pobj")
-        if noun is not None:
-            verb = next((word for word in noun.below("acl") if word.tag == "VBG"), None)
-        subject = noun or (verb and verb.subject)
-        if verb is None or subject is None or verb.tensed or verb.end < len(words) or subject.position < link.position:
+        main, rest = trimmed(words[: before.position + 1]), words[before.position + 1 + has_with :]
+        first = next((word for word in rest[1:] if word.is_verb and word.relation != "amod"), None)
+        if ends_in_report(main) or first is None or first.tensed:
             continue
-        start = verb.start if noun else subject.end
-        if said := with_tense(verb, words[start:], subject, clause):
-            own = [*words[link.position + 1 : start], *said]
-            yield Cut("participle", trimmed(words[: link.position]), own, verb)
+        verb = first.head if first.head and first.relation.startswith("aux") else first
+        start = first.position - (words[first.position - 1] in verb.below("advmod"))
+        named = words[rest[0].position : start]
+        subject = next((word for word in named if word.head not in named), None)
+        if subject is None or subject.start != rest[0].position or not (subject.is_noun or subject.tag == "CD"):
+            continue
+        is_own = verb.subject is subject and (has_with or first.tag == "VBG")
+        is_own = is_own or (has_with and is_set_off and verb.head is subject and verb.tag == "VBG")
+        is_simple = verb.end == len(words) and not any(word.text == "," or word.tag[0] == "W" for word in named)
+        if is_own and is_simple and (said := with_tense(verb, words[start:], subject, clause)):
+            yield Cut("participle", main, [*named, *said], verb)

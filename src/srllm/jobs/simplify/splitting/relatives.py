@@ -28,13 +28,14 @@ def relative_sentence(noun: Word, verb: Word, phrase: list[Word], again: list[Wo
     if pronoun.lower == "whose":
         return _with_owner(noun, again, rest) if not before and pronoun.head is verb.subject else None
     is_for_people = pronoun.lower in ("who", "whom")
-    if is_for_people and not (may_be_person(noun) or is_plural(noun) or noun.tag == "PRP"):
+    is_someone = may_be_person(noun) or (noun.relation == "attr" and verb.head is noun)
+    if is_for_people and not (is_someone or is_plural(noun) or noun.tag == "PRP"):
         return None
     if is_for_people and noun.is_name and noun.child("det") and noun.head and noun.head.lower == "of":
         return None  # "the president of the United States, who ..."
     if not is_for_people and pronoun.lower != "that" and (pronoun.lower != "which" or noun.lower in KIN):
         return None
-    if not is_for_people and _is_credited(noun):
+    if not is_for_people and is_credited(noun):
         return None
     if pronoun is verb.subject and not before:
         is_marked = verb.tensed and (verb.tensed.tag in ("VBZ", "VBP") or verb.tensed.lower in ("was", "were"))
@@ -46,7 +47,7 @@ def relative_sentence(noun: Word, verb: Word, phrase: list[Word], again: list[Wo
     return _after_preposition(verb, before, again, rest) if before else _as_object(pronoun, verb, again, rest)
 
 
-def _is_credited(noun: Word) -> bool:
+def is_credited(noun: Word) -> bool:
     """In "a film starring Ida Rees", the name is a person's."""
     link = noun.head
     if link is None or not noun.is_name:

@@ -17,12 +17,12 @@ _CONDITIONS = word_set(
 )
 _QUANTIFIERS = NEGATIONS | word_set("few only any every anyone anybody everyone whoever whatever what hardly either")
 #: What follows these need not exist: "wants a horse that can fly".
-_WISHES = word_set(
+WISHES = word_set(
     "want need seek require lack look imagine prefer avoid prevent ban deny refuse hope plan try fail forbid prohibit "
     "resemble without like than against"
 )
 #: Without its modifier, such a noun says nothing: "is a person who ...".
-_EMPTY = word_set(
+EMPTY = word_set(
     "person people man men woman women one ones thing things something way ways time times place kind type sort term "
     "word name fact reason case cases situation state condition manner point part area those day year extent degree "
     "amount object process venture"
@@ -34,7 +34,7 @@ _RANKS = word_set("first second third fourth fifth sixth last final only same ne
 def is_plain(words: Sequence[Word]) -> bool:
     """Whether the words hold no condition and no hedge."""
     return not any(
-        word.lower in _CONDITIONS
+        (word.lower in _CONDITIONS and not (word.lower == "whether" and word.head and word.head.relation == "pcomp"))
         or (
             word.lower in ("provided", "providing", "long")
             and any(one.is_clause for one in word.below("ccomp", "advcl"))
@@ -42,6 +42,12 @@ def is_plain(words: Sequence[Word]) -> bool:
         or (word.relation == "aux" and word.position == 0 and word.tag in ("VBD", "MD"))  # "Had it rained, ..."
         for word in words
     )
+
+
+def opens_with_condition(words: Sequence[Word]) -> bool:
+    """As "When the tank is empty, ..." does, which may hold for every clause after it."""
+    verbs = (word.head for word in words[:2] if word.lower in ("when", "whenever", "once") and word.head)
+    return any(verb.relation == "advcl" and verb.is_clause and not is_past(verb) for verb in verbs)
 
 
 def ends_in_report(words: Sequence[Word]) -> bool:
@@ -79,7 +85,7 @@ def is_specific(noun: Word) -> bool:
 def is_wished(noun: Word) -> bool:
     """Whether it stands under a modal, an infinitive or a verb of wanting, so that there may be no such thing."""
     return any(
-        (lemma(word) if word.is_verb else word.lower) in _WISHES
+        (lemma(word) if word.is_verb else word.lower) in WISHES
         or word.is_modal
         or any(one.tag == "TO" for one in word.auxiliaries)
         for word in list(noun.lineage())[1:]
@@ -99,12 +105,13 @@ def stands_without_modifier(noun: Word) -> bool:
     is_definite = any(word.lower in ("the", "those") for word in before)
     whole = noun.head.head if noun.head and noun.head.lower == "of" and noun.tag in ("NNS", "NNPS") else None
     is_among = whole is not None and (is_definite or whole.lower in ("list", "number", "percentage", "proportion"))
-    if noun.head is not None and noun.head.child("expl"):
+    is_particular = is_described and (noun.tag == "NN" or noun.child("nummod") is not None)
+    if noun.head is not None and noun.head.child("expl") and not is_particular:
         return False  # "there are owls that ..."
     if noun.lower in ("one", "ones") or any(word.lower == "all" for word in before):
         return False
-    is_empty = noun.lower in _EMPTY or (is_definite and not noun.relation.startswith("nsubj"))
-    is_thin = is_empty and not is_described
+    is_empty = noun.lower in EMPTY or (is_definite and not noun.relation.startswith("nsubj"))
+    is_thin = (is_empty or (noun.tag == "NN" and not before)) and not is_described
     is_bare = noun.relation == "pobj" and not before
     is_kind = (is_bare or (noun.head is not None and noun.head.lower in ("as", "for"))) and not is_described
     is_argument = noun.relation in ("attr", "dobj", "pobj", "nsubj", "nsubjpass") or (

@@ -12,19 +12,24 @@ from srllm.jobs.simplify.splitting import (
     circumstances,
     complements,
     coordination,
+    definitions,
     descriptions,
     examples,
+    interruptions,
     modifiers,
     names,
     participles,
 )
-from srllm.jobs.simplify.splitting.clauses import Clause, Cut, parse, words_of
+from srllm.jobs.simplify.splitting.adjuncts import is_dated
+from srllm.jobs.simplify.splitting.clauses import Clause, Cut
+from srllm.jobs.simplify.splitting.reading import is_maskable, parse, words_of
+from srllm.jobs.simplify.splitting.scope import opens_with_condition
 from srllm.jobs.simplify.splitting.wording import sentences_of
 from srllm.parsing.sentence_replies import split_sentences
 from srllm.parsing.spacy_parser import SpacyParser
 
 #: Raise it with any change to the sentences, so that runs are scored again.
-_VERSION = 6
+_VERSION = 7
 #: A longer sentence is left whole. The parser is not to be trusted on it, and each cut would parse it again.
 MAX_WORDS = 150
 _FEWEST_WORDS = 3
@@ -41,22 +46,28 @@ _RULES = (
     participles.openings,
     participles.closings,
     participles.parents,
+    definitions.definitions,
     modifiers.modifiers,
+    interruptions.interruptions,
     examples.examples,
     examples.of_subject,
     complements.phrases,
-    complements.lists,
     complements.clauses,
-    names.aliases,
+    complements.infinitives,
     brackets.brackets,
+    brackets.remarks,
     names.titles,
-    descriptions.descriptions,
-    descriptions.second_kinds,
     descriptions.distances,
     descriptions.possessions,
+    descriptions.features,
     names.places,
-    complements.second_facts,
     circumstances.circumstances,
+)
+#: These need no main verb from the parser.
+_ROOTLESS_RULES = (
+    coordination.missed_clauses,
+    interruptions.interruptions,
+    definitions.definitions,
 )
 _spacy = functools.cache(SpacyParser)
 
@@ -65,8 +76,11 @@ def cuts_of(clause: Clause) -> Iterator[Cut]:
     """The outermost come first. A question or an exclamation has none, and brackets after a comma would go with it."""
     if clause.words[-1].text in ("?", "!") or any(word.aside and word.text in ",;:" for word in clause.words):
         return
+    if opens_with_condition(clause.words):
+        yield from adverbials.clauses(clause)  # in a story, it tells only the time
+        return
     yield from coordination.at_marks(clause)
-    for rule in _RULES if clause.root.is_clause else (coordination.missed_clauses, modifiers.swallowed_verbs):
+    for rule in _RULES if clause.root.is_clause else _ROOTLESS_RULES:
         yield from rule(clause)
 
 
@@ -83,14 +97,21 @@ class _Part:
     #: The cut whose second sentence follows this one and points back at it, as "This was ..." does.
     followed_by: Cut | None = None
     is_note: bool = False
+    #: It is "This was ..." with a phrase, so nothing else can be said of its subject.
+    is_phrase: bool = False
     halves: list["_Part"] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self.read(self.clause)
+
+    def read(self, clause: Clause) -> None:
+        self.clause = clause
         self.cuts = (
             cut
             for cut in cuts_of(self.clause)
             if min(len(cut.first), len(cut.second)) >= _FEWEST_WORDS
             and self._keeps_reference(cut)
+            and not (self.is_phrase and cut.shared is self.clause.root.subject)
             and self.judge(cut, self.clause)
         )
 
@@ -98,14 +119,24 @@ class _Part:
         """Whether the "this" of the next sentence would still find what it points at."""
         if self.followed_by is None or cut.is_note or cut.rule in ("clause", "verb phrase"):
             return True
-        return any(word.at == self.clause.root.at for word in cut.second)
+        # Two circumstances of one event may follow it, if they are worded differently.
+        is_same_event = cut.rule == self.followed_by.rule == "circumstance"
+        is_same_event = is_same_event and cut.second[1].lower != self.followed_by.second[1].lower
+        is_same_event = is_same_event and (cut.shared is not None or is_dated(cut.second[2:]))
+        return is_same_event or any(word.at == self.clause.root.at for word in cut.second)
 
     def divide(self, cut: Cut, first: Clause, second: Clause) -> None:
         opening = cut.second[0]
         is_pointing = opening.is_supplied and opening.lower in ("this", "these", "there")
         self.halves = [
             _Part(first, self.judge, self.followed_by if cut.is_note else cut if is_pointing else None, self.is_note),
-            _Part(second, self.judge, None if cut.is_note else self.followed_by, self.is_note or cut.is_note),
+            _Part(
+                second,
+                self.judge,
+                None if cut.is_note else self.followed_by,
+                self.is_note or cut.is_note,
+                is_pointing and cut.rule == "circumstance",
+            ),
         ]
 
     def leaves(self) -> Iterator["_Part"]:
@@ -141,11 +172,23 @@ class Splitter:
         clauses = parse(list(words.values()), self._parser)
         parts = {place: _Part(clause, judges[place[0]]) for place, clause in zip(words, clauses, strict=True)}
         self._cut(list(parts.values()))
+        self._cut_again([leaf for part in parts.values() if part.judge is not by_syntax for leaf in part.leaves()])
         made = {place: part.sentences() for place, part in parts.items() if part.halves}
         return [
             [new for at, sentence in enumerate(own) for new in made.get((number, at), [sentence])]
             for number, own in enumerate(sentences)
         ]
+
+    def _cut_again(self, parts: list[_Part]) -> None:
+        """What is still long may have been misread, so it is parsed again with its names masked.
+
+        More of these cuts are wrong, and the parse takes time, so it is only for sentences that have a graph.
+        """
+        parts = [part for part in parts if part.clause.is_long and any(map(is_maskable, part.clause.words[1:]))]
+        clauses = parse([part.clause.words for part in parts], self._parser, masking=True)
+        for part, clause in zip(parts, clauses, strict=True):
+            part.read(clause)
+        self._cut(parts)
 
     def _cut(self, parts: list[_Part]) -> None:
         """In rounds, so that the parser gets the halves of many sentences at once."""
@@ -168,7 +211,7 @@ def _stands_alone(half: Clause, cut: Cut, whole: Clause) -> bool:
         return False
     if root.subject is None or root.tensed is None:
         # With less around it, the verb of "Tyto hunts mice" is taken for a noun.
-        verbs = {verb.at for verb in (cut.predicate, whole.root) if verb.is_clause}
+        verbs = {verb.at for verb in (cut.predicate, whole.root) if verb.is_verb}
         return not any(word.tensed for word in words) and any(word.at in verbs and word.is_noun for word in words[1:])
     opening = words[words[0].tag == "IN"]
     is_dependent = opening.lower in _RELATIVES and words[0].at != whole.words[0].at and opening.text.islower()

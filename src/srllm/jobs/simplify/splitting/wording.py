@@ -1,5 +1,6 @@
 """The little that a phrase needs to stand as a sentence: a subject that is said again, and a verb with a tense."""
 
+import functools
 import itertools
 import re
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ from srllm.jobs.simplify.splitting.clauses import (
     trimmed,
     written,
 )
-from srllm.jobs.simplify.splitting.nouns import YEAR, is_calling, may_be_person
+from srllm.jobs.simplify.splitting.nouns import YEAR, is_calling, is_person, is_place, is_thing, may_be_person
 from srllm.structures.english import word_set
 
 #: These tell how a thing came to be, which is past even in a sentence about the present.
@@ -23,15 +24,18 @@ ORIGINS = word_set(
     "born built founded established created written released published produced directed developed designed formed "
     "recorded invented discovered introduced launched opened constructed completed painted named adapted filmed "
     "elected originally formerly previously first co-written co-founded composed made commissioned inspired "
-    "trained educated raised drafted"
+    "trained educated raised drafted broadcast aired formulated"
 )
 #: After a comma, the subject of these is all that went before: "It rained, causing floods."
 _RESULTS = word_set(
     "make cause result lead allow give leave create force enable bring mean prompt mark prevent reduce increase "
     "indicate suggest reflect ensure render put raise spark trigger help end limit offend anger annoy surprise shock "
-    "upset signify signal demonstrate imply confirm necessitate contribute"
+    "upset signify signal demonstrate imply confirm necessitate contribute "
+    "form improve lower expose damage generate attract permit"
 )
-STATES = word_set("located situated known based called used found considered owned bordered surrounded composed set")
+STATES = word_set(
+    "located situated known based called used found considered owned bordered surrounded composed set titled entitled"
+)
 #: A noun after these is what their subject is called, and no object.
 _NAMING = word_set("born considered named called dubbed nicknamed titled entitled elected appointed")
 #: These look like participles or adjectives, and do the work of prepositions.
@@ -48,6 +52,7 @@ _SHORT = 5
 _AS_SUBJECT = {"me": "I", "him": "he", "her": "she", "us": "we", "them": "they"}
 _AFTER_NAMES = word_set("inc ltd llc plc jr sr")
 _MEASURING = word_set("small large narrow broad high low long short single double full open")
+_DONE_TO_THINGS = word_set("founded built rebuilt opened constructed located situated incorporated manufactured")
 _PERSONAL = word_set("he his him she her their")
 _PLURAL_WORDS = word_set("we us you they them these those both many several few people police")
 _POINTING = word_set("the this that these those")
@@ -66,6 +71,8 @@ def is_plural(noun: Word) -> bool:
         if (verb.tag == "VBP" or verb.lower == "were") and noun.lower != "i":
             return True
     is_joined = any(word.lower == "and" for word in noun.below("cc"))
+    if noun.lower in ("majority", "couple", "lot", "number") and any(word.lower == "a" for word in noun.below("det")):
+        return any(is_plural(one) for word in noun.below("prep") for one in word.below("pobj"))
     return is_joined or noun.tag in ("NNS", "NNPS") or noun.lower in _PLURAL_WORDS
 
 
@@ -87,9 +94,14 @@ def article(words: Sequence[Word]) -> list[Word]:
 
 def lemma(verb: Word) -> str:
     """Empty if the word is no known verb."""
+    return _lemma(verb.lower)
+
+
+@functools.lru_cache(maxsize=4096)
+def _lemma(word: str) -> str:
     from lemminflect import getAllLemmas
 
-    return next(iter(getAllLemmas(verb.lower, "VERB").get("VERB", ())), "")
+    return next(iter(getAllLemmas(word, "VERB").get("VERB", ())), "")
 
 
 def tells_result(verb: Word) -> bool:
@@ -119,7 +131,7 @@ def with_tense(verb: Word, phrase: list[Word], subject: Word | None, clause: Cla
     own = itertools.takewhile(lambda word: word.tag[0] != "W", phrase)
     if phrase[at + 1].lower == "or" or any(word.lower == "since" for word in own):
         return None
-    is_dated = any(YEAR.fullmatch(word.text) for word in phrase) and verb.lower not in STATES
+    is_dated = any(YEAR.fullmatch(word.text.partition("/")[0]) for word in phrase) and verb.lower not in STATES
     past = past or (is_dated and (first.tag != "VBG" or not clause.root.child("attr")))
     if first.tag in ("VBN", "VBD", "JJ") and (verb.lower in _NAMING or not verb.child("dobj")):
         told = {
@@ -130,15 +142,22 @@ def with_tense(verb: Word, phrase: list[Word], subject: Word | None, clause: Cla
         # "Cider is a drink made from apples" tells how it is made, and not how it once was.
         is_general = subject is not None and not (subject.is_name or subject.child("det") or subject.tag == "PRP")
         is_general = is_general or (verb.lower in ("made", "formed") and phrase[at + 1].lower in ("of", "from", "up"))
-        return [*be(subject, past=past or (bool(told & ORIGINS) and not is_general)), *lowered(phrase)]
+        said = [*be(subject, past=past or (bool(told & ORIGINS) and not is_general)), *lowered(phrase)]
+        return None if _leaves_participle(phrase, [], clause) else said
     if first.lower == "becoming" and not past:
         return None  # it may well have happened already
     verbs = [first, *(word for word in phrase if word.relation == "conj" and word.head is verb)]
     verbs += [word for word in phrase if word.relation == "conj" and word.head in verbs[1:]]
     tensed = {word: _finite(word, subject, past=past) for word in verbs}
-    if not all(tensed.values()):
+    if _leaves_participle(phrase, verbs, clause) or not all(tensed.values()):
         return None
     return lowered([replace(word, text=tensed[word]) if word in tensed else word for word in phrase])
+
+
+def _leaves_participle(phrase: list[Word], tensed: list[Word], clause: Clause) -> bool:
+    """Whether an "and" would join a verb in -ing to the ones that get a tense."""
+    left = next((word for word in phrase if word.tag == "VBG" and word not in tensed and word.relation != "amod"), None)
+    return left is not None and clause.text_at(left.position - 1) == "and"
 
 
 def _finite(verb: Word, subject: Word | None, *, past: bool) -> str:
@@ -180,7 +199,13 @@ def mention(noun: Word, clause: Clause, *, pointing: bool = False) -> list[Word]
     words = _mention(noun, clause, ("these" if is_plural(noun) else "this") if pointing else "the")
     if not words or sum(word.text in '"“”' for word in words) % 2:
         return None
-    return [replace(word, aside="", repeats=_referent(noun)) for word in lowered(words)]
+    return repeated(lowered(words), noun)
+
+
+def repeated(words: Sequence[Word], noun: Word) -> list[Word]:
+    """Copies that say the phrase of that noun again, without its brackets."""
+    first, *rest = (replace(word, aside="", repeats=_referent(noun)) for word in words)
+    return [replace(first, is_spaced=True), *rest]
 
 
 def _mention(noun: Word, clause: Clause, determiner: str) -> list[Word] | None:
@@ -193,8 +218,9 @@ def _mention(noun: Word, clause: Clause, determiner: str) -> list[Word] | None:
     core = _core(noun, clause)
     opening, before = core[0], clause.words[noun.start - 1]
     is_bare = before.tag == "IN" and not before.children and before.relation != "mark"
-    if noun.start and (is_bare or before.text in PARTICLES):
-        return None  # the parser has run an opening phrase into the subject, or cut a name in two
+    is_listed = noun.is_name and any(word.is_name and word.child("conj") for word in noun.below("appos"))
+    if is_listed or (noun.start and (is_bare or before.text in PARTICLES)):
+        return None  # the parser has missed a list, run an opening phrase into the subject, or cut a name in two
     if noun.child("conj"):
         whole = clause.phrase(noun)
         is_whole = len(whole) <= _SHORT and noun.is_name and whole[-1].is_name
@@ -203,7 +229,7 @@ def _mention(noun: Word, clause: Clause, determiner: str) -> list[Word] | None:
     other = next((word for word in noun.below("appos") if word.start == noun.position + 1 and word.is_name), None)
     if other and not noun.is_name:
         return _mention(other, clause, determiner)
-    if noun.is_name:
+    if noun.is_name and not (opening.lower in ("a", "an") and noun.text.isupper()):
         return _name_alone(noun, core)
     if not noun.is_noun or (noun.lower in MEASURES and noun.child("prep")):
         is_alone = noun.lower in _POINTING and len(core) == 1
@@ -273,7 +299,7 @@ def sentences_of(clauses: Sequence[Clause]) -> list[str]:
             topic, short = own, None
         elif short and subject and said and (said[0], said[-1] + 1) == (subject.start, subject.end) and not is_clashing:
             words = [*words[: subject.start], *supplied(short), *words[subject.end :]]
-        short = short or (_surname(subject) if subject and own in people else _pronoun(clause))
+        short = short or (_surname(subject, clauses) if subject and own in people else _pronoun(clause))
         texts.append(_as_text(words))
     return texts
 
@@ -292,8 +318,11 @@ def _referent(noun: Word | None) -> int | None:
     return None if noun is None else noun.at if noun.repeats is None else noun.repeats
 
 
-def _surname(name: Word) -> str | None:
-    is_plain = name.is_name and name.is_spaced and name.text.istitle() and name.text.isalpha() and len(name.text) > 2
+def _surname(name: Word, clauses: Sequence[Clause]) -> str | None:
+    """None if someone else in the clauses has it too."""
+    namesakes = {word.at for clause in clauses for word in clause.words if word.text == name.text}
+    is_plain = name.is_name and name.is_spaced and all(word.text[0].isupper() for word in name.children)
+    is_plain = is_plain and name.text.istitle() and name.text.isalpha() and len(name.text) > 2 and len(namesakes) == 1
     return name.text if is_plain and name.children and name.children == name.below("compound") else None
 
 
@@ -304,9 +333,13 @@ def _pronoun(clause: Clause) -> str | None:
         return None
     if is_plural(subject):
         return None if subject.is_name and not subject.child("conj") else "they"
+    if clause.root.child("auxpass") and clause.root.lower in _DONE_TO_THINGS and not is_person(subject):
+        return "it"
     is_counted = kind is not None and kind.lower in MEASURES and kind.child("prep") is not None
     if kind is not None and kind.is_noun and not is_counted and (subject.is_name or may_be_person(kind)):
-        return None if may_be_person(kind) else "it"
+        # A bare name may be a person's, whatever follows its "is a".
+        is_bare_name = subject.is_name and not (subject.is_title or subject.child("det") or is_place(subject))
+        return None if may_be_person(kind) or (is_bare_name and not is_thing(kind)) else "it"
     return None if may_be_person(subject) or not is_known(subject.lower) else "it"
 
 
