@@ -15,7 +15,6 @@ from srllm.parsing.alignment import align_words, tokenize
 from srllm.structures.amr.subgraphs import ALTERNATIVES, Link, Relations, Subgraph
 
 _MARK = re.compile(r"~e\.(\d+)$")
-_SENSE = re.compile(r"-\d\d$")
 _ADJUNCT = re.compile(r":(?:time|duration|location|purpose|manner|instrument|medium|accompanier|beneficiary|prep-.*)")
 #: The wording keeps what these say, as "but" or "so", and thus their arguments may stand apart.
 _CONNECTIVES = ("and", "multi-sentence", "contrast-01", "cause-01", "have-concession-91", "include-91")
@@ -85,7 +84,7 @@ class GraphJudge:
         """Whether they hang on the rest by one role alone, which tells a circumstance of a predicate."""
         links = self._crossing(moved, kept)
         return len(links) == 1 and all(
-            link.source in kept and _ADJUNCT.fullmatch(link.name) and _SENSE.search(self._graph.concept(link.source))
+            link.source in kept and _ADJUNCT.fullmatch(link.name) and self._graph.is_predicate(link.source)
             for link in links
         )
 

@@ -134,8 +134,7 @@ def _is_detachable(link: str, verb: Word, root: Word, is_first: bool, is_set_off
     if root.negator and not (is_first or is_set_off):
         return False  # "did not leave because it rained" may deny the reason
     if link == "after" and is_first:
-        is_perfect = any(word.lower in ("has", "have") for word in verb.auxiliaries)
-        return not (is_perfect or root.is_modal or root.negator or lemma(root) in ("be", "seem"))
+        return not (verb.is_present_perfect or root.is_modal or root.negator or lemma(root) in ("be", "seem"))
     if link in _TIMES:  # in the present, these state a rule and not an event
         is_state = link == "when" and bool(root.below("attr", "acomp") or (is_first and verb.child("acomp")))
         is_entangled = not is_first and (root.child("cc") or any(not one.subject for one in verb.below("conj")))

@@ -58,6 +58,11 @@ class _Offer:
     verb: Word
     between: list[Word]
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether what stays ends as a sentence can, and not on a word that waits for the phrase."""
+        return not self.between or self.main[-1].is_noun or self.main[-1].tag == "CD"
+
 
 def circumstances(clause: Clause) -> Iterator[Cut]:
     """The cut that leaves the halves most alike in length comes first."""
@@ -205,10 +210,9 @@ def _with_subject(phrase: list[Word], subject: Word, clause: Clause) -> list[Wor
 def _leads(role: Role, offer: _Offer, clause: Clause) -> list[list[Word] | None]:
     """The words that make a sentence of the phrase, the best first. One "This was ..." may not follow another."""
     root, verb, link = clause.root, offer.verb, offer.phrase[0]
-    past = is_past(root) or _is_perfect(root)
+    past = is_past(root) or root.is_present_perfect
     this, is_state = supplied("this was" if past else "this is"), lemma(verb) in _STATES
-    # "This was in 1944" would be said of the last thing told.
-    if any(word.is_clause and word.position > root.position for word in offer.main):
+    if _is_rivalled(offer, root):
         return [_did_this(clause) if role in (Role.TIME, Role.REASON, Role.PLACE) else None]
     if role is Role.REASON:
         return [] if link.lower == "with" and is_state else [this, _did_this(clause)]
@@ -225,18 +229,23 @@ def _leads(role: Role, offer: _Offer, clause: Clause) -> list[list[Word] | None]
     if role is Role.TIME:
         return _time_leads(offer, past, clause)
     # "This was with ..." and "This was as ..." are hardly English.
-    is_complete = not offer.between or offer.main[-1].is_noun or offer.main[-1].tag == "CD"
-    return [this, supplied("this happened")] if role is Role.PLACE and past and is_complete and not is_state else []
+    is_scene = role is Role.PLACE and past and offer.is_complete and not is_state
+    return [this, supplied("this happened")] if is_scene else []
+
+
+def _is_rivalled(offer: _Offer, root: Word) -> bool:
+    """Whether a later clause stays, of which "This was in 1944" would seem to be said."""
+    return any(word.is_clause and word.position > root.position for word in offer.main)
 
 
 def _risky_leads(offer: _Offer, clause: Clause) -> list[list[Word] | None]:
     """For a phrase that the verb may need, for all that its words tell."""
-    root, link, last = clause.root, offer.phrase[0], offer.main[-1]
+    root, link = clause.root, offer.phrase[0]
     is_phrase = link.lower in _MAY_ADD and len(offer.phrase) > 2 and text_of(offer.phrase) not in _CONNECTING
     is_phrase = is_phrase and _POINTING_BACK.isdisjoint(word.lower for word in offer.phrase)
-    is_complete = (last.is_noun or last.tag == "CD" or not offer.between) and lemma(offer.verb) not in _NEED_A_SETTING
-    is_rivalled = any(word.is_clause and word.position > root.position for word in offer.main)
-    if not (is_phrase and is_complete) or is_rivalled or root.is_modal or (link.tag == "TO" and link.relation != "aux"):
+    is_complete = offer.is_complete and lemma(offer.verb) not in _NEED_A_SETTING
+    is_goal = link.tag == "TO" and link.relation != "aux"
+    if not (is_phrase and is_complete) or is_goal or root.is_modal or _is_rivalled(offer, root):
         return []
     if link.lower in ("with", "as", "for", "by", "through"):
         return [_did_this(clause) if offer.between else None]
@@ -244,7 +253,7 @@ def _risky_leads(offer: _Offer, clause: Clause) -> list[list[Word] | None]:
         return [supplied("this was")]
     if lemma(offer.verb) in _STATES or not (offer.between or any(word.is_name for word in offer.phrase)):
         return []  # "In a neutral atom, ..." is as good as a condition
-    is_scene = link.lower in ("in", "at", "on", "within", "inside", "during") and not _is_perfect(root)
+    is_scene = link.lower in ("in", "at", "on", "within", "inside", "during") and not root.is_present_perfect
     return [supplied("this happens") if is_scene else _did_this(clause)]
 
 
@@ -287,10 +296,6 @@ def _did_this(clause: Clause) -> list[Word] | None:
         return None
     verb = "did" if is_past(root) else "do" if is_plural(subject) or subject.lower == "i" else "does"
     return (again := mention(subject, clause)) and [*again, *supplied(f"{verb} this")]
-
-
-def _is_perfect(verb: Word) -> bool:
-    return any(word.lower in ("has", "have") for word in verb.auxiliaries)
 
 
 def _ranks_within(word: Word, root: Word) -> bool:

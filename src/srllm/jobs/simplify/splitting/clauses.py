@@ -12,6 +12,7 @@ from srllm.structures.english import NEGATIONS, word_set
 SUBJECTS = ("nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
 #: A sentence of fewer words keeps its phrases, and its clauses that have no commas.
 LONG = 10
+COPULAS = ("is", "are", "was", "were")
 FINITE = ("VBD", "VBZ", "VBP", "MD")
 _SEPARATORS = word_set(", ; : - -- – —")
 DATES = word_set(
@@ -87,6 +88,10 @@ class Word:
     @property
     def is_modal(self) -> bool:
         return any(word.tag == "MD" for word in self.auxiliaries)
+
+    @property
+    def is_present_perfect(self) -> bool:
+        return any(word.lower in ("has", "have") for word in self.auxiliaries)
 
     @property
     def subject(self) -> "Word | None":

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 from srllm.jobs.simplify.splitting.adjuncts import text_of
-from srllm.jobs.simplify.splitting.clauses import LONG, Clause, Cut, Word, bare, length, supplied, trimmed
+from srllm.jobs.simplify.splitting.clauses import COPULAS, LONG, Clause, Cut, Word, bare, length, supplied, trimmed
 from srllm.jobs.simplify.splitting.nouns import is_calling
 from srllm.jobs.simplify.splitting.scope import WISHES, is_plain, is_ranked, is_specific, is_wished
 from srllm.jobs.simplify.splitting.wording import is_plural, lemma, mention
 from srllm.structures.english import word_set
 
-_COPULAS = ("is", "are", "was", "were")
 #: What follows these is meant together: "mixes the flour and the water".
 _COLLECTIVE = word_set(
     "between among amongst combine combines combined connect connects connected link links linked mix mixes mixed "
@@ -36,7 +35,7 @@ def _verb_with_also(end: int, clause: Clause) -> list[Word] | None:
     after = clause.words[root.position + 1 : end]
     is_simple = not any(word.tag[:2] in ("VB", "MD", "CC", ",", ":") or word.tag[0] == "W" for word in after)
     is_simple = is_simple and not any(is_ranked(word) or word.lower in _COLLECTIVE for word in verb)
-    at = int(bool(root.auxiliaries) or root.lower in _COPULAS)
+    at = int(bool(root.auxiliaries) or root.lower in COPULAS)
     is_short = len(verb) <= _LONGEST_VERB and root in verb
     return [*bare(verb[:at]), *supplied("also"), *bare(verb[at:])] if is_simple and is_short else None
 
@@ -55,7 +54,7 @@ def phrases(clause: Clause) -> Iterator[Cut]:
         first, last = members[0], members[-1]
         starts = [clause.phrase(member)[0].position for member in members]
         link = _link_before(starts[-1], clause)
-        is_equation = root.lower in _COPULAS and first.relation == "attr"
+        is_equation = root.lower in COPULAS and first.relation == "attr"
         if (
             not link
             or is_wished(first)

@@ -3,14 +3,13 @@
 import itertools
 from collections.abc import Iterator
 
-from srllm.jobs.simplify.splitting.clauses import Clause, Cut, Word, bare, supplied, trimmed, written
+from srllm.jobs.simplify.splitting.clauses import COPULAS, Clause, Cut, Word, bare, supplied, trimmed, written
 from srllm.jobs.simplify.splitting.scope import REPORTING, ends_in_report, is_plain, is_specific, tells_aim
 from srllm.jobs.simplify.splitting.wording import ORIGINS, STATES, forms, is_past, lowered, mention
 from srllm.structures.english import word_set
 
 _CONJUNCTIONS = ("and", "but", "yet", "so")
 _LINKING_ADVERBS = ("then", "thus", "therefore", "so", "hence", "rather", "instead")
-_COPULAS = ("is", "are", "was", "were")
 #: After a passive, "and moved to Oslo" is still active, and "and raised in Oslo" is not.
 _SELDOM_PASSIVE = word_set(
     "died lived remained moved returned worked served appeared arrived retired graduated studied played peaked "
@@ -201,7 +200,7 @@ def _shared_auxiliaries(root: Word, verb: Word) -> list[Word] | None:
     """None if it cannot be told which they are."""
     theirs, own = root.auxiliaries, verb.auxiliaries
     first = own[0] if own else verb
-    if first.tag in ("VBZ", "MD") or first.lower in _COPULAS or (own and verb.tensed):
+    if first.tag in ("VBZ", "MD") or first.lower in COPULAS or (own and verb.tensed):
         return []
     if first.tag in ("VB", "VBP"):
         modals = [word for word in theirs if word.tag == "MD"]
@@ -215,7 +214,7 @@ def _shared_auxiliaries(root: Word, verb: Word) -> list[Word] | None:
         if is_listed and is_active and _may_be_participle(verb):
             return None  # in "was washed, dried, and weighed on a scale", the parser may see an object
         return [] if is_active and not is_passive else theirs if _may_be_participle(verb) else []
-    if root.lower in _COPULAS and not is_active and _may_be_participle(verb):
+    if root.lower in COPULAS and not is_active and _may_be_participle(verb):
         if verb.lower in STATES | ORIGINS or verb.child("agent") or verb.lower not in forms(verb, "VBD"):
             return [root] if is_past(root) or verb.lower not in ORIGINS else None
         return [] if verb.tag == "VBD" and verb.below("prep", "xcomp", "prt") else None
